@@ -1,0 +1,40 @@
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Lets another thread stop a computation, and see that it is getting on. Clones share one state.
+#[derive(Clone, Debug, Default)]
+pub struct Control(Arc<Flags>);
+
+#[derive(Debug, Default)]
+struct Flags {
+    cancelled: AtomicBool,
+    advanced: AtomicBool,
+}
+
+impl Control {
+    /// A control that is not cancelled.
+    pub fn new() -> Control {
+        Control::default()
+    }
+
+    /// Asks every computation under this control to stop.
+    pub fn cancel(&self) {
+        self.0.cancelled.store(true, Relaxed);
+    }
+
+    /// Whether a computation has advanced since this was last asked.
+    pub fn take_advanced(&self) -> bool {
+        self.0.advanced.swap(false, Relaxed)
+    }
+
+    /// Called at each step of a computation, which must stop if this is false.
+    #[inline(always)]
+    pub(crate) fn proceed(&self) -> bool {
+        // Writing only when needed keeps the cache line shared between threads.
+        if !self.0.advanced.load(Relaxed) {
+            self.0.advanced.store(true, Relaxed);
+        }
+        !self.0.cancelled.load(Relaxed)
+    }
+}

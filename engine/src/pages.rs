@@ -1,0 +1,51 @@
+//! Memory for tables. All of the crate's `unsafe` is here.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::sync::atomic::AtomicU64;
+
+use memmap2::{MmapOptions, MmapRaw};
+
+/// One cache line of words.
+pub(crate) type Line = [AtomicU64; 8];
+
+/// Zeroed cache lines that cost no memory until they are first written.
+pub(crate) struct Pages(MmapRaw);
+
+impl Pages {
+    /// Reserves address space for `lines`, or for as many as the system allows.
+    pub(crate) fn reserve(mut lines: usize) -> io::Result<Pages> {
+        let map = loop {
+            match MmapOptions::new().len(lines * size_of::<Line>()).no_reserve_swap().map_anon() {
+                Ok(map) => break map,
+                Err(error) if lines <= 1 => return Err(error),
+                Err(_) => lines /= 2,
+            }
+        };
+        // Only a hint: without huge pages the table is slower, but works.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Pages(map.into()))
+    }
+
+    #[inline(always)]
+    pub(crate) fn lines(&self) -> &[Line] {
+        let (start, len) = (self.0.as_mut_ptr().cast(), self.0.len() / size_of::<Line>());
+        // SAFETY: the mapping is private, writable, page-aligned, `len` lines long, and lives as
+        // long as `self`. It starts as zeros, which are valid atomics, and is reached only here.
+        unsafe { std::slice::from_raw_parts(start, len) }
+    }
+}
+
+/// Starts loading `line` into the cache.
+#[inline(always)]
+pub(crate) fn prefetch(line: &Line) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor writes.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = line;
+}

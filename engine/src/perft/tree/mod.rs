@@ -1,0 +1,132 @@
+//! The tree method. `walk` makes and unmakes moves, `table` remembers subtrees, `bulk` counts the
+//! last two plies, and `cuts` knows which walls are legal without searching for a route.
+
+mod bulk;
+mod cuts;
+mod lanes;
+mod table;
+mod walk;
+
+use std::io;
+
+use fearless_simd::dispatch;
+use qfarm_rules::Position;
+use rayon::prelude::*;
+
+use self::table::{Shelf, Table};
+use self::walk::Shared;
+use super::{CountError, MAX_DEPTH, checked_sum};
+use crate::{Control, InstructionSet};
+
+/// Subtrees of fewer nodes take about a millisecond, and are not worth sharing between threads.
+const NODES_WORTH_SHARING: f64 = 5e7;
+/// Enough subtrees that no thread waits long for the last one.
+const SUBTREES_PER_THREAD: usize = 64;
+
+/// Counts by walking the game tree, with one transposition table for all threads and all calls.
+pub struct Tree {
+    table: Table,
+    instructions: InstructionSet,
+}
+
+impl Tree {
+    /// A counter whose table grows as needed, up to `memory` bytes. Any size gives the same counts.
+    pub fn new(memory: usize, instructions: InstructionSet) -> io::Result<Tree> {
+        Ok(Tree { table: Table::new(memory)?, instructions })
+    }
+
+    /// The number of lines of exactly `depth` plies from `position`.
+    pub fn count(
+        &self,
+        position: &Position,
+        depth: u32,
+        control: &Control,
+    ) -> Result<u128, CountError> {
+        checked_sum(self.count_each(&[*position], depth, control)?)
+    }
+
+    /// The [`count`](Tree::count) of each of `positions`.
+    pub fn count_each(
+        &self,
+        positions: &[Position],
+        depth: u32,
+        control: &Control,
+    ) -> Result<Vec<u128>, CountError> {
+        self.start(positions, depth, Shared { table: &self.table, shelf: Shelf::Count, control })
+    }
+
+    /// The same numbers as [`count_each`](Tree::count_each), to check them: from the other side of
+    /// the board, and with no table entry that a count has written.
+    pub fn recount_each(
+        &self,
+        positions: &[Position],
+        depth: u32,
+        control: &Control,
+    ) -> Result<Vec<u128>, CountError> {
+        let rotated: Vec<Position> = positions.iter().map(Position::rotated).collect();
+        self.start(&rotated, depth, Shared { table: &self.table, shelf: Shelf::Recount, control })
+    }
+
+    fn start(
+        &self,
+        positions: &[Position],
+        depth: u32,
+        shared: Shared<'_>,
+    ) -> Result<Vec<u128>, CountError> {
+        if depth > MAX_DEPTH {
+            return Err(CountError::TooDeep(depth));
+        }
+        let threads = rayon::current_num_threads();
+        let wanted = if threads > 1 { threads * SUBTREES_PER_THREAD } else { 1 };
+        self.share_out(positions, depth, wanted, shared)
+    }
+
+    /// Counts `positions` in parallel, dividing large ones until there are `wanted` subtrees.
+    fn share_out(
+        &self,
+        positions: &[Position],
+        depth: u32,
+        wanted: usize,
+        shared: Shared<'_>,
+    ) -> Result<Vec<u128>, CountError> {
+        let wanted_each = wanted.div_ceil(positions.len().max(1));
+        let count = |position: &Position| {
+            if wanted_each > 1 {
+                let moves = position.legal_moves();
+                if (moves.len() as f64).powi(depth as i32) > NODES_WORTH_SHARING {
+                    let children: Vec<_> = moves.into_iter().map(|mv| position.after(mv)).collect();
+                    return checked_sum(self.share_out(
+                        &children,
+                        depth - 1,
+                        wanted_each,
+                        shared,
+                    )?);
+                }
+            }
+            dispatch!(self.instructions.level, simd => walk::count(simd, shared, *position, depth))
+        };
+        positions.par_iter().map(count).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::table::Key;
+    use super::*;
+
+    /// Real counts this large take too long for a test, so the table is told of some.
+    #[test]
+    fn a_sum_past_128_bits_is_an_error() {
+        let root = Position::start(qfarm_rules::Board::STANDARD, 0).unwrap();
+        let count_with_children_of = |nodes: u128| {
+            let tree = Tree::new(1 << 20, InstructionSet::best()).unwrap();
+            for child in root.legal_moves().into_iter().map(|mv| root.after(mv)) {
+                let view = tree.table.view();
+                view.put(view.place(Key::new(&child.canonical(), 20, Shelf::Count)), nodes);
+            }
+            tree.count(&root, 21, &Control::new())
+        };
+        assert_eq!(count_with_children_of(u128::MAX / 3), Ok(u128::MAX));
+        assert_eq!(count_with_children_of(u128::MAX / 3 + 1), Err(CountError::Overflow));
+    }
+}
