@@ -12,6 +12,15 @@ struct Flags {
     advanced: AtomicBool,
 }
 
+/// Clones are equal.
+impl PartialEq for Control {
+    fn eq(&self, other: &Control) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Control {}
+
 impl Control {
     /// A control that is not cancelled.
     pub fn new() -> Control {

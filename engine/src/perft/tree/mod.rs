@@ -45,6 +45,16 @@ impl Tree {
         checked_sum(self.count_each(&[*position], depth, control)?)
     }
 
+    /// The [`count`](Tree::count), on the calling thread alone.
+    pub fn count_here(
+        &self,
+        position: &Position,
+        depth: u32,
+        control: &Control,
+    ) -> Result<u128, CountError> {
+        self.walk(position, depth, Shared { table: &self.table, shelf: Shelf::Count, control })
+    }
+
     /// The [`count`](Tree::count) of each of `positions`.
     pub fn count_each(
         &self,
@@ -73,9 +83,7 @@ impl Tree {
         depth: u32,
         shared: Shared<'_>,
     ) -> Result<Vec<u128>, CountError> {
-        if depth > MAX_DEPTH {
-            return Err(CountError::TooDeep(depth));
-        }
+        check_depth(depth)?;
         let threads = rayon::current_num_threads();
         let wanted = if threads > 1 { threads * SUBTREES_PER_THREAD } else { 1 };
         self.share_out(positions, depth, wanted, shared)
@@ -103,10 +111,19 @@ impl Tree {
                     )?);
                 }
             }
-            dispatch!(self.instructions.level, simd => walk::count(simd, shared, *position, depth))
+            self.walk(position, depth, shared)
         };
         positions.par_iter().map(count).collect()
     }
+
+    fn walk(&self, root: &Position, depth: u32, shared: Shared<'_>) -> Result<u128, CountError> {
+        check_depth(depth)?;
+        dispatch!(self.instructions.level, simd => walk::count(simd, shared, *root, depth))
+    }
+}
+
+fn check_depth(depth: u32) -> Result<(), CountError> {
+    if depth > MAX_DEPTH { Err(CountError::TooDeep(depth)) } else { Ok(()) }
 }
 
 #[cfg(test)]
@@ -124,7 +141,7 @@ mod tests {
                 let view = tree.table.view();
                 view.put(view.place(Key::new(&child.canonical(), 20, Shelf::Count)), nodes);
             }
-            tree.count(&root, 21, &Control::new())
+            tree.count_here(&root, 21, &Control::new())
         };
         assert_eq!(count_with_children_of(u128::MAX / 3), Ok(u128::MAX));
         assert_eq!(count_with_children_of(u128::MAX / 3 + 1), Err(CountError::Overflow));

@@ -1,0 +1,68 @@
+//! Compiles the `.proto` files without `protoc`, and gives their messages a JSON form.
+
+use std::error::Error;
+use std::path::PathBuf;
+
+use prost::Message;
+
+/// Messages that are a single `oneof kind`, which JSON shows without a wrapper.
+const SUMS: [&str; 6] = ["Unit", "Answer", "Question", "Outcome", "Difference", "Entry"];
+const RECORDS: [&str; 18] = [
+    "CountUnit",
+    "PerftQuestion",
+    "PerftOutcome",
+    "DivideLine",
+    "CountDifference",
+    "Job",
+    "Tally",
+    "Contribution",
+    "Failure",
+    "Mismatch",
+    "Standing",
+    "WorkerStatus",
+    "Session",
+    "UnitRecord",
+    "Vote",
+    "StoreStats",
+    "StoreAudit",
+    "ImportReply",
+];
+/// Fields whose JSON form is given by a module of `json.rs`.
+const FIELDS: [(&str, &str); 7] = [
+    ("CountUnit.positions", "positions"),
+    ("CountUnit.method", "method"),
+    ("PerftQuestion.method", "method"),
+    ("Job.state", "state"),
+    ("Job.activity", "activity"),
+    ("Job.priority", "priority"),
+    ("Vote.way", "way"),
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo:rerun-if-changed=proto");
+    let files = ["jobs", "work", "store"].map(|name| format!("qfarm/v1/{name}.proto"));
+    let descriptors = protox::compile(files, ["proto"])?;
+    let out = PathBuf::from(std::env::var("OUT_DIR")?);
+    std::fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
+
+    let path = |name: &str| format!(".qfarm.v1.{name}");
+    let serde =
+        |how: &str| format!("#[derive(serde::Serialize, serde::Deserialize)] #[serde({how})]");
+    let mut builder = tonic_prost_build::configure().message_attribute(
+        path("Counts"),
+        serde(r#"into = "crate::json::CountsText", try_from = "crate::json::CountsText""#),
+    );
+    for name in SUMS {
+        builder = builder
+            .message_attribute(path(name), serde("transparent"))
+            .enum_attribute(path(name), serde(r#"rename_all = "snake_case""#));
+    }
+    for name in RECORDS {
+        builder = builder.message_attribute(path(name), serde("default, deny_unknown_fields"));
+    }
+    for (field, module) in FIELDS {
+        let with = format!(r#"#[serde(with = "crate::json::{module}")]"#);
+        builder = builder.field_attribute(path(field), with);
+    }
+    Ok(builder.compile_fds(descriptors)?)
+}

@@ -1,0 +1,68 @@
+//! The JSON forms that differ from the wire's: names for enums, FENs for positions, and strings for
+//! counts. `build.rs` attaches them.
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::pb::Counts;
+
+macro_rules! by_name {
+    ($($module:ident $name:ident),*) => {$(
+        pub(crate) mod $module {
+            use super::*;
+            use crate::pb::$name;
+
+            pub(crate) fn serialize<S: Serializer>(value: &i32, to: S) -> Result<S::Ok, S::Error> {
+                to.collect_str(&$name::try_from(*value).map_err(serde::ser::Error::custom)?)
+            }
+
+            pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<i32, D::Error> {
+                String::deserialize(from)?.parse::<$name>().map(i32::from).map_err(Error::custom)
+            }
+        }
+    )*};
+}
+
+by_name!(method Method, way Way, state JobState, activity Activity, priority Priority);
+
+/// Each position as its board, a colon, and its FEN.
+pub(crate) mod positions {
+    use qfarm_rules::Position;
+
+    use super::*;
+
+    pub(crate) fn serialize<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
+        let positions = crate::unit::decode_all(bytes).map_err(serde::ser::Error::custom)?;
+        to.collect_seq(positions.iter().map(|at| format!("{}: {}", at.board(), at.fen())))
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+        let mut bytes = Vec::new();
+        for text in Vec::<String>::deserialize(from)? {
+            let (board, fen) =
+                text.split_once(':').ok_or_else(|| Error::custom("expected BOARD: FEN"))?;
+            let board = board.parse().map_err(Error::custom)?;
+            Position::from_fen(board, fen).map_err(Error::custom)?.encode(&mut bytes);
+        }
+        Ok(bytes)
+    }
+}
+
+/// Decimal counts, or `null` for an overflow.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CountsText(Option<Vec<String>>);
+
+impl From<Counts> for CountsText {
+    fn from(counts: Counts) -> CountsText {
+        CountsText(counts.values().map(|values| values.map(|n| n.to_string()).collect()))
+    }
+}
+
+impl TryFrom<CountsText> for Counts {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(CountsText(text): CountsText) -> Result<Counts, Self::Error> {
+        let Some(text) = text else { return Ok(Counts::overflowed()) };
+        Ok(Counts::new(&text.iter().map(|n| n.parse()).collect::<Result<Vec<_>, _>>()?))
+    }
+}

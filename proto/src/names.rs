@@ -1,0 +1,50 @@
+//! Words for things: the names of enum values, and the rules for text that others supply.
+
+use std::fmt;
+
+use crate::Invalid;
+use crate::pb::{Activity, JobState, Method, Priority, Way};
+
+/// The version and platform of this program, which is stored with each answer.
+pub const BUILD: &str = cfg_select! {
+    target_arch = "x86_64" => concat!(env!("CARGO_PKG_VERSION"), " x86_64"),
+    target_arch = "aarch64" => concat!(env!("CARGO_PKG_VERSION"), " aarch64"),
+    _ => env!("CARGO_PKG_VERSION"),
+};
+
+/// Checks that `name` is fit to stand in logs, tables and labels.
+pub fn check_worker_name(name: &str) -> Result<(), Invalid> {
+    let allowed = |c: char| c.is_alphanumeric() || ".-_:@".contains(c);
+    if (1..=64).contains(&name.chars().count()) && name.chars().all(allowed) {
+        Ok(())
+    } else {
+        Err(Invalid::because("a worker's name is 1 to 64 letters, digits and the signs .-_:@"))
+    }
+}
+
+/// Text from elsewhere as one line of bounded length that cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().take(500).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
+/// Prints `JOB_STATE_DONE` as `done`, and reads it back.
+macro_rules! short_names {
+    ($($name:ident $prefix:literal),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.as_str_name()[$prefix.len()..].to_ascii_lowercase())
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = Invalid;
+
+            fn from_str(word: &str) -> Result<Self, Invalid> {
+                Self::from_str_name(&format!("{}{}", $prefix, word.to_ascii_uppercase()))
+                    .ok_or_else(|| Invalid(format!("unknown {} {word:?}", stringify!($name))))
+            }
+        }
+    )*};
+}
+
+short_names!(Method "METHOD_", Way "WAY_", JobState "JOB_STATE_", Activity "ACTIVITY_", Priority "PRIORITY_");

@@ -1,0 +1,187 @@
+//! Units and their answers.
+
+use qfarm_rules::{DecodeError, MoveSet, Position};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::Invalid;
+use crate::pb::{Answer, CountUnit, Counts, Method, Unit, answer, unit};
+
+/// The most positions in one unit.
+pub const MAX_UNIT_SIZE: usize = 4096;
+
+/// The bytes of a position's encoding that come before its walls.
+const POSITION_HEADER: usize = 6;
+
+/// All that a unit's answer depends on, as bytes. Answers are stored under it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct UnitKey(Box<[u8]>);
+
+impl AsRef<[u8]> for UnitKey {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Unit {
+    /// The unit that counts each of `positions` to `depth`.
+    pub fn count(method: Method, depth: u32, positions: &[Position]) -> Unit {
+        let mut bytes = Vec::with_capacity(positions.len() * 2 * POSITION_HEADER);
+        positions.iter().for_each(|position| position.encode(&mut bytes));
+        let count = CountUnit { method: method.into(), depth, positions: bytes };
+        Unit { kind: Some(unit::Kind::Count(count)) }
+    }
+
+    /// For a count: `c`, the layout's version 1, the method, the depth, the first position, and the
+    /// 128-bit hash of all positions, which for one position is its stable hash. The first position
+    /// keeps the units of a job near each other on disk.
+    pub fn key(&self) -> UnitKey {
+        let Some(unit::Kind::Count(count)) = &self.kind else {
+            return UnitKey(Box::default());
+        };
+        let header = [b'c', 1, count.method as u8, count.depth as u8];
+        let first = count.encodings().next().unwrap_or_default();
+        UnitKey([&header, first, &xxh3_128(&count.positions).to_be_bytes()].concat().into())
+    }
+
+    /// How many bytes it takes on the wire.
+    pub fn size(&self) -> usize {
+        prost::Message::encoded_len(self)
+    }
+
+    /// Checks that the unit is one that a coordinator could have made.
+    pub fn check(&self) -> Result<(), Invalid> {
+        let Some(unit::Kind::Count(count)) = &self.kind else {
+            return Err(Invalid::because("the unit is missing, or of an unknown kind"));
+        };
+        let size = count.decode_positions()?.len();
+        if count.method() == Method::Auto
+            || count.depth > 64
+            || !(1..=MAX_UNIT_SIZE).contains(&size)
+        {
+            return Err(Invalid::because("the unit's method, depth or size is out of range"));
+        }
+        Ok(())
+    }
+
+    /// Checks that `answer` has the right shape, and could be true.
+    pub fn check_answer(&self, answer: &Answer) -> Result<(), Invalid> {
+        let (Some(unit::Kind::Count(unit)), Some(answer::Kind::Counts(counts))) =
+            (&self.kind, &answer.kind)
+        else {
+            return Err(Invalid::because("the answer is not of the unit's kind"));
+        };
+        let greatest = (MoveSet::MAX_LEN as u128).checked_pow(unit.depth);
+        let Some(mut values) = counts.values() else {
+            let possible = greatest.is_none() && *counts == Counts::overflowed();
+            return possible
+                .then_some(())
+                .ok_or_else(|| Invalid::because("an impossible overflow"));
+        };
+        let (got, wanted) = (counts.low.len(), unit.encodings().count());
+        if got != wanted {
+            return Err(Invalid(format!("{got} counts for {wanted} positions")));
+        }
+        // One spelling for each answer, so that equal answers compare equal.
+        let high = &counts.high;
+        if !high.is_empty() && (high.len() != got || high.iter().all(|&half| half == 0)) {
+            return Err(Invalid::because("the upper halves must be absent, or one for each count"));
+        }
+        match values.find(|&nodes| nodes > greatest.unwrap_or(u128::MAX)) {
+            Some(nodes) => {
+                Err(Invalid(format!("{nodes} lines cannot be {} plies long", unit.depth)))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// Such as `perft 3 from '…' on 9x9, and 255 more positions`.
+impl std::fmt::Display for Unit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Some(unit::Kind::Count(count)) = &self.kind else {
+            return f.write_str("an unknown unit");
+        };
+        let positions = count.decode_positions().unwrap_or_default();
+        let Some((first, rest)) = positions.split_first() else {
+            return f.write_str("a malformed unit");
+        };
+        write!(f, "perft {} from '{}' on {}", count.depth, first.fen(), first.board())?;
+        if rest.is_empty() { Ok(()) } else { write!(f, ", and {} more positions", rest.len()) }
+    }
+}
+
+impl CountUnit {
+    /// The positions, each validated.
+    pub fn decode_positions(&self) -> Result<Vec<Position>, Invalid> {
+        decode_all(&self.positions).map_err(Invalid::because)
+    }
+
+    /// Each position's bytes, without the cost of validating them.
+    fn encodings(&self) -> impl Iterator<Item = &[u8]> {
+        let mut rest = &self.positions[..];
+        std::iter::from_fn(move || {
+            let walls = usize::from(rest.get(POSITION_HEADER - 1)? & 127);
+            rest.split_off(..POSITION_HEADER + walls)
+        })
+    }
+}
+
+pub(crate) fn decode_all(mut bytes: &[u8]) -> Result<Vec<Position>, DecodeError> {
+    std::iter::from_fn(|| (!bytes.is_empty()).then(|| Position::decode(&mut bytes))).collect()
+}
+
+impl Counts {
+    /// These counts.
+    pub fn new(counts: &[u128]) -> Counts {
+        let halves = |shift: u32| counts.iter().map(|&n| (n >> shift) as u64).collect();
+        let wide = counts.iter().any(|&n| n > u64::MAX.into());
+        Counts { low: halves(0), high: if wide { halves(64) } else { Vec::new() }, overflow: false }
+    }
+
+    /// The answer when some count is past 128 bits.
+    pub fn overflowed() -> Counts {
+        Counts { overflow: true, ..Counts::default() }
+    }
+
+    /// The counts, unless one overflowed.
+    pub fn values(&self) -> Option<impl Iterator<Item = u128> + '_> {
+        let high = self.high.iter().chain(std::iter::repeat(&0));
+        let values = self.low.iter().zip(high);
+        (!self.overflow)
+            .then(|| values.map(|(&low, &high)| u128::from(high) << 64 | u128::from(low)))
+    }
+}
+
+impl From<Counts> for Answer {
+    fn from(counts: Counts) -> Answer {
+        Answer { kind: Some(answer::Kind::Counts(counts)) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lone_position_is_stored_under_its_stable_hash() {
+        let start = Position::default();
+        let head = [b'c', 1, 1, 5, 0x99, 4, 76, 10, 10, 0];
+        let key = Unit::count(Method::Tree, 5, &[start]).key();
+        assert_eq!(key.as_ref(), [&head[..], &start.stable_hash().to_be_bytes()].concat());
+    }
+
+    #[test]
+    fn malformed_answers_are_refused() {
+        let unit = |depth| Unit::count(Method::Tree, depth, &[Position::default(); 2]);
+        let fits = |depth, counts: Counts| unit(depth).check_answer(&counts.into()).is_ok();
+        assert!(fits(1, Counts::new(&[131, 133])));
+        assert!(fits(40, Counts::new(&[u128::MAX, 0])));
+        assert!(fits(40, Counts::overflowed()));
+        assert!(!fits(1, Counts::new(&[131])));
+        assert!(!fits(1, Counts::new(&[131, 134])));
+        assert!(!fits(1, Counts::overflowed()));
+        assert!(!fits(40, Counts { high: vec![0, 0], ..Counts::new(&[1, 1]) }));
+        assert!(!fits(40, Counts { high: vec![1], ..Counts::new(&[1, 1]) }));
+        assert!(unit(1).check_answer(&Answer::default()).is_err());
+    }
+}
