@@ -1,0 +1,167 @@
+//! A store's folder: its format file, its lock, and its generations of the database.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use crate::{FORMAT, StoreError};
+
+const FORMAT_FILE: &str = "qfarm-format";
+const FORMAT_PREFIX: &str = "qfarm store format ";
+const LOCK_FILE: &str = "qfarm-lock";
+const PRIVATE: &str = "qfarm-private";
+const GENERATION_PREFIX: &str = "qfarm-db-";
+/// A generation counts only once this is in it, so a kill while one is being made does no harm.
+const COMPLETE_MARK: &str = "complete";
+
+/// Where the process that holds the store at `path` serves other commands of the same user.
+pub fn socket_path(path: &Path) -> PathBuf {
+    path.join(PRIVATE).join("socket")
+}
+
+/// A store's folder, locked for as long as this lives.
+pub(crate) struct Directory {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Directory {
+    pub(crate) fn open(path: &Path) -> Result<Directory, StoreError> {
+        let io = |cause| StoreError::Io { path: path.to_owned(), cause };
+        // Before anything is written, so that a store that is refused is untouched.
+        has_format(path)?;
+        fs::create_dir_all(path).map_err(io)?;
+        let options = File::options().create(true).truncate(false).write(true).clone();
+        let mut lock = options.open(path.join(LOCK_FILE)).map_err(io)?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::Error(cause)) => return Err(io(cause)),
+            Err(TryLockError::WouldBlock) => {
+                let holder = fs::read_to_string(path.join(LOCK_FILE)).unwrap_or_default();
+                let holder = qfarm_proto::printable(holder.trim());
+                return Err(StoreError::Held { path: path.to_owned(), holder });
+            }
+        }
+        // Only a courtesy to whoever finds the store held: a full disk must not stop a read.
+        let _ = writeln!(lock, "process {:<10}", std::process::id());
+        if !has_format(path)? {
+            write_format(path).map_err(io)?;
+        }
+        let private = path.join(PRIVATE);
+        DirBuilder::new().recursive(true).mode(0o700).create(&private).map_err(io)?;
+        if fs::metadata(&private).map_err(io)?.permissions().mode() & 0o077 != 0 {
+            fs::set_permissions(&private, fs::Permissions::from_mode(0o700)).map_err(io)?;
+        }
+        Ok(Directory { path: path.to_owned(), _lock: lock })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The newest complete generation, made ready to open. All others are removed.
+    pub(crate) fn current(&self) -> io::Result<Option<PathBuf>> {
+        let all = generations(&self.path)?;
+        let current =
+            all.iter().map(|(_, path)| path).rfind(|path| path.join(COMPLETE_MARK).exists());
+        for (_, path) in all.iter().filter(|(_, path)| Some(path) != current) {
+            fs::remove_dir_all(path)?;
+        }
+        if let Some(current) = current {
+            remove_unfinished_snapshots(current)?;
+        }
+        Ok(current.cloned())
+    }
+
+    /// Where the next generation goes.
+    pub(crate) fn next(&self) -> io::Result<PathBuf> {
+        let last = generations(&self.path)?.last().map_or(0, |&(number, _)| number);
+        Ok(self.path.join(format!("{GENERATION_PREFIX}{}", last + 1)))
+    }
+
+    /// Makes `generation` the current one, once all of it is on the disk.
+    pub(crate) fn complete(&self, generation: &Path) -> io::Result<()> {
+        for file in files_under(generation)? {
+            File::open(file)?.sync_all()?;
+        }
+        File::create(generation.join(COMPLETE_MARK))?;
+        File::open(generation)?.sync_all()?;
+        File::open(&self.path)?.sync_all()
+    }
+
+    pub(crate) fn disk_bytes(&self) -> io::Result<u64> {
+        let mut bytes = 0;
+        for (_, generation) in generations(&self.path)? {
+            // A file may go while this looks.
+            let files = files_under(&generation)?;
+            bytes +=
+                files.iter().filter_map(|file| file.metadata().ok()).map(|m| m.len()).sum::<u64>();
+        }
+        Ok(bytes)
+    }
+}
+
+/// Whether `path` is a store already. One that this build cannot read is an error.
+fn has_format(path: &Path) -> Result<bool, StoreError> {
+    // Listed first: the format file is written before any generation.
+    let has_data = generations(path).is_ok_and(|all| !all.is_empty());
+    let file = path.join(FORMAT_FILE);
+    let text = match fs::read(&file) {
+        Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !has_data => return Ok(false),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        Err(cause) => return Err(StoreError::Io { path: path.to_owned(), cause }),
+    };
+    match text.trim().strip_prefix(FORMAT_PREFIX).and_then(|number| number.parse::<u64>().ok()) {
+        Some(found) if found > FORMAT.into() => Err(StoreError::Newer { path: path.into(), found }),
+        Some(1..) => Ok(true),
+        _ => Err(StoreError::UnknownFormat(file)),
+    }
+}
+
+fn write_format(path: &Path) -> io::Result<()> {
+    let draft = path.join(FORMAT_FILE).with_extension("new");
+    let mut file = File::create(&draft)?;
+    writeln!(file, "{FORMAT_PREFIX}{FORMAT}")?;
+    file.sync_all()?;
+    fs::rename(draft, path.join(FORMAT_FILE))
+}
+
+/// By rising number.
+fn generations(path: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        let name = entry.file_name();
+        let number =
+            name.to_str().and_then(|name| name.strip_prefix(GENERATION_PREFIX)?.parse().ok());
+        found.extend(number.map(|number| (number, entry.path())));
+    }
+    found.sort();
+    Ok(found)
+}
+
+/// A kill while sled opens can leave one of these, and sled would then call the database corrupt.
+fn remove_unfinished_snapshots(generation: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(generation)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "generating") {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
+}
+
+fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            files.extend(files_under(&path)?);
+        } else {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}

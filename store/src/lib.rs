@@ -1,0 +1,23 @@
+//! What a farm remembers: answers, jobs and workers' standings, in sled.
+//!
+//! A [`Store`] has one owner, which stages changes and commits them in groups. Other threads read
+//! what is committed through a [`Reader`]. docs/store.md describes the format.
+//!
+//! This crate is a part of `qfarm`.
+
+mod database;
+mod directory;
+mod error;
+pub mod export;
+mod reader;
+mod record;
+mod store;
+
+pub use directory::socket_path;
+pub use error::StoreError;
+pub use reader::{Reader, Records};
+pub use record::{Damage, check_entry};
+pub use store::Store;
+
+/// The version of the store's layout, and of exports.
+pub const FORMAT: u32 = 1;

@@ -1,0 +1,115 @@
+use std::sync::Arc;
+
+use prost::Message;
+use qfarm_proto::UnitKey;
+use qfarm_proto::pb::entry::Kind;
+use qfarm_proto::pb::{Entry, ExportReply, Job, Standing, StoreStats, UnitRecord};
+
+use crate::database::{Database, Pair};
+use crate::record::{self, Damage};
+use crate::{FORMAT, StoreError};
+
+/// A place to look up a unit's answers.
+pub trait Records {
+    /// The record under `key`, unless there is none or it is damaged.
+    fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError>;
+}
+
+/// Reads what is committed, from any thread.
+#[derive(Clone)]
+pub struct Reader(pub(crate) Arc<Database>);
+
+impl Records for Reader {
+    fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError> {
+        self.get(&record::answers_key(key))
+    }
+}
+
+impl Reader {
+    /// The intact jobs whose id is greater than `after`, by rising id.
+    pub fn jobs(&self, after: u64) -> impl Iterator<Item = Result<Job, StoreError>> + use<> {
+        self.messages(record::job_key(after))
+    }
+
+    /// The intact standings, by name.
+    pub fn standings(&self) -> impl Iterator<Item = Result<Standing, StoreError>> + use<> {
+        self.messages(vec![record::WORKER])
+    }
+
+    /// Every entry, fully checked, and the damage wherever there is some.
+    pub fn audit(&self) -> impl Iterator<Item = Result<Result<Entry, Damage>, StoreError>> + use<> {
+        self.pairs(Vec::new()).filter_map(|pair| {
+            pair.map(|(key, value)| record::decode_entry(&key, &value).transpose()).transpose()
+        })
+    }
+
+    /// About a megabyte of entries. Answers come first and standings last, so that an export of a
+    /// changing store knows of every quarantine that voids an answer in it.
+    pub fn export(&self, after: Vec<u8>) -> Result<ExportReply, StoreError> {
+        let (mut reply, mut bytes) = (ExportReply::default(), 0);
+        for pair in self.pairs(after) {
+            let (key, value) = pair?;
+            match record::decode_entry(&key, &value) {
+                Ok(entry) => reply.entries.extend(entry),
+                Err(_) => reply.damaged += 1,
+            }
+            bytes += value.len();
+            if bytes > 1 << 20 {
+                reply.next = key;
+                break;
+            }
+        }
+        Ok(reply)
+    }
+
+    /// Counts the records, and the room that they take.
+    pub fn stats(&self) -> Result<StoreStats, StoreError> {
+        let disk_bytes = self.0.disk_bytes()?;
+        let mut stats = StoreStats { format: FORMAT, disk_bytes, ..StoreStats::default() };
+        for pair in self.pairs(Vec::new()) {
+            let (key, value) = pair?;
+            stats.record_bytes += (key.len() + value.len()) as u64;
+            match record::decode_entry(&key, &value).map(|entry| entry?.kind) {
+                Ok(Some(Kind::Answers(record))) => {
+                    stats.units += 1;
+                    stats.votes += record.votes.len() as u64;
+                }
+                Ok(Some(Kind::Job(_))) => stats.jobs += 1,
+                Ok(Some(Kind::Worker(_))) => stats.workers += 1,
+                Ok(None) => {}
+                Err(_) => stats.damaged += 1,
+            }
+        }
+        Ok(stats)
+    }
+
+    pub(crate) fn get<M: Message + Default>(&self, key: &[u8]) -> Result<Option<M>, StoreError> {
+        Ok(self.0.get(key)?.and_then(|value| record::decode_or_warn(key, &value)))
+    }
+
+    /// The intact messages after the key `after`, of the same kind as that.
+    fn messages<M: Message + Default>(
+        &self,
+        after: Vec<u8>,
+    ) -> impl Iterator<Item = Result<M, StoreError>> + use<M> {
+        let kind = after.first().copied();
+        self.pairs(after)
+            .take_while(move |pair| {
+                pair.as_ref().map_or(true, |(key, _)| key.first() == kind.as_ref())
+            })
+            .filter_map(|pair| pair.map(|(k, v)| record::decode_or_warn(&k, &v)).transpose())
+    }
+
+    /// Goes page by page, and so holds no lock while its caller works. It ends after an error.
+    fn pairs(&self, after: Vec<u8>) -> impl Iterator<Item = Result<Pair, StoreError>> + use<> {
+        let (database, mut after) = (self.0.clone(), Some(after));
+        let pages = std::iter::from_fn(move || match database.page(&after.take()?) {
+            Ok(page) => {
+                after = page.last().map(|(key, _)| key.clone());
+                Some(page.into_iter().map(Ok).collect())
+            }
+            Err(error) => Some(vec![Err(error)]),
+        });
+        pages.flatten()
+    }
+}

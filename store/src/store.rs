@@ -1,0 +1,161 @@
+use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
+use std::sync::Arc;
+
+use prost::Message;
+use qfarm_proto::UnitKey;
+use qfarm_proto::pb::entry::Kind;
+use qfarm_proto::pb::{Job, Question, Standing, StoreMeta, UnitRecord};
+
+use crate::database::{Changes, Database};
+use crate::{Reader, Records, StoreError, record};
+
+/// The one writer of a store. It reads its own staged changes; others see them once committed.
+pub struct Store {
+    reader: Reader,
+    staged: Changes,
+    meta: StoreMeta,
+}
+
+impl Store {
+    /// Opens the store in the folder `path`, making it if there is none.
+    pub fn open(path: &Path) -> Result<Store, StoreError> {
+        Store::over(Reader(Arc::new(Database::open(path)?)))
+    }
+
+    /// A store that ends with this process.
+    pub fn in_memory() -> Store {
+        let reader = Reader(Arc::new(Database::Memory(Default::default())));
+        Store { reader, staged: Changes::new(), meta: fresh_meta() }
+    }
+
+    fn over(reader: Reader) -> Result<Store, StoreError> {
+        if let Some(meta) = reader.get(&[record::META])? {
+            return Ok(Store { reader, staged: Changes::new(), meta });
+        }
+        // A new store, or one whose counters are lost: they follow from its records.
+        let mut meta = fresh_meta();
+        for entry in reader.audit() {
+            match entry?.ok().and_then(|entry| entry.kind) {
+                Some(Kind::Job(job)) => meta.last_job = meta.last_job.max(job.id),
+                Some(Kind::Answers(record)) => note_sequences(&mut meta, &record),
+                _ => {}
+            }
+        }
+        Ok(Store { reader, staged: Changes::new(), meta })
+    }
+
+    /// The store as the next process would find it: what is staged is lost.
+    pub fn reopen(self) -> Result<Store, StoreError> {
+        Store::over(self.reader)
+    }
+
+    /// For other threads.
+    pub fn reader(&self) -> Reader {
+        self.reader.clone()
+    }
+
+    /// Random bytes that belong to this store, from its first commit on.
+    pub fn secret(&self) -> [u8; 16] {
+        self.meta.secret.first_chunk().copied().unwrap_or_default()
+    }
+
+    /// The sequence number for a new vote.
+    pub fn next_sequence(&self) -> u64 {
+        self.meta.last_sequence.saturating_add(1)
+    }
+
+    /// The id for a new job.
+    pub fn next_job_id(&self) -> u64 {
+        self.meta.last_job + 1
+    }
+
+    /// Stages a unit's record.
+    pub fn put_answers(&mut self, key: &UnitKey, record: &UnitRecord) {
+        note_sequences(&mut self.meta, record);
+        self.put(record::answers_key(key), record);
+    }
+
+    /// The job with this id.
+    pub fn job(&self, id: u64) -> Result<Option<Job>, StoreError> {
+        self.get(&record::job_key(id))
+    }
+
+    /// The job that answers `question`.
+    pub fn job_for(&self, question: &Question) -> Result<Option<Job>, StoreError> {
+        let id = self.get(&question_key(Some(question)))?;
+        Ok(id.map(|id| self.job(id)).transpose()?.flatten())
+    }
+
+    /// Stages a job.
+    pub fn put_job(&mut self, job: &Job) {
+        self.meta.last_job = self.meta.last_job.max(job.id);
+        self.put(record::job_key(job.id), job);
+        self.put(question_key(job.question.as_ref()), &job.id);
+    }
+
+    /// Stages the removal of a job, but not of its answers.
+    pub fn remove_job(&mut self, job: &Job) {
+        self.staged.insert(record::job_key(job.id), None);
+        self.staged.insert(question_key(job.question.as_ref()), None);
+    }
+
+    /// Stages a worker's standing.
+    pub fn put_standing(&mut self, standing: &Standing) {
+        self.put(record::key(record::WORKER, &standing.name), standing);
+    }
+
+    /// Writes all that is staged, or none of it. Once this returns, killing the process loses none
+    /// of it. After an error the store is of no more use to this process.
+    pub fn commit(&mut self) -> Result<(), StoreError> {
+        if self.staged.is_empty() {
+            return Ok(());
+        }
+        self.put(vec![record::META], &self.meta.clone());
+        self.reader.0.write(std::mem::take(&mut self.staged))
+    }
+
+    /// Rewrites the store without damaged records, and without the units whose
+    /// [key](qfarm_proto::pb::Unit::key) `keep` does not want. Staged changes stay staged, and an
+    /// error leaves the store as it was.
+    pub fn prune(&mut self, keep: impl Fn(&[u8]) -> bool) -> Result<(), StoreError> {
+        self.reader.0.retain(|key, value| {
+            key.strip_prefix(&[record::ANSWERS]).is_none_or(&keep)
+                && record::decode_entry(key, value).is_ok()
+        })
+    }
+
+    fn get<M: Message + Default>(&self, key: &[u8]) -> Result<Option<M>, StoreError> {
+        match self.staged.get(key) {
+            Some(value) => Ok(value.as_ref().and_then(|value| record::decode_or_warn(key, value))),
+            None => self.reader.get(key),
+        }
+    }
+
+    fn put(&mut self, key: Vec<u8>, message: &impl Message) {
+        let value = record::encode(&key, message);
+        self.staged.insert(key, Some(value));
+    }
+}
+
+impl Records for Store {
+    fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError> {
+        self.get(&record::answers_key(key))
+    }
+}
+
+fn question_key(question: Option<&Question>) -> Vec<u8> {
+    record::key(record::QUESTION, question.and_then(|it| it.key().ok()).unwrap_or_default())
+}
+
+fn note_sequences(meta: &mut StoreMeta, record: &UnitRecord) {
+    let sequences = record.votes.iter().map(|vote| vote.sequence);
+    meta.last_sequence = sequences.fold(meta.last_sequence, u64::max);
+}
+
+fn fresh_meta() -> StoreMeta {
+    // The standard hasher is a keyed one, and its key comes from the system's random source.
+    let random = RandomState::new();
+    let secret = [0, 1].into_iter().flat_map(|half| random.hash_one(half).to_le_bytes()).collect();
+    StoreMeta { secret, ..StoreMeta::default() }
+}
