@@ -1,0 +1,108 @@
+//! Reading a whole store: what is wrong in it, and what of it is still needed.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+
+use qfarm_proto::UnitKey;
+use qfarm_proto::pb::entry::Kind;
+use qfarm_proto::pb::{Job, JobState, StoreAudit, UnitRecord};
+use qfarm_store::{Reader, Records, StoreError};
+
+use crate::error::Error;
+use crate::kinds;
+use crate::scheduler::{LoadOrder, Loaded};
+use crate::standings::Standings;
+use crate::verdict::answer_of;
+
+const PROBLEMS_LISTED: usize = 1000;
+
+/// Checks every record, and works each finished job's outcome out again from its units.
+pub(crate) fn check(reader: &Reader, memory: usize) -> Result<StoreAudit, StoreError> {
+    let standings = Standings::read(reader)?;
+    let mut audit = StoreAudit::default();
+    for entry in reader.audit() {
+        audit.records += 1;
+        let problem = match entry?.map(|entry| entry.kind) {
+            Err(damage) => Some(damage.to_string()),
+            Ok(Some(Kind::Answers(record))) => disagreement(&record, &standings),
+            Ok(Some(Kind::Job(job))) if job.state() == JobState::Done => {
+                let replayed = replay(&job, &standings, memory, reader)?;
+                // Pruning may have taken its units.
+                let outcome =
+                    replayed.run.ok().filter(|run| run.is_complete()).map(|run| run.plan.outcome());
+                audit.jobs_replayed += u64::from(outcome.is_some());
+                let differs = outcome.is_some_and(|outcome| outcome.ok() != job.outcome);
+                (differs || !replayed.contested.is_empty() || standings.taints(&job))
+                    .then(|| format!("the outcome of job {} is not borne out by its units", job.id))
+            }
+            Ok(_) => None,
+        };
+        audit.problem_count += u64::from(problem.is_some());
+        if audit.problems.len() < PROBLEMS_LISTED {
+            audit.problems.extend(problem);
+        }
+    }
+    Ok(audit)
+}
+
+fn disagreement(record: &UnitRecord, standings: &Standings) -> Option<String> {
+    let votes = standings.valid(&record.votes);
+    let first = votes.first()?;
+    let other = votes.iter().find(|vote| vote.answer != first.answer)?;
+    let (difference, _) = kinds::narrow(record.unit.as_ref()?, answer_of(first), answer_of(other));
+    Some(format!("{} and {} disagree on {difference}", first.worker, other.worker))
+}
+
+/// The keys that the store's jobs would look up if they were started again.
+pub(crate) fn needed_units(
+    reader: &Reader,
+    memory: usize,
+    unfinished_only: bool,
+) -> Result<HashSet<Vec<u8>>, Error> {
+    let standings = Standings::read(reader)?;
+    let lookups = Lookups { reader, keys: RefCell::default() };
+    for job in reader.jobs(0) {
+        let job = job?;
+        if unfinished_only && job.state() == JobState::Done {
+            continue;
+        }
+        let has_units = job.tally.as_ref().is_some_and(|tally| tally.units > 0);
+        if let Err(failure) = replay(&job, &standings, memory, &lookups)?.run
+            && has_units
+        {
+            let (id, reason) = (job.id, failure.reason);
+            return Err(Error::NotNow(format!("cannot tell which units job {id} needs: {reason}")));
+        }
+    }
+    Ok(lookups.keys.into_inner())
+}
+
+struct Lookups<'r> {
+    reader: &'r Reader,
+    keys: RefCell<HashSet<Vec<u8>>>,
+}
+
+impl Records for Lookups<'_> {
+    fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError> {
+        self.keys.borrow_mut().insert(key.as_ref().to_vec());
+        self.reader.answers(key)
+    }
+}
+
+fn replay(
+    job: &Job,
+    standings: &Standings,
+    memory: usize,
+    records: &impl Records,
+) -> Result<Loaded, StoreError> {
+    let order = LoadOrder {
+        job: job.id,
+        number: 0,
+        question: job.question.clone().unwrap_or_default(),
+        verify: false,
+        memory,
+        standings: standings.clone(),
+        workers: Vec::new(),
+    };
+    order.carry_out(records)
+}

@@ -1,0 +1,44 @@
+use qfarm_proto::Invalid;
+use qfarm_store::StoreError;
+use tonic::Status;
+
+/// Why a coordinator has stopped. It has acknowledged nothing that is not in the store.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fatal {
+    /// The store failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// Its thread could not start, or ended unexpectedly.
+    #[error("the coordinator's thread failed")]
+    Thread,
+}
+
+/// Why one request was not carried out.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("{0}")]
+    NotFound(String),
+    /// It is well formed, but not possible as things stand.
+    #[error("{0}")]
+    NotNow(String),
+    #[error("{0}")]
+    Full(String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Status {
+        let message = error.to_string();
+        match error {
+            Error::Invalid(_) => Status::invalid_argument(message),
+            Error::NotFound(_) => Status::not_found(message),
+            Error::NotNow(_) => Status::failed_precondition(message),
+            Error::Full(_) => Status::resource_exhausted(message),
+            Error::Store(_) => Status::data_loss(message),
+        }
+    }
+}

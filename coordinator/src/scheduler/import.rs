@@ -1,0 +1,115 @@
+//! Merging the entries of another store in, and pruning this one.
+
+use qfarm_proto::pb::entry::Kind;
+use qfarm_proto::pb::{Activity, Entry, ImportReply, Job, JobState, Standing, UnitRecord, Vote};
+use qfarm_store::{Records, check_entry};
+
+use super::Scheduler;
+use crate::error::Error;
+use crate::verdict::answer_of;
+use crate::{audit, kinds};
+
+enum Merge {
+    Added,
+    Known,
+    Conflict(String),
+}
+
+impl Scheduler {
+    pub(crate) fn import(&mut self, entries: Vec<Entry>) -> Result<ImportReply, Error> {
+        entries.iter().try_for_each(check_entry)?;
+        let mut reply = ImportReply::default();
+        for kind in entries.into_iter().filter_map(|entry| entry.kind) {
+            let merge = match kind {
+                Kind::Answers(record) => self.import_answers(record)?,
+                Kind::Job(job) => self.import_job(job)?,
+                Kind::Worker(standing) => self.import_standing(standing)?,
+            };
+            match merge {
+                Merge::Added => reply.added += 1,
+                Merge::Known => reply.known += 1,
+                Merge::Conflict(what) => reply.conflicts.push(what),
+            }
+        }
+        Ok(reply)
+    }
+
+    /// A running job finds the new answers by itself, when it next looks at their units.
+    fn import_answers(&mut self, theirs: UnitRecord) -> Result<Merge, Error> {
+        let unit = theirs.unit.clone().unwrap_or_default();
+        let key = unit.key();
+        let mut ours = self.store.answers(&key)?.unwrap_or_default();
+        let is_new = |vote: &Vote| {
+            !ours.votes.iter().any(|known| {
+                (&known.worker, known.way, known.epoch, &known.answer)
+                    == (&vote.worker, vote.way, vote.epoch, &vote.answer)
+            })
+        };
+        let new: Vec<Vote> = theirs.votes.into_iter().filter(is_new).collect();
+        if new.is_empty() {
+            return Ok(Merge::Known);
+        }
+        if let Some(here) = self.standings.valid(&ours.votes).first()
+            && let Some(there) =
+                self.standings.valid(&new).iter().find(|it| it.answer != here.answer)
+        {
+            let (difference, _) = kinds::narrow(&unit, answer_of(here), answer_of(there));
+            let workers = format!("{} in the store, {} in the file", here.worker, there.worker);
+            return Ok(Merge::Conflict(format!("{difference} ({workers})")));
+        }
+        ours.unit = Some(unit);
+        ours.spot_check |= theirs.spot_check;
+        ours.votes.extend(new);
+        self.store.put_answers(&key, &ours);
+        Ok(Merge::Added)
+    }
+
+    fn import_job(&mut self, mut theirs: Job) -> Result<Merge, Error> {
+        let question = theirs.question.clone().unwrap_or_default();
+        if let Some(ours) = self.store.job_for(&question)? {
+            return Ok(match (ours.outcome, &theirs.outcome) {
+                (Some(here), Some(there)) if here != *there && !self.standings.taints(&theirs) => {
+                    Merge::Conflict(format!("{question}: {here} in the store, {there} in the file"))
+                }
+                _ => Merge::Known,
+            });
+        }
+        // It keeps its id where that is free, as it is when a backup goes into an empty store.
+        let next = self.store.next_job_id();
+        if !(next..next + 100_000).contains(&theirs.id) {
+            theirs.id = next;
+        }
+        theirs.set_activity(Activity::None);
+        if theirs.state() == JobState::Running {
+            theirs.set_state(JobState::Paused);
+        }
+        self.store.put_job(&theirs);
+        self.admit(theirs);
+        Ok(Merge::Added)
+    }
+
+    /// A quarantine carries over. What an operator has decided here stands.
+    fn import_standing(&mut self, theirs: Standing) -> Result<Merge, Error> {
+        let name = theirs.name.clone();
+        let ours = self.standings.get(&name);
+        let voids = theirs.quarantines > self.standings.epoch(&name);
+        if ours.is_some() && !voids {
+            return Ok(Merge::Known);
+        }
+        let blocked = ours.map_or(theirs.blocked, |ours| ours.blocked);
+        let reason = qfarm_proto::printable(&theirs.reason);
+        self.change_standing(&name, |standing| *standing = Standing { blocked, reason, ..theirs })?;
+        if voids {
+            self.redo_tainted_jobs()?;
+        }
+        Ok(Merge::Added)
+    }
+
+    /// Drops the answers that no job needs. Nothing else happens meanwhile.
+    pub(crate) fn prune(&mut self, finished_too: bool) -> Result<(), Error> {
+        self.commit()?;
+        let needed = audit::needed_units(&self.reader(), self.settings.split_memory, finished_too)?;
+        // The store is as it was, so this is no reason to stop.
+        self.store.prune(|key| needed.contains(key)).map_err(|why| Error::NotNow(why.to_string()))
+    }
+}

@@ -1,0 +1,316 @@
+//! The life of a job: submitted, loaded, controlled, ended, and reopened.
+
+use std::time::Duration;
+
+use qfarm_proto::Invalid;
+use qfarm_proto::pb::{
+    Action, Activity, ControlRequest, Difference, Failure, Job, JobState, Priority, SubmitRequest,
+};
+use qfarm_store::StoreError;
+
+use super::run::{LoadOrder, Loaded};
+use super::{Active, JobId, Scheduler};
+use crate::error::Error;
+use crate::kinds;
+use crate::settings::Mode;
+
+const MAX_RUNNING_JOBS: usize = 256;
+const JOBS_PER_PAGE: usize = 1000;
+/// How often a job's progress is written down. Only listings depend on it.
+const SAVE_EVERY: Duration = Duration::from_secs(5);
+/// In a local store, a job stops when no command has asked after it for this long.
+const UNWATCHED: Duration = Duration::from_secs(3);
+
+impl Active {
+    /// The record, with the progress made since it was last saved.
+    pub(super) fn snapshot(&self) -> Job {
+        match self.run.as_ref().filter(|run| run.dispute.is_none()) {
+            Some(run) => Job { tally: Some(run.tally()), ..self.record.clone() },
+            None => self.record.clone(),
+        }
+    }
+}
+
+fn priority(number: Option<i32>) -> Result<Option<Priority>, Invalid> {
+    number.map(Priority::try_from).transpose().map_err(|_| Invalid::because("unknown priority"))
+}
+
+impl Scheduler {
+    pub(crate) fn submit(&mut self, request: &SubmitRequest) -> Result<Job, Error> {
+        let question = kinds::settle_question(&request.question.clone().unwrap_or_default())?;
+        let priority = priority(request.priority)?;
+        let job = match self.store.job_for(&question)? {
+            Some(known) => self.record(known.id)?,
+            None => Job {
+                id: self.store.next_job_id(),
+                question: Some(question),
+                created_ms: self.clock.wall_ms,
+                ..Job::default()
+            },
+        };
+        let (id, tally) = (job.id, job.tally.clone().unwrap_or_default());
+        let checked = tally.checked_by_another == tally.units;
+        if job.state() != JobState::Done || request.verify && !checked {
+            // Asking without --verify does not call off a check that is under way.
+            let verify = request.verify || job.verify && self.active.contains_key(&id);
+            self.resume(job, verify)?;
+        }
+        self.set_priority(id, priority)?;
+        self.job(id)
+    }
+
+    pub(crate) fn control(&mut self, request: ControlRequest) -> Result<Job, Error> {
+        let ControlRequest { id, action, .. } = request;
+        let action = Action::try_from(action).map_err(|_| Invalid::because("unknown action"))?;
+        let priority = priority(request.priority)?;
+        let job = self.record(id)?;
+        let (state, verify) = (job.state(), job.verify);
+        match action {
+            Action::None => {}
+            Action::Resume if state == JobState::Done => {}
+            Action::Resume => self.resume(job, verify)?,
+            Action::Verify => self.resume(job, true)?,
+            Action::Pause | Action::Cancel if state.has_ended() => {
+                return Err(Error::NotNow(format!("job {id} has ended: it is {state}")));
+            }
+            // It stays in memory until the units that workers hold are in.
+            Action::Pause => self.update(Job { state: JobState::Paused.into(), ..job }),
+            Action::Cancel => self.end(Job { state: JobState::Cancelled.into(), ..job }),
+            Action::Remove if state == JobState::Running && self.active.contains_key(&id) => {
+                return Err(Error::NotNow(format!("job {id} is running: cancel it first")));
+            }
+            Action::Remove => {
+                self.unload(id);
+                self.store.remove_job(&job);
+                return Ok(job);
+            }
+        }
+        self.set_priority(id, priority)?;
+        self.job(id)
+    }
+
+    fn set_priority(&mut self, id: JobId, priority: Option<Priority>) -> Result<(), Error> {
+        if let Some(priority) = priority {
+            self.update(Job { priority: priority.into(), ..self.record(id)? });
+        }
+        Ok(())
+    }
+
+    /// Notes that a client waits for a job, and says whether it has anything left to wait for.
+    pub(crate) fn watch(&mut self, id: JobId) -> Result<bool, Error> {
+        match self.active.get_mut(&id) {
+            Some(active) => active.last_watched = self.clock.now,
+            None => return Ok(!self.record(id)?.state().has_ended()),
+        }
+        Ok(true)
+    }
+
+    /// A job as clients see it.
+    pub(crate) fn job(&self, id: JobId) -> Result<Job, Error> {
+        let job = self.record(id)?;
+        let activity = match self.active.get(&id).map(|active| &active.run) {
+            _ if job.state() != JobState::Running => Activity::None,
+            None => Activity::None,
+            Some(None) => Activity::Preparing,
+            Some(Some(run))
+                if !self.roster.sessions.values().any(|it| it.serves(run.plan.method())) =>
+            {
+                Activity::WaitingForWorkers
+            }
+            Some(Some(run)) if run.dispute.is_some() => Activity::Narrowing,
+            Some(Some(_)) => Activity::Computing,
+        };
+        Ok(Job { activity: activity.into(), ..job })
+    }
+
+    pub(crate) fn list_jobs(&mut self, after: JobId) -> Result<Vec<Job>, Error> {
+        self.commit()?;
+        let summary = |stored: Result<Job, StoreError>| Ok(self.job(stored?.id)?.summary());
+        self.reader().jobs(after).take(JOBS_PER_PAGE).map(summary).collect()
+    }
+
+    fn record(&self, id: JobId) -> Result<Job, Error> {
+        match self.active.get(&id) {
+            Some(active) => Ok(active.snapshot()),
+            None => {
+                self.store.job(id)?.ok_or_else(|| Error::NotFound(format!("there is no job {id}")))
+            }
+        }
+    }
+
+    fn update(&mut self, job: Job) {
+        self.store.put_job(&job);
+        if let Some(active) = self.active.get_mut(&job.id) {
+            (active.record, active.last_saved) = (job, self.clock.now);
+        }
+    }
+
+    fn resume(&mut self, job: Job, verify: bool) -> Result<(), Error> {
+        let in_memory = self.active.contains_key(&job.id);
+        if !in_memory && self.active.len() >= MAX_RUNNING_JOBS {
+            return Err(Error::Full(format!("at most {MAX_RUNNING_JOBS} jobs run at a time")));
+        }
+        if in_memory && job.verify == verify {
+            self.watch(job.id)?;
+            self.update(reopened(job));
+        } else {
+            self.start(Job { verify, ..reopened(job) });
+        }
+        Ok(())
+    }
+
+    /// Puts a job in memory, or there anew, and orders its load.
+    pub(super) fn start(&mut self, record: Job) {
+        let (id, now) = (record.id, self.clock.now);
+        let service = self.active.get(&id).map_or(self.service_floor, |active| active.service);
+        self.unload(id);
+        self.store.put_job(&record);
+        self.last_load += 1;
+        let sessions = self.roster.sessions.values();
+        let dependable =
+            sessions.filter(|it| it.methods.iter().any(|&method| it.is_dependable(method)));
+        self.load_orders.push(LoadOrder {
+            job: id,
+            number: self.last_load,
+            question: record.question.clone().unwrap_or_default(),
+            verify: record.verify,
+            memory: self.settings.split_memory,
+            standings: self.standings.clone(),
+            workers: dependable.map(|session| session.name.clone()).collect(),
+        });
+        let load = self.last_load;
+        let active =
+            Active { record, run: None, load, service, last_watched: now, last_saved: now };
+        self.active.insert(id, active);
+    }
+
+    /// Forgets what a job has absorbed, and replays it from the store.
+    pub(super) fn reload(&mut self, id: JobId) {
+        if let Some(active) = self.active.get(&id) {
+            self.start(active.snapshot());
+        }
+    }
+
+    pub(crate) fn loaded(&mut self, loaded: Loaded) -> Result<(), StoreError> {
+        let Loaded { job, number, run, contested } = loaded;
+        let Some(active) = self.active.get_mut(&job).filter(|active| active.load == number) else {
+            return Ok(());
+        };
+        match run {
+            Ok(run) => {
+                let (question, tally) =
+                    (active.record.question.clone().unwrap_or_default(), run.tally());
+                let (units, stored) = (tally.units, tally.units_reused);
+                tracing::info!(
+                    "job {job}, {question}: {units} units, {stored} of them in the store"
+                );
+                active.run = Some(run);
+                let record = active.snapshot();
+                self.update(record);
+            }
+            Err(failure) => self.fail(job, failure),
+        }
+        self.advance(job, contested)
+    }
+
+    /// Ends a job whose plan has all that it asked for.
+    pub(super) fn finish(&mut self, id: JobId) {
+        let Some((job, run)) = self.active.get(&id).map(Active::snapshot).zip(self.run(id)) else {
+            return;
+        };
+        match (run.dispute.clone(), run.plan.outcome()) {
+            (Some(difference), _) => self.end_disputed(id, difference),
+            (None, Err(failure)) => self.fail(id, failure),
+            (None, Ok(outcome)) => {
+                self.end(Job { state: JobState::Done.into(), outcome: Some(outcome), ..job });
+            }
+        }
+    }
+
+    pub(super) fn fail(&mut self, id: JobId, failure: Failure) {
+        if let Some(job) = self.active.get(&id).map(Active::snapshot) {
+            self.end(Job { state: JobState::Failed.into(), failure: Some(failure), ..job });
+        }
+    }
+
+    pub(super) fn end_disputed(&mut self, id: JobId, difference: Difference) {
+        if let Some(job) = self.active.get(&id).map(Active::snapshot) {
+            self.end(Job { state: JobState::Disputed.into(), dispute: Some(difference), ..job });
+        }
+    }
+
+    fn end(&mut self, job: Job) {
+        tracing::info!("job {} is {}", job.id, job.state());
+        self.unload(job.id);
+        self.store.put_job(&Job { ended_ms: self.clock.wall_ms, ..job });
+    }
+
+    fn unload(&mut self, id: JobId) {
+        self.active.remove(&id);
+        self.leases.remove_job(id);
+        self.load_orders.retain(|order| order.job != id);
+    }
+
+    /// Replays every job that may have absorbed a voided answer, those that have ended too.
+    pub(super) fn redo_tainted_jobs(&mut self) -> Result<(), StoreError> {
+        // The scan reads only what is committed, and a commit here would split the quarantine from
+        // its consequences. So ids are counted off instead.
+        for id in 1..self.store.next_job_id() {
+            if let Some(active) = self.active.get(&id) {
+                let unsure = active.run.as_ref().is_none_or(|run| run.dispute.is_some());
+                if unsure || self.standings.taints(&active.snapshot()) {
+                    self.reload(id);
+                }
+            } else if let Some(job) = self.store.job(id)? {
+                self.admit(job);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reopens a job that is not in memory if its result rests on a voided answer.
+    pub(super) fn admit(&mut self, job: Job) {
+        let has_result = job.state().has_ended() && job.state() != JobState::Cancelled;
+        if has_result && self.standings.taints(&job) {
+            tracing::warn!("job {} rested on a quarantined worker, and is redone", job.id);
+            match self.settings.mode {
+                Mode::Farm => self.start(reopened(job)),
+                Mode::Local => self.store.put_job(&reopened(job)),
+            }
+        }
+    }
+
+    /// Saves progress, and drops from memory the jobs that nobody works on or waits for.
+    pub(super) fn tend_jobs(&mut self) {
+        let now = self.clock.now;
+        for id in self.active.keys().copied().collect::<Vec<_>>() {
+            let active = &self.active[&id];
+            let drained = active.record.state() == JobState::Paused
+                && self.leases.of_job(id).next().is_none();
+            let unwatched =
+                self.settings.mode == Mode::Local && now > active.last_watched + UNWATCHED;
+            if drained || unwatched || now > active.last_saved + SAVE_EVERY {
+                self.save(id);
+            }
+            if drained || unwatched {
+                self.unload(id);
+            }
+        }
+    }
+
+    pub(crate) fn save_progress(&mut self) {
+        self.active.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| self.save(id));
+    }
+
+    fn save(&mut self, id: JobId) {
+        let changed = |active: &Active| Some(active.snapshot()).filter(|job| *job != active.record);
+        if let Some(job) = self.active.get(&id).and_then(changed) {
+            self.update(job);
+        }
+    }
+}
+
+fn reopened(job: Job) -> Job {
+    let state = JobState::Running.into();
+    Job { state, ended_ms: 0, outcome: None, failure: None, dispute: None, ..job }
+}

@@ -1,0 +1,114 @@
+//! Who holds which unit, and the tickets that prove it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hasher;
+use std::time::Duration;
+
+use qfarm_proto::UnitKey;
+use qfarm_proto::pb::Ticket;
+use siphasher::sip128::{Hasher128, SipHasher24};
+
+use super::{JobId, Scheduler, SessionId, UnitId};
+use crate::verdict::Want;
+
+pub(super) struct Lease {
+    pub(super) want: Want,
+    pub(super) seal: Vec<u8>,
+    pub(super) granted: Duration,
+    pub(super) expires: Duration,
+    /// How long the unit should take.
+    pub(super) estimate: Duration,
+    pub(super) isolated: bool,
+    /// It has taken so long that a duplicate is queued.
+    pub(super) overdue: bool,
+}
+
+/// The leases of one session, summed up.
+#[derive(Default)]
+pub(super) struct Holding {
+    pub(super) units: BTreeSet<UnitId>,
+    pub(super) estimate: Duration,
+    pub(super) isolated: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Leases {
+    by_unit: BTreeMap<(UnitId, SessionId), Lease>,
+    by_session: BTreeMap<SessionId, Holding>,
+}
+
+impl Leases {
+    pub(super) fn insert(&mut self, unit: UnitId, session: SessionId, lease: Lease) {
+        self.remove(unit, session);
+        let holding = self.by_session.entry(session).or_default();
+        holding.units.insert(unit);
+        holding.estimate += lease.estimate;
+        holding.isolated += usize::from(lease.isolated);
+        self.by_unit.insert((unit, session), lease);
+    }
+
+    pub(super) fn remove(&mut self, unit: UnitId, session: SessionId) -> Option<Lease> {
+        let lease = self.by_unit.remove(&(unit, session))?;
+        let holding = self.by_session.get_mut(&session)?;
+        holding.units.remove(&unit);
+        holding.estimate -= lease.estimate;
+        holding.isolated -= usize::from(lease.isolated);
+        if holding.units.is_empty() {
+            self.by_session.remove(&session);
+        }
+        Some(lease)
+    }
+
+    pub(super) fn remove_job(&mut self, job: JobId) {
+        for (unit, session) in self.of_job(job).collect::<Vec<_>>() {
+            self.remove(unit, session);
+        }
+    }
+
+    /// The session's lease on the unit that `ticket` names, if that is its ticket.
+    pub(super) fn get_mut(&mut self, ticket: &Ticket, session: SessionId) -> Option<&mut Lease> {
+        self.by_unit.get_mut(&(ticket.into(), session)).filter(|lease| lease.seal == ticket.seal)
+    }
+
+    pub(super) fn holding(&self, session: SessionId) -> &Holding {
+        static NONE: Holding =
+            Holding { units: BTreeSet::new(), estimate: Duration::ZERO, isolated: 0 };
+        self.by_session.get(&session).unwrap_or(&NONE)
+    }
+
+    pub(super) fn of_unit(&self, unit: UnitId) -> impl Iterator<Item = (SessionId, &Lease)> {
+        let leases = self.by_unit.range((unit, 0)..=(unit, SessionId::MAX));
+        leases.map(|(&(_, session), lease)| (session, lease))
+    }
+
+    pub(super) fn of_job(&self, job: JobId) -> impl Iterator<Item = (UnitId, SessionId)> {
+        let from_job = self.by_unit.range((UnitId { job, index: 0 }, 0)..).map(|(&key, _)| key);
+        from_job.take_while(move |(unit, _)| unit.job == job)
+    }
+
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (UnitId, SessionId, &mut Lease)> {
+        self.by_unit.iter_mut().map(|(&(unit, session), lease)| (unit, session, lease))
+    }
+}
+
+impl From<&Ticket> for UnitId {
+    fn from(ticket: &Ticket) -> UnitId {
+        UnitId { job: ticket.job, index: ticket.unit }
+    }
+}
+
+impl Scheduler {
+    /// A keyed hash of a ticket's other fields, its unit and its worker. Leases are never stored;
+    /// this is how an answer is known to be one that was asked for, after a restart too.
+    pub(super) fn seal(&self, ticket: &Ticket, key: &UnitKey, worker: &str) -> Vec<u8> {
+        let mut hasher = SipHasher24::new_with_key(&self.store.secret());
+        hasher.write(&ticket.job.to_le_bytes());
+        let (epoch, key) = (self.standings.epoch(worker), key.as_ref());
+        for number in [ticket.unit, ticket.way as u32, ticket.round, epoch, key.len() as u32] {
+            hasher.write(&number.to_le_bytes());
+        }
+        hasher.write(key);
+        hasher.write(worker.as_bytes());
+        hasher.finish128().as_bytes().to_vec()
+    }
+}

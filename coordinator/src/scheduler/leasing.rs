@@ -1,0 +1,250 @@
+//! Handing units out, and taking them back from workers that fail or dawdle.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use qfarm_proto::pb::{Failure, JobState, Priority, Task, Ticket, Unit};
+use qfarm_store::StoreError;
+
+use super::answers::Open;
+use super::leases::Lease;
+use super::queue::Need;
+use super::roster::Session;
+use super::{Active, JobId, Scheduler, SessionId, UnitId};
+use crate::error::Error;
+use crate::verdict::{Purpose, Want};
+
+const MAX_LEASES_PER_WORKER: usize = 1024;
+/// Half of what a message may hold.
+const MAX_REPLY_BYTES: usize = 2 << 20;
+/// How much work each thread is given ahead, to hide the round trip.
+const LOOKAHEAD: Duration = Duration::from_millis(200);
+/// Until a job's first unit is timed, each thread gets two.
+const FIRST_ESTIMATE: Duration = Duration::from_millis(100);
+/// A worker that has had no room for this long may be given units on extra threads, and how many.
+const STUCK: (Duration, usize) = (Duration::from_secs(2), 4);
+/// A unit is overdue after this many times its job's pace, but never sooner than this.
+const OVERDUE: (u32, Duration) = (4, Duration::from_secs(1));
+const MAX_COPIES: usize = 4;
+const MAX_TRIES: u32 = 5;
+const REST: Duration = Duration::from_secs(1);
+
+impl Scheduler {
+    /// The units that a session should have now. Often there are none.
+    pub(crate) fn lease(&mut self, id: SessionId) -> Result<Vec<Task>, Error> {
+        let now = self.clock.now;
+        let session = self.session(id)?;
+        let holding = self.leases.holding(id);
+        if session.barred || session.leaving || now < session.resting_until || holding.isolated > 0
+        {
+            return Ok(Vec::new());
+        }
+        // Refilling only when half is gone makes for few, full replies.
+        let urgent = !self.has_room(id, LOOKAHEAD / 2);
+        if urgent && now < session.last_fed + STUCK.0 {
+            return Ok(Vec::new());
+        }
+        let most = if urgent { session.threads + STUCK.1 } else { MAX_LEASES_PER_WORKER };
+
+        let (mut tasks, mut bytes) = (Vec::new(), 0);
+        while bytes < MAX_REPLY_BYTES
+            && self.leases.holding(id).units.len() < most
+            && (urgent || self.has_room(id, LOOKAHEAD))
+            && let Some((job, need)) = self.choose(id, urgent)
+        {
+            // An isolated unit waits until the worker has run dry, and the worker with it.
+            if need.isolated && !self.leases.holding(id).units.is_empty() {
+                break;
+            }
+            if let Some(task) = self.take(id, job, &need)? {
+                bytes += task.unit.as_ref().map_or(0, Unit::size) + 64;
+                tasks.push(Task { urgent, ..task });
+                if need.isolated {
+                    break;
+                }
+            }
+        }
+        if !urgent && !tasks.is_empty() {
+            self.session_mut(id)?.last_fed = now;
+        }
+        Ok(tasks)
+    }
+
+    fn has_room(&self, id: SessionId, ahead: Duration) -> bool {
+        let holding = self.leases.holding(id);
+        self.roster.sessions.get(&id).is_some_and(|session| {
+            holding.units.len() < session.threads
+                || holding.estimate < ahead * session.threads as u32
+        })
+    }
+
+    /// The job that has had least, of those with something for this session.
+    fn choose(&self, id: SessionId, urgent: bool) -> Option<(JobId, Need)> {
+        let session = self.roster.sessions.get(&id)?;
+        let (&job, _, need) = (self.active.iter())
+            .filter(|&(&job, _)| !urgent || self.leases.of_job(job).next().is_none())
+            .filter_map(|(job, active)| {
+                Some((job, active.service, self.offer(active, id, session)?))
+            })
+            .min_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some((job, need.clone()))
+    }
+
+    /// The most pressing need of a job that this session may take.
+    fn offer<'a>(&self, active: &'a Active, id: SessionId, session: &Session) -> Option<&'a Need> {
+        let run = active.run.as_ref().filter(|_| active.record.state() == JobState::Running)?;
+        let (method, held) = (run.plan.method(), self.leases.holding(id).units.len());
+        // Towards a job's end, leave the other workers their share.
+        let share = (run.queue.len() / self.roster.sessions.len()).max(4 * session.threads);
+        if held >= share || !session.methods.contains(&method) {
+            return None;
+        }
+        run.queue.needs().find(|need| {
+            let may_duplicate = held < session.threads && !need.holders.contains(&id);
+            (need.holders.is_empty() || may_duplicate) && self.roster.suits(session, need, method)
+        })
+    }
+
+    /// Takes a unit from the queue, and leases it if it still has that need.
+    fn take(&mut self, id: SessionId, job: JobId, need: &Need) -> Result<Option<Task>, Error> {
+        let Some(index) = self.run_mut(job).and_then(|run| run.queue.take(need, id)) else {
+            return Ok(None);
+        };
+        let unit = UnitId { job, index };
+        let Some(open) = self.examine(unit)? else { return Ok(None) };
+        if self.leases.of_unit(unit).any(|(holder, _)| !need.holders.contains(&holder)) {
+            return Ok(None);
+        }
+        if open.want != need.want {
+            self.requeue(unit, open.want);
+            return Ok(None);
+        }
+        let mut ticket = Ticket {
+            job,
+            unit: index,
+            way: open.want.way.into(),
+            round: open.round,
+            seal: Vec::new(),
+        };
+        ticket.seal = self.seal(&ticket, &open.key, &self.session(id)?.name);
+        self.grant(id, &ticket, &open, need.isolated);
+        let (way, cold) = (ticket.way, open.want.purpose == Purpose::Vote);
+        Ok(Some(Task { ticket: Some(ticket), unit: Some(open.unit), way, cold, urgent: false }))
+    }
+
+    pub(super) fn grant(&mut self, id: SessionId, ticket: &Ticket, open: &Open, isolated: bool) {
+        let Some(active) = self.active.get_mut(&ticket.job) else { return };
+        let estimate = active.run.as_ref().and_then(|run| run.pace).unwrap_or(FIRST_ESTIMATE);
+        let weight = match active.record.priority() {
+            Priority::Low => 1.0 / 16.0,
+            Priority::Normal => 1.0,
+            Priority::High => 16.0,
+        };
+        self.service_floor = self.service_floor.max(active.service);
+        active.service = self.service_floor + estimate.as_secs_f64() / weight;
+        let now = self.clock.now;
+        let lease = Lease {
+            want: open.want.clone(),
+            seal: ticket.seal.clone(),
+            granted: now,
+            expires: now + self.settings.lease,
+            estimate,
+            isolated,
+            overdue: false,
+        };
+        self.leases.insert(ticket.into(), id, lease);
+    }
+
+    /// Takes a unit back from a session that may be to blame, or whose undoing the unit may be.
+    pub(super) fn lose(
+        &mut self,
+        unit: UnitId,
+        id: SessionId,
+        why: &str,
+    ) -> Result<(), StoreError> {
+        let (Some(_), Some(session)) =
+            (self.leases.remove(unit, id), self.roster.sessions.get(&id))
+        else {
+            return Ok(());
+        };
+        let Some(run) = self.active.get_mut(&unit.job).and_then(|active| active.run.as_mut())
+        else {
+            return Ok(());
+        };
+        let trouble = run.troubles.entry(unit.index).or_default();
+        // A worker that fails at everything says nothing about the unit, while there are others.
+        if !session.lapsed || self.roster.dependable(run.plan.method()).next().is_none() {
+            trouble.tries += 1;
+        }
+        if !trouble.workers.contains(&session.name) {
+            trouble.workers.push(session.name.clone());
+        }
+        if trouble.tries < MAX_TRIES {
+            return self.reconsider(unit);
+        }
+        let reason = format!(
+            "unit {} ({}) was tried {MAX_TRIES} times, last by {}: {why}",
+            unit.index,
+            run.plan.unit(unit.index),
+            session.name
+        );
+        self.fail(unit.job, Failure { reason, past_limit: false });
+        Ok(())
+    }
+
+    pub(super) fn note_lapse(&mut self, id: SessionId) {
+        if let Some(session) = self.roster.sessions.get_mut(&id) {
+            (session.lapsed, session.resting_until) = (true, self.clock.now + REST);
+        }
+    }
+
+    pub(super) fn expire_leases(&mut self) -> Result<(), StoreError> {
+        let now = self.clock.now;
+        let leases = self.leases.iter_mut().filter(|(_, _, lease)| lease.expires <= now);
+        let expired: Vec<_> = leases.map(|(unit, id, _)| (unit, id)).collect();
+        for &(unit, id) in &expired {
+            self.lose(unit, id, "the worker made no progress")?;
+        }
+        for id in expired.into_iter().map(|(_, id)| id).collect::<BTreeSet<_>>() {
+            self.note_lapse(id);
+            if let Some(session) = self.roster.sessions.get(&id) {
+                tracing::warn!("worker {} makes no progress; its units go to others", session.name);
+            }
+        }
+        Ok(())
+    }
+
+    /// Once a job has no new units left, offers a copy of each overdue one to idle workers.
+    pub(super) fn duplicate_stragglers(&mut self) {
+        let patience = |active: &Active| {
+            let run = active.run.as_ref().filter(|run| !run.queue.has_new_units())?;
+            Some(run.pace.map_or(self.settings.lease, |pace| (pace * OVERDUE.0).max(OVERDUE.1)))
+        };
+        let (mut stragglers, mut lagging) = (Vec::new(), BTreeSet::new());
+        for (unit, id, lease) in self.leases.iter_mut() {
+            let age = self.clock.now - lease.granted;
+            if !lease.overdue
+                && self.active.get(&unit.job).and_then(patience).is_some_and(|p| age > p)
+            {
+                lease.overdue = true;
+                stragglers.push((unit, lease.want.clone()));
+            }
+            lagging.extend(lease.overdue.then_some(id));
+        }
+        for (id, session) in &mut self.roster.sessions {
+            session.lagging = lagging.contains(id);
+        }
+        stragglers.into_iter().for_each(|(unit, want)| self.requeue(unit, want));
+    }
+
+    /// Queues a unit, unless somebody is computing it in good time.
+    pub(super) fn requeue(&mut self, unit: UnitId, want: Want) {
+        let overdue = self.leases.of_unit(unit).map(|(id, lease)| lease.overdue.then_some(id));
+        if let Some(holders) = overdue.collect::<Option<Vec<SessionId>>>()
+            && holders.len() < MAX_COPIES
+            && let Some(run) = self.run_mut(unit.job)
+        {
+            run.queue.push(Need { holders, ..run.need(unit.index, want) }, unit.index);
+        }
+    }
+}

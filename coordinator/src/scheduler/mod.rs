@@ -1,0 +1,145 @@
+//! Every decision of the coordinator, as plain state with the clock passed in.
+//!
+//! Changes are staged in the store as they are made. The owner calls [`Scheduler::commit`] before it
+//! shows any result to anyone, so nothing is ever acknowledged that a crash could take back.
+//!
+//! Invariant: each unsettled unit of a loaded job is leased, or is in the job's queue. Queues may
+//! hold stale entries, so a unit is judged again from the store before it is leased.
+
+mod answers;
+mod import;
+mod jobs;
+mod leases;
+mod leasing;
+mod queue;
+mod roster;
+mod run;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod workers;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use qfarm_proto::pb::{Job, JobState};
+use qfarm_store::{Reader, Store, StoreError};
+
+use self::leases::Leases;
+use self::roster::Roster;
+use self::run::Run;
+pub(crate) use self::run::{LoadOrder, Loaded};
+use crate::settings::{Mode, Settings};
+use crate::standings::Standings;
+
+pub(crate) type JobId = u64;
+pub(crate) type SessionId = u64;
+
+/// A unit, by its job and its number there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct UnitId {
+    job: JobId,
+    index: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Clock {
+    /// Time for which the scheduler has been listening. Deadlines are set in this.
+    pub(crate) now: Duration,
+    /// Milliseconds since 1970, for the record.
+    pub(crate) wall_ms: u64,
+}
+
+pub(crate) struct Scheduler {
+    settings: Settings,
+    store: Store,
+    clock: Clock,
+    random: fastrand::Rng,
+    standings: Standings,
+    roster: Roster,
+    leases: Leases,
+    /// The jobs that are in memory. All others are only in the store.
+    active: BTreeMap<JobId, Active>,
+    load_orders: Vec<LoadOrder>,
+    /// Numbers each load, so that one that has been overtaken is known.
+    last_load: u64,
+    /// The `service` of the job that was last given a unit. A job that had nothing to give out
+    /// rejoins here, and cannot save up.
+    service_floor: f64,
+}
+
+struct Active {
+    record: Job,
+    /// `None` while the load numbered `load` is under way.
+    run: Option<Run>,
+    load: u64,
+    /// Workers' seconds that it has had, divided by its priority's weight.
+    service: f64,
+    last_watched: Duration,
+    last_saved: Duration,
+}
+
+impl Scheduler {
+    pub(crate) fn new(
+        store: Store,
+        settings: Settings,
+        seed: u64,
+    ) -> Result<Scheduler, StoreError> {
+        let mut scheduler = Scheduler {
+            standings: Standings::read(&store.reader())?,
+            roster: Roster::new(settings.lease),
+            settings,
+            store,
+            clock: Clock::default(),
+            random: fastrand::Rng::with_seed(seed),
+            leases: Leases::default(),
+            active: BTreeMap::new(),
+            load_orders: Vec::new(),
+            last_load: 0,
+            service_floor: 0.0,
+        };
+        if scheduler.settings.mode == Mode::Farm {
+            for job in scheduler.reader().jobs(0) {
+                let job = job?;
+                if job.state() == JobState::Running {
+                    scheduler.start(job);
+                }
+            }
+        }
+        Ok(scheduler)
+    }
+
+    pub(crate) fn reader(&self) -> Reader {
+        self.store.reader()
+    }
+
+    pub(crate) fn set_clock(&mut self, clock: Clock) {
+        self.clock = clock;
+    }
+
+    /// Acts on deadlines. Call it a few times a second.
+    pub(crate) fn tick(&mut self) -> Result<(), StoreError> {
+        self.end_silent_sessions()?;
+        self.expire_leases()?;
+        self.duplicate_stragglers();
+        self.tend_jobs();
+        Ok(())
+    }
+
+    pub(crate) fn commit(&mut self) -> Result<(), StoreError> {
+        self.store.commit()
+    }
+
+    /// Slow work for another thread. Each result goes to [`Scheduler::loaded`].
+    pub(crate) fn take_load_orders(&mut self) -> Vec<LoadOrder> {
+        std::mem::take(&mut self.load_orders)
+    }
+
+    fn run(&self, job: JobId) -> Option<&Run> {
+        self.active.get(&job)?.run.as_ref()
+    }
+
+    fn run_mut(&mut self, job: JobId) -> Option<&mut Run> {
+        self.active.get_mut(&job)?.run.as_mut()
+    }
+}

@@ -1,0 +1,131 @@
+//! The connected workers, and which of them should get what.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use qfarm_proto::pb::{JoinRequest, Method};
+
+use super::SessionId;
+use super::queue::Need;
+use crate::settings::REFEREE;
+use crate::verdict::Purpose;
+
+pub(super) struct Session {
+    pub(super) name: String,
+    pub(super) build: String,
+    pub(super) threads: usize,
+    pub(super) methods: Vec<Method>,
+    /// Its name is blocked or quarantined.
+    pub(super) barred: bool,
+    /// It wants no more units.
+    pub(super) leaving: bool,
+    /// The last that came of it was a failure or a stall.
+    pub(super) lapsed: bool,
+    /// It holds a unit that is overdue.
+    pub(super) lagging: bool,
+    /// It has asked for work within the time of a lease.
+    pub(super) asking: bool,
+    pub(super) answers: u64,
+    /// It ends unless it is heard from by then.
+    pub(super) deadline: Duration,
+    pub(super) last_heard: Duration,
+    pub(super) last_asked: Duration,
+    /// When it last took a unit in turn.
+    pub(super) last_fed: Duration,
+    /// It gets nothing until then, so that a worker that fails at once cannot fail a whole job.
+    pub(super) resting_until: Duration,
+}
+
+impl Session {
+    pub(super) fn is_referee(&self) -> bool {
+        self.name == REFEREE
+    }
+
+    /// Whether it takes part in the ordinary work of `method`.
+    pub(super) fn serves(&self, method: Method) -> bool {
+        !self.barred && !self.leaving && !self.is_referee() && self.methods.contains(&method)
+    }
+
+    /// Whether a unit may be left waiting for it.
+    pub(super) fn is_dependable(&self, method: Method) -> bool {
+        self.serves(method) && self.asking && !self.lapsed && !self.lagging
+    }
+
+    /// How bad a choice it is for `need`, if it is one at all.
+    fn rank(&self, need: &Need) -> Option<u8> {
+        let has_voted = need.want.voters.contains(&self.name);
+        match need.want.purpose {
+            // It runs each vote from an empty table, so it may be asked more than once.
+            Purpose::Vote if self.is_referee() => Some(2),
+            _ if self.is_referee() => None,
+            Purpose::Vote if has_voted => None,
+            _ if has_voted => Some(2),
+            _ => Some(need.failed.contains(&self.name).into()),
+        }
+    }
+}
+
+pub(super) struct Roster {
+    pub(super) sessions: BTreeMap<SessionId, Session>,
+    /// For each name, how many of its answers were drawn for a check by another worker.
+    pub(super) drawn: BTreeMap<String, u64>,
+    lease: Duration,
+}
+
+impl Roster {
+    pub(super) fn new(lease: Duration) -> Roster {
+        Roster { sessions: BTreeMap::new(), drawn: BTreeMap::new(), lease }
+    }
+
+    pub(super) fn add(
+        &mut self,
+        id: SessionId,
+        request: &JoinRequest,
+        barred: bool,
+        now: Duration,
+    ) {
+        let session = Session {
+            name: request.name.clone(),
+            build: qfarm_proto::printable(&request.build).chars().take(64).collect(),
+            threads: request.threads.max(1) as usize,
+            methods: request.methods().collect(),
+            barred,
+            leaving: false,
+            lapsed: false,
+            lagging: false,
+            asking: true,
+            answers: 0,
+            deadline: now + self.lease,
+            last_heard: now,
+            last_asked: now,
+            last_fed: now,
+            resting_until: now,
+        };
+        self.sessions.insert(id, session);
+    }
+
+    /// Notes that a session is alive.
+    pub(super) fn hear(&mut self, id: SessionId, now: Duration) -> Option<&mut Session> {
+        let session = self.sessions.get_mut(&id)?;
+        (session.last_heard, session.deadline) = (now, now + self.lease);
+        Some(session)
+    }
+
+    pub(super) fn dependable(&self, method: Method) -> impl Iterator<Item = &Session> {
+        self.sessions.values().filter(move |session| session.is_dependable(method))
+    }
+
+    pub(super) fn has_other(&self, name: &str, method: Method) -> bool {
+        self.dependable(method).any(|session| session.name != name)
+    }
+
+    /// Whether `session` may have `need`: no better choice is at hand.
+    pub(super) fn suits(&self, session: &Session, need: &Need, method: Method) -> bool {
+        let is_better = |other: &Session, rank| other.rank(need).is_some_and(|it| it < rank);
+        match session.rank(need) {
+            Some(0) => true,
+            Some(rank) => !self.dependable(method).any(|other| is_better(other, rank)),
+            None => false,
+        }
+    }
+}

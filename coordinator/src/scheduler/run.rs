@@ -1,0 +1,159 @@
+//! A job in memory: its plan, and where each of its units stands.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+use std::time::Duration;
+
+use qfarm_proto::pb::{Answer, Difference, Failure, Question, Tally, Vote};
+use qfarm_store::{Records, StoreError};
+
+use super::queue::{Need, Queue};
+use super::{JobId, tally};
+use crate::kinds::{self, Plan};
+use crate::standings::Standings;
+use crate::verdict::{Judge, Verdict, Want, answer_of};
+
+/// A crash loses all of a worker's units. One that is lost this often is then run by itself, to
+/// see whether it is the cause.
+const TRIES_IN_COMPANY: u32 = 2;
+
+pub(crate) struct Run {
+    pub(crate) plan: Box<dyn Plan>,
+    pub(super) verify: bool,
+    pub(super) queue: Queue,
+    pub(super) troubles: BTreeMap<u32, Trouble>,
+    /// How long a unit has lately taken.
+    pub(super) pace: Option<Duration>,
+    /// The smallest difference so far, while the plan is a probe into a dispute.
+    pub(super) dispute: Option<Difference>,
+    settled: Vec<bool>,
+    tally: Tally,
+}
+
+/// The bad luck of one unit.
+#[derive(Default)]
+pub(super) struct Trouble {
+    pub(super) tries: u32,
+    pub(super) workers: Vec<String>,
+}
+
+impl Run {
+    pub(super) fn new(plan: Box<dyn Plan>, verify: bool) -> Run {
+        Run {
+            plan,
+            verify,
+            queue: Queue::default(),
+            troubles: BTreeMap::new(),
+            pace: None,
+            dispute: None,
+            settled: Vec::new(),
+            tally: Tally::default(),
+        }
+    }
+
+    /// `None` if there is no such unit.
+    pub(super) fn is_settled(&self, index: u32) -> Option<bool> {
+        self.settled.get(index as usize).copied()
+    }
+
+    pub(crate) fn is_complete(&self) -> bool {
+        self.tally.units_done == u64::from(self.plan.unit_count())
+    }
+
+    pub(super) fn tally(&self) -> Tally {
+        let (units, nodes) = (self.plan.unit_count().into(), self.plan.nodes().to_string());
+        Tally { units, nodes, ..self.tally.clone() }
+    }
+
+    /// `want`, with what this unit has been through.
+    pub(super) fn need(&self, index: u32, want: Want) -> Need {
+        let trouble = self.troubles.get(&index);
+        Need {
+            holders: Vec::new(),
+            isolated: trouble.is_some_and(|trouble| trouble.tries >= TRIES_IN_COMPANY),
+            want,
+            failed: trouble.map(|trouble| trouble.workers.clone()).unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn settle(&mut self, index: u32, votes: &[&Vote]) {
+        tally::add_unit(&mut self.tally, votes);
+        self.absorb(index, answer_of(votes[0]));
+    }
+
+    fn absorb(&mut self, index: u32, answer: &Answer) {
+        self.settled[index as usize] = true;
+        self.troubles.remove(&index);
+        self.plan.absorb(index, answer);
+    }
+
+    pub(super) fn note_duration(&mut self, took: Duration) {
+        self.pace = Some(self.pace.map_or(took, |pace| (pace * 7 + took) / 8));
+    }
+
+    /// Looks up the units that the plan has newly asked for. Stored answers are replayed in the
+    /// order they first came, and the rest is queued. Returns the units whose votes are in conflict.
+    pub(super) fn catch_up(
+        &mut self,
+        records: &impl Records,
+        judge: &Judge<'_>,
+    ) -> Result<Vec<u32>, StoreError> {
+        let (mut due, mut answers) = (BinaryHeap::new(), Vec::new());
+        let mut contested = Vec::new();
+        loop {
+            let new = self.settled.len() as u32..self.plan.unit_count();
+            self.settled.resize(new.end as usize, false);
+            // In the order of their keys, each page of the store is read once.
+            let mut keys: Vec<_> = new.map(|index| (self.plan.unit(index).key(), index)).collect();
+            keys.sort_unstable();
+            for (key, index) in keys {
+                match judge.verdict(&records.answers(&key)?.unwrap_or_default()) {
+                    Verdict::Wanted(want) => self.queue.push(self.need(index, want), index),
+                    Verdict::Settled(votes) => {
+                        tally::add_unit(&mut self.tally, &votes);
+                        self.tally.units_reused += 1;
+                        due.push(Reverse((votes[0].sequence, index, answers.len())));
+                        answers.push(answer_of(votes[0]).clone());
+                    }
+                    _ => contested.push(index),
+                }
+            }
+            let Some(Reverse((_, index, at))) = due.pop() else { return Ok(contested) };
+            self.absorb(index, &std::mem::take(&mut answers[at]));
+        }
+    }
+}
+
+/// All that it takes to plan a job and replay its answers, away from the scheduler.
+pub(crate) struct LoadOrder {
+    pub(crate) job: JobId,
+    pub(crate) number: u64,
+    pub(crate) question: Question,
+    pub(crate) verify: bool,
+    pub(crate) memory: usize,
+    pub(crate) standings: Standings,
+    /// The workers that could check an answer.
+    pub(crate) workers: Vec<String>,
+}
+
+pub(crate) struct Loaded {
+    pub(super) job: JobId,
+    pub(super) number: u64,
+    pub(crate) run: Result<Run, Failure>,
+    pub(crate) contested: Vec<u32>,
+}
+
+impl LoadOrder {
+    pub(crate) fn carry_out(self, records: &impl Records) -> Result<Loaded, StoreError> {
+        let has_other = |name: &str| self.workers.iter().any(|other| other != name);
+        let judge =
+            Judge { standings: &self.standings, verify: self.verify, has_other: &has_other };
+        let mut run =
+            kinds::plan(&self.question, self.memory).map(|plan| Run::new(plan, self.verify));
+        let contested = match &mut run {
+            Ok(run) => run.catch_up(records, &judge)?,
+            Err(_) => Vec::new(),
+        };
+        Ok(Loaded { job: self.job, number: self.number, run, contested })
+    }
+}

@@ -1,0 +1,31 @@
+//! Counting how far a job is, how well it is checked, and whose answers it rests on.
+
+use qfarm_proto::pb::{Contribution, Tally, Vote};
+
+/// Counts one settled unit, given its votes, oldest first.
+pub(super) fn add_unit(tally: &mut Tally, votes: &[&Vote]) {
+    let Some(first) = votes.first() else { return };
+    let both_ways = votes.iter().any(|vote| vote.way != first.way);
+    let by_another = votes.iter().any(|vote| vote.worker != first.worker);
+    tally.units_done += 1;
+    tally.checked_by_another += u64::from(both_ways && by_another);
+    tally.checked_by_same += u64::from(both_ways && !by_another);
+    tally.replayed += u64::from(!both_ways && by_another);
+
+    contribution(tally, first).computed += 1;
+    for vote in &votes[1..] {
+        contribution(tally, vote).checked += 1;
+    }
+}
+
+/// Contributions are kept in order of name. Each records its worker's oldest epoch.
+fn contribution<'t>(tally: &'t mut Tally, vote: &Vote) -> &'t mut Contribution {
+    let all = &mut tally.contributions;
+    let at = all.binary_search_by(|known| known.worker.cmp(&vote.worker)).unwrap_or_else(|at| {
+        let worker = vote.worker.clone();
+        all.insert(at, Contribution { worker, epoch: vote.epoch, ..Contribution::default() });
+        at
+    });
+    all[at].epoch = all[at].epoch.min(vote.epoch);
+    &mut all[at]
+}

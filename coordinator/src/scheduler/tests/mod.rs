@@ -1,0 +1,6 @@
+//! The scheduler in a simulated world: a virtual clock, scripted workers, and a store in memory.
+
+mod policies;
+mod schedules;
+mod worker;
+mod world;

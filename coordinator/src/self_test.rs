@@ -1,0 +1,80 @@
+//! The questions that a worker must answer before it gets work.
+
+use std::sync::LazyLock;
+
+use qfarm_proto::Invalid;
+use qfarm_proto::pb::{Answer, Counts, JoinRequest, Method, Task, Unit, Way};
+use qfarm_rules::{Board, Position, RULES_VERSION};
+
+use crate::error::Error;
+
+/// Board, FEN and depth: jumps straight and sideways, walls that nearly seal a pawn in, a win, the
+/// last wall, and enough depth to use the table.
+const CASES: [(&str, &str, u32); 3] = [
+    ("9x9", "a5c5e5h5 / d4a8 / e4 e5 / 6 6 / 1", 2),
+    ("5x5", "a2c3 / d1 / c4 c3 / 1 2 / 2", 3),
+    ("3x4", " /  / b2 b3 / 2 1 / 1", 4),
+];
+
+/// Each case with its count, by a plain recursion that shares only the rules with any method.
+static EXPECTED: LazyLock<Vec<(Position, u32, u128)>> = LazyLock::new(|| {
+    let case = |(board, fen, depth): (&str, &str, u32)| {
+        let position = Position::from_fen(board.parse::<Board>().ok()?, fen).ok()?;
+        Some((position, depth, plain_perft(&position, depth)))
+    };
+    CASES.into_iter().filter_map(case).collect()
+});
+
+fn plain_perft(position: &Position, depth: u32) -> u128 {
+    let moves = position.legal_moves();
+    match depth {
+        1 => moves.len() as u128,
+        _ => moves.into_iter().map(|mv| plain_perft(&position.after(mv), depth - 1)).sum(),
+    }
+}
+
+/// The tasks for a worker that offers `methods`, each with its right answer.
+pub(crate) fn tasks(methods: impl Iterator<Item = Method>) -> Vec<(Task, Answer)> {
+    let mut tasks = Vec::new();
+    for method in methods.filter(|&method| method != Method::Auto).take(16) {
+        for &(position, depth, nodes) in EXPECTED.iter() {
+            for way in [Way::First, Way::Second] {
+                let unit = Some(Unit::count(method, depth, &[position]));
+                let task = Task { unit, way: way.into(), cold: true, ..Task::default() };
+                tasks.push((task, Counts::new(&[nodes]).into()));
+            }
+        }
+    }
+    tasks
+}
+
+pub(crate) fn check(request: &JoinRequest) -> Result<(), Error> {
+    if request.rules_version != RULES_VERSION {
+        return Err(Error::NotNow(format!(
+            "the worker plays by version {} of the rules, and the coordinator by version \
+             {RULES_VERSION}: run the same release on both",
+            request.rules_version
+        )));
+    }
+    let tasks = tasks(request.methods());
+    if tasks.is_empty() {
+        return Err(
+            Invalid::because("the worker offers no method that the coordinator knows").into()
+        );
+    }
+    for (index, (task, expected)) in tasks.into_iter().enumerate() {
+        if request.self_test.get(index) != Some(&expected) {
+            let unit = task.unit.unwrap_or_default();
+            return Err(Error::NotNow(format!("the worker failed its self-test, at {unit}")));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_case_is_a_valid_position_with_moves() {
+        assert_eq!(super::EXPECTED.iter().filter(|case| case.2 > 100).count(), super::CASES.len());
+    }
+}

@@ -1,0 +1,144 @@
+//! A running coordinator, and the ways in which it can be reached.
+
+use std::time::Duration;
+
+use qfarm_proto::pb::jobs_server::{self, JobsServer};
+use qfarm_proto::pb::upkeep_server::{self, UpkeepServer};
+use qfarm_proto::pb::work_server::{self, WorkServer};
+use qfarm_proto::{Connection, DESCRIPTORS};
+use qfarm_store::Store;
+use tokio::net::{TcpListener, UnixListener};
+use tokio::sync::oneshot;
+use tokio::task::JoinSet;
+use tokio_stream::wrappers::UnixListenerStream;
+use tonic::service::Routes;
+use tonic::transport::server::TcpIncoming;
+use tonic::transport::{Server, ServerTlsConfig};
+use tonic_health::ServingStatus;
+
+use crate::access::{Gate, Tokens};
+use crate::actor::Handle;
+use crate::error::Fatal;
+use crate::scheduler::Scheduler;
+use crate::services::Services;
+use crate::settings::Settings;
+
+/// How often a quiet connection is pinged, and how long its reply may take.
+const KEEPALIVE: Duration = Duration::from_secs(20);
+
+/// A coordinator at work on a store. Its methods must be called within a tokio runtime.
+pub struct Coordinator {
+    services: Services,
+    /// `None` once the scheduler's end has been reported.
+    ended: Option<oneshot::Receiver<Result<(), Fatal>>>,
+    listeners: JoinSet<()>,
+}
+
+impl Coordinator {
+    /// Takes over `store`. Nothing can reach it from outside until it is given a listener.
+    pub fn start(store: Store, settings: Settings) -> Result<Coordinator, Fatal> {
+        let reader = store.reader();
+        let (scheduler, ended) =
+            Handle::spawn(Scheduler::new(store, settings.clone(), fastrand::u64(..))?)?;
+        let services = Services { scheduler, reader, settings, inside: false };
+        Ok(Coordinator { services, ended: Some(ended), listeners: JoinSet::new() })
+    }
+
+    /// A connection within this process, to the same services that the listeners offer.
+    pub fn connect(&self) -> Connection {
+        Connection::new(routes(Services { inside: true, ..self.services.clone() }, None))
+    }
+
+    /// Serves gRPC, with health and reflection. Without `tokens` everybody is let in.
+    pub async fn serve(
+        &mut self,
+        listener: TcpListener,
+        tokens: Option<Tokens>,
+        tls: Option<ServerTlsConfig>,
+    ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+        let (reporter, health) = tonic_health::server::health_reporter();
+        for name in
+            [jobs_server::SERVICE_NAME, work_server::SERVICE_NAME, upkeep_server::SERVICE_NAME]
+        {
+            reporter.set_service_status(name, ServingStatus::Serving).await;
+        }
+        let reflection = || {
+            tonic_reflection::server::Builder::configure()
+                .register_encoded_file_descriptor_set(DESCRIPTORS)
+                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+        };
+        let routes = routes(self.services.clone(), tokens)
+            .add_service(health)
+            .add_service(reflection().build_v1()?)
+            .add_service(reflection().build_v1alpha()?);
+        let mut server = Server::builder()
+            .http2_keepalive_interval(Some(KEEPALIVE))
+            .http2_keepalive_timeout(Some(KEEPALIVE));
+        if let Some(tls) = tls {
+            server = server.tls_config(tls.timeout(KEEPALIVE))?;
+        }
+        let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+        self.listen(server.add_routes(routes).serve_with_incoming(incoming));
+        Ok(())
+    }
+
+    /// Serves gRPC on a socket whose folder keeps other users out.
+    pub fn serve_owner(&mut self, listener: UnixListener) {
+        let router = Server::builder().add_routes(routes(self.services.clone(), None));
+        self.listen(router.serve_with_incoming(UnixListenerStream::new(listener)));
+    }
+
+    /// Serves `/healthz`, which is 200 for as long as the scheduler runs.
+    pub fn serve_http(&mut self, listener: TcpListener) {
+        let scheduler = self.services.scheduler.clone();
+        let healthz = async move || match scheduler.call(|_| Ok(())).await {
+            Ok(()) => (axum::http::StatusCode::OK, "ok\n"),
+            Err(_) => (axum::http::StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
+        };
+        let router = axum::Router::new().route("/healthz", axum::routing::get(healthz));
+        self.listen(axum::serve(listener, router).into_future());
+    }
+
+    fn listen<E: std::fmt::Display>(
+        &mut self,
+        serving: impl Future<Output = Result<(), E>> + Send + 'static,
+    ) {
+        self.listeners.spawn(async {
+            if let Err(error) = serving.await {
+                tracing::error!("a listener has failed: {error}");
+            }
+        });
+    }
+
+    /// Waits until the coordinator stops by itself, which it does only when it cannot go on.
+    pub async fn failed(&mut self) -> Fatal {
+        let Some(ended) = &mut self.ended else { return Fatal::Thread };
+        let result = ended.await;
+        self.ended = None;
+        result.ok().and_then(Result::err).unwrap_or(Fatal::Thread)
+    }
+
+    /// Saves the jobs' progress and stops. Answers do not depend on this.
+    pub async fn stop(mut self) -> Result<(), Fatal> {
+        self.listeners.abort_all();
+        self.services.scheduler.stop();
+        match self.ended.take() {
+            Some(ended) => ended.await.unwrap_or(Err(Fatal::Thread)),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Drop for Coordinator {
+    fn drop(&mut self) {
+        self.services.scheduler.stop();
+    }
+}
+
+fn routes(services: Services, tokens: Option<Tokens>) -> Routes {
+    let gate = |admits_workers| Gate { tokens: tokens.clone(), admits_workers };
+    Routes::new(WorkServer::with_interceptor(services.clone(), gate(true)))
+        .add_service(JobsServer::with_interceptor(services.clone(), gate(false)))
+        .add_service(UpkeepServer::with_interceptor(services, gate(false)))
+        .prepare()
+}

@@ -1,0 +1,51 @@
+use qfarm_proto::pb::upkeep_server::Upkeep;
+use qfarm_proto::pb::{
+    CheckRequest, ExportReply, ExportRequest, ImportReply, ImportRequest, PruneRequest,
+    StatsRequest, StoreAudit, StoreStats,
+};
+use qfarm_store::{Reader, StoreError};
+use tonic::{Request, Response, Status};
+
+use super::{Reply, Services};
+use crate::audit;
+use crate::error::Error;
+
+impl Services {
+    /// Reads on a thread of its own, while the scheduler carries on.
+    async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Reader) -> Result<T, StoreError> + Send + 'static,
+    ) -> Reply<T> {
+        let reader = self.reader.clone();
+        let result = tokio::task::spawn_blocking(move || read(&reader)).await;
+        let result = result.map_err(|_| Status::data_loss("reading the store failed"))?;
+        Ok(Response::new(result.map_err(Error::from)?))
+    }
+}
+
+#[tonic::async_trait]
+impl Upkeep for Services {
+    async fn export(&self, request: Request<ExportRequest>) -> Reply<ExportReply> {
+        self.read(|reader| reader.export(request.into_inner().after)).await
+    }
+
+    async fn import(&self, request: Request<ImportRequest>) -> Reply<ImportReply> {
+        let entries = request.into_inner().entries;
+        self.scheduler.call(|scheduler| scheduler.import(entries)).await.map(Response::new)
+    }
+
+    async fn stats(&self, _: Request<StatsRequest>) -> Reply<StoreStats> {
+        self.read(Reader::stats).await
+    }
+
+    async fn check(&self, _: Request<CheckRequest>) -> Reply<StoreAudit> {
+        let memory = self.settings.split_memory;
+        self.read(move |reader| audit::check(reader, memory)).await
+    }
+
+    async fn prune(&self, request: Request<PruneRequest>) -> Reply<StoreStats> {
+        let finished = request.get_ref().finished;
+        self.scheduler.call(move |scheduler| scheduler.prune(finished)).await?;
+        self.read(Reader::stats).await
+    }
+}

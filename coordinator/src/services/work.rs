@@ -1,0 +1,74 @@
+use qfarm_proto::pb::work_server::Work;
+use qfarm_proto::pb::{
+    HeartbeatReply, HeartbeatRequest, JoinReply, JoinRequest, LeaseReply, LeaseRequest, LeaveReply,
+    LeaveRequest, ReportReply, ReportRequest, SelfTestReply, SelfTestRequest,
+};
+use tonic::{Request, Response, Status};
+
+use super::{Reply, Services};
+use crate::actor::Attempt;
+use crate::self_test;
+use crate::settings::REFEREE;
+
+#[tonic::async_trait]
+impl Work for Services {
+    async fn self_test(&self, request: Request<SelfTestRequest>) -> Reply<SelfTestReply> {
+        let tasks = self_test::tasks(request.get_ref().methods());
+        Ok(Response::new(SelfTestReply {
+            tasks: tasks.into_iter().map(|(task, _)| task).collect(),
+        }))
+    }
+
+    async fn join(&self, request: Request<JoinRequest>) -> Reply<JoinReply> {
+        let request = request.into_inner();
+        if request.name == REFEREE && !self.inside {
+            return Err(Status::invalid_argument(format!("the name {REFEREE} is taken")));
+        }
+        self_test::check(&request).inspect_err(|why| {
+            tracing::warn!(
+                "worker {} is turned away: {why}",
+                qfarm_proto::printable(&request.name)
+            );
+        })?;
+        self.scheduler.call(move |scheduler| scheduler.join(&request)).await.map(Response::new)
+    }
+
+    async fn lease(&self, request: Request<LeaseRequest>) -> Reply<LeaseReply> {
+        let session = request.get_ref().session;
+        let reply = self.scheduler.wait(self.settings.heartbeat(), move |scheduler, attempt| {
+            match attempt {
+                Attempt::First => scheduler.note_asking(session)?,
+                Attempt::Abandoned => {
+                    scheduler.note_hang_up(session);
+                    return Ok(None);
+                }
+                Attempt::Again | Attempt::Last => {}
+            }
+            let tasks = scheduler.lease(session)?;
+            if tasks.is_empty() {
+                (attempt == Attempt::Last).then(|| scheduler.no_tasks(session)).transpose()
+            } else {
+                Ok(Some(LeaseReply { tasks, ..LeaseReply::default() }))
+            }
+        });
+        reply.await.map(Response::new)
+    }
+
+    async fn report(&self, request: Request<ReportRequest>) -> Reply<ReportReply> {
+        let ReportRequest { session, results } = request.into_inner();
+        let receipts =
+            self.scheduler.call(move |scheduler| scheduler.report(session, results)).await?;
+        Ok(Response::new(ReportReply { receipts: receipts.into_iter().map(i32::from).collect() }))
+    }
+
+    async fn heartbeat(&self, request: Request<HeartbeatRequest>) -> Reply<HeartbeatReply> {
+        let revoked =
+            self.scheduler.call(|scheduler| scheduler.heartbeat(request.into_inner())).await?;
+        Ok(Response::new(HeartbeatReply { revoked }))
+    }
+
+    async fn leave(&self, request: Request<LeaveRequest>) -> Reply<LeaveReply> {
+        self.scheduler.call(move |scheduler| scheduler.leave(request.get_ref())).await?;
+        Ok(Response::new(LeaveReply {}))
+    }
+}
