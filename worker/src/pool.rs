@@ -1,0 +1,194 @@
+//! The worker's threads, and the tasks that it holds. The threads feed themselves, so they work on
+//! while the coordinator is away.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use prost::Message;
+use qfarm_engine::Control;
+use qfarm_proto::pb::task_result::Result as Reported;
+use qfarm_proto::pb::{Answer, Task, TaskResult, Ticket};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use tokio::sync::{Notify, oneshot};
+
+use crate::compute::Computer;
+use crate::{Settings, WorkerError};
+
+/// Half of what a message may hold.
+const MAX_REPORT_BYTES: usize = 2 << 20;
+
+pub(crate) struct Pool {
+    threads: ThreadPool,
+    computer: Computer,
+    tasks: Mutex<Tasks>,
+    /// Rung for the first result of a report, and for any that should not wait.
+    pub(crate) results_ready: Notify,
+}
+
+#[derive(Default)]
+struct Tasks {
+    waiting: VecDeque<Task>,
+    running: Vec<Running>,
+    /// Kept until they are acknowledged.
+    finished: Vec<TaskResult>,
+    /// A task has finished since the last heartbeat.
+    advanced: bool,
+}
+
+struct Running {
+    ticket: Option<Ticket>,
+    control: Control,
+    urgent: bool,
+    /// Its result is not wanted.
+    revoked: bool,
+}
+
+impl Tasks {
+    fn started(&self) -> impl Iterator<Item = &Ticket> {
+        let running = self.running.iter().filter(|it| !it.revoked).flat_map(|it| &it.ticket);
+        running.chain(self.finished.iter().flat_map(|result| &result.ticket))
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Ticket> {
+        self.started().chain(self.waiting.iter().flat_map(|task| &task.ticket))
+    }
+}
+
+fn thread_pool(threads: usize) -> Result<ThreadPool, WorkerError> {
+    let builder =
+        ThreadPoolBuilder::new().num_threads(threads).thread_name(|n| format!("compute-{n}"));
+    builder.build().map_err(|error| WorkerError::Resources(error.to_string()))
+}
+
+impl Pool {
+    pub(crate) fn new(settings: &Settings) -> Result<Arc<Pool>, WorkerError> {
+        Ok(Arc::new(Pool {
+            threads: thread_pool(settings.threads)?,
+            computer: Computer::new(settings)?,
+            tasks: Mutex::default(),
+            results_ready: Notify::new(),
+        }))
+    }
+
+    fn tasks(&self) -> MutexGuard<'_, Tasks> {
+        self.tasks.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Answers the self-test on a thread of its own, as the others may be deep in long units.
+    pub(crate) async fn self_test(
+        self: &Arc<Self>,
+        tasks: Vec<Task>,
+    ) -> Result<Vec<Answer>, WorkerError> {
+        let (pool, (sender, answers)) = (self.clone(), oneshot::channel());
+        thread_pool(1)?.spawn(move || {
+            let answer = |task| pool.computer.answer(task, &Control::new()).unwrap_or_default();
+            let _ = sender.send(tasks.iter().map(answer).collect());
+        });
+        Ok(answers.await.unwrap_or_default())
+    }
+
+    pub(crate) fn add(self: &Arc<Self>, new: Vec<Task>) -> Result<(), WorkerError> {
+        let mut tasks = self.tasks();
+        // A restarted coordinator may lease what this worker still holds.
+        let held: std::collections::HashSet<Ticket> = tasks.all().cloned().collect();
+        for task in
+            new.into_iter().filter(|it| it.ticket.as_ref().is_some_and(|t| !held.contains(t)))
+        {
+            if task.urgent {
+                self.start(&mut tasks, task, &thread_pool(1)?);
+            } else {
+                tasks.waiting.push_back(task);
+            }
+        }
+        self.fill_threads(&mut tasks);
+        Ok(())
+    }
+
+    /// One task a thread. A thread that has none helps the others with theirs.
+    fn fill_threads(self: &Arc<Self>, tasks: &mut Tasks) {
+        while tasks.running.iter().filter(|it| !it.urgent).count()
+            < self.threads.current_num_threads()
+            && let Some(task) = tasks.waiting.pop_front()
+        {
+            self.start(tasks, task, &self.threads);
+        }
+    }
+
+    fn start(self: &Arc<Self>, tasks: &mut Tasks, task: Task, threads: &ThreadPool) {
+        let (pool, control) = (self.clone(), Control::new());
+        let (ticket, urgent) = (task.ticket.clone(), task.urgent);
+        tasks.running.push(Running { ticket, control: control.clone(), urgent, revoked: false });
+        threads.spawn(move || {
+            let started = Instant::now();
+            let result = pool.computer.answer(&task, &control);
+            let result = Some(result.map_or_else(Reported::Failure, Reported::Answer));
+            let busy_us = started.elapsed().as_micros().max(1) as u64;
+            pool.finish(&control, TaskResult { ticket: task.ticket, result, busy_us });
+        });
+    }
+
+    fn finish(self: &Arc<Self>, control: &Control, result: TaskResult) {
+        let mut tasks = self.tasks();
+        let at = tasks.running.iter().position(|running| running.control == *control);
+        if at.is_some_and(|at| !tasks.running.swap_remove(at).revoked) {
+            tasks.finished.push(result);
+            tasks.advanced = true;
+        }
+        self.fill_threads(&mut tasks);
+        if tasks.finished.len() == 1 || self.is_running_low(&tasks) {
+            self.results_ready.notify_one();
+        }
+    }
+
+    fn is_running_low(&self, tasks: &Tasks) -> bool {
+        tasks.waiting.len() < 2 * self.threads.current_num_threads()
+    }
+
+    /// Whether there is enough work in hand to gather results before reporting them.
+    pub(crate) fn can_wait(&self) -> bool {
+        !self.is_running_low(&self.tasks())
+    }
+
+    /// Copies of the oldest results.
+    pub(crate) fn results(&self) -> Vec<TaskResult> {
+        let mut bytes = 0;
+        let fits = |result: &&TaskResult| {
+            bytes += result.encoded_len();
+            bytes < MAX_REPORT_BYTES
+        };
+        self.tasks().finished.iter().take_while(fits).cloned().collect()
+    }
+
+    /// Forgets those of the oldest results for which `done` says so.
+    pub(crate) fn acknowledge(&self, mut done: impl Iterator<Item = bool>) {
+        self.tasks().finished.retain(|_| !done.next().unwrap_or(false));
+    }
+
+    pub(crate) fn tickets(&self) -> Vec<Ticket> {
+        self.tasks().all().cloned().collect()
+    }
+
+    /// Whether any task has advanced since this was last asked.
+    pub(crate) fn take_advanced(&self) -> bool {
+        let mut tasks = self.tasks();
+        let finished = std::mem::take(&mut tasks.advanced);
+        tasks.running.iter().fold(finished, |any, running| running.control.take_advanced() | any)
+    }
+
+    pub(crate) fn drop_waiting(&self) {
+        self.tasks().waiting.clear();
+    }
+
+    /// Gives up the unfinished tasks that `is_revoked` names.
+    pub(crate) fn revoke(&self, is_revoked: impl Fn(&Ticket) -> bool) {
+        let mut tasks = self.tasks();
+        tasks.waiting.retain(|task| !task.ticket.as_ref().is_some_and(&is_revoked));
+        for running in &mut tasks.running {
+            if running.ticket.as_ref().is_some_and(&is_revoked) {
+                running.revoked = true;
+                running.control.cancel();
+            }
+        }
+    }
+}
