@@ -1,0 +1,129 @@
+//! `bench`: whole processes are timed, this program's and a peer's, in one run.
+
+mod load;
+mod peer;
+mod process;
+mod tree;
+
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+use serde_json::json;
+
+use self::peer::Peer;
+use crate::error::{Error, Result};
+use crate::output::{duration, mebibytes, note, print, print_json, table};
+use crate::resources::cores;
+use crate::signals::Signals;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  qfarm bench
+  qfarm bench --peer 'titanium perft {depth} {moves}' --only perft5,midgames
+
+The peer's words split and quote as in a shell, but no shell runs. {moves} becomes one argument
+for each move, {fen} one argument. Its counts must equal qfarm's. Run on an idle machine.")]
+pub(crate) struct Arguments {
+    /// Another engine's perft command, to be timed beside qfarm
+    #[arg(long, value_name = "COMMAND")]
+    peer: Option<Peer>,
+    /// Run only these parts [default: all but load]
+    #[arg(long, value_name = "PART", value_delimiter = ',')]
+    only: Vec<Part>,
+    /// Time each command this often, and keep its best; the peer's perft 5 runs once
+    #[arg(long, value_name = "N", default_value = "7", value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Part {
+    /// Perft 5 and perft 1, on one thread
+    Perft5,
+    /// Eight middle games at depth 4, on one thread
+    Midgames,
+    /// Perft 6 on one thread and on two
+    Threads,
+    /// Perft 6 on a farm of one worker and of two
+    Workers,
+    /// A coordinator with 500 workers and a million units; takes some minutes
+    Load,
+}
+
+/// One measurement.
+#[derive(Serialize)]
+struct Row {
+    name: String,
+    seconds: f64,
+    peak_bytes: Option<u64>,
+    nodes: Option<String>,
+    /// What it is set beside, if anything.
+    ratio: Option<f64>,
+    remark: String,
+}
+
+impl Row {
+    fn new(name: impl Into<String>, run: &process::Run) -> Row {
+        Row {
+            name: name.into(),
+            seconds: run.time.as_secs_f64(),
+            peak_bytes: run.peak_bytes,
+            nodes: run.nodes.map(|nodes| nodes.to_string()),
+            ratio: None,
+            remark: String::new(),
+        }
+    }
+
+    fn beside(self, ratio: f64, remark: String) -> Row {
+        Row { ratio: Some(ratio), remark, ..self }
+    }
+}
+
+pub(crate) async fn run(arguments: Arguments) -> Result<()> {
+    let mut signals = Signals::catch()?;
+    let rows = tokio::select! {
+        biased;
+        _ = signals.next() => return Err(Error::Interrupted(String::new())),
+        rows = measure(&arguments) => rows?,
+    };
+    let instructions = qfarm_engine::InstructionSet::best().to_string();
+    if arguments.json {
+        return print_json(
+            &json!({ "cores": cores(), "instructions": instructions, "rows": rows }),
+        );
+    }
+    let line = |row: Row| {
+        let time = duration(std::time::Duration::from_secs_f64(row.seconds));
+        [
+            row.name,
+            time,
+            row.peak_bytes.map(mebibytes).unwrap_or_default(),
+            row.nodes.unwrap_or_default(),
+            row.remark,
+        ]
+    };
+    let header = ["MEASUREMENT", "TIME", "MEMORY", "NODES", "RATIO"].map(String::from);
+    print(format_args!("qfarm {}, {} cores, {instructions}\n", qfarm_proto::BUILD, cores()))?;
+    print(table(std::iter::once(header).chain(rows.into_iter().map(line))))
+}
+
+async fn measure(arguments: &Arguments) -> Result<Vec<Row>> {
+    let usual = [Part::Perft5, Part::Midgames, Part::Threads, Part::Workers];
+    let (peer, runs) = (arguments.peer.as_ref(), arguments.runs);
+    let mut rows = Vec::new();
+    for part in if arguments.only.is_empty() { &usual[..] } else { &arguments.only } {
+        if let Some(about) = part.to_possible_value().as_ref().and_then(|value| value.get_help()) {
+            note!("{about}");
+        }
+        rows.extend(match part {
+            Part::Perft5 => tree::perft5(peer, runs).await?,
+            Part::Midgames => tree::midgames(peer, runs).await?,
+            Part::Threads => tree::threads(runs).await?,
+            Part::Workers => tree::workers(runs).await?,
+            Part::Load => load::measure().await?,
+        });
+    }
+    Ok(rows)
+}

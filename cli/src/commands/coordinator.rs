@@ -1,0 +1,163 @@
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use qfarm_coordinator::{Coordinator, Mode, Settings, Tokens};
+use qfarm_store::{Store, StoreError};
+use qfarm_worker::Order;
+use tokio::net::{TcpListener, TcpSocket};
+use tracing::instrument::WithSubscriber;
+
+use crate::error::{Error, Result, with_causes};
+use crate::farm::{StoreOptions, referee, serve_owner};
+use crate::resources::{memory_budget, parse_size};
+use crate::security::{ServerTls, TOKEN, WORKER_TOKEN, token};
+use crate::signals::Signals;
+
+/// A coordinator that was just killed holds its store for a moment more.
+const PREDECESSOR: Duration = Duration::from_secs(2);
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  qfarm coordinator --store farm
+  qfarm coordinator --store farm --listen 0.0.0.0:7410 --token-file admin.token \\
+      --worker-token-file worker.token --tls-cert cert.pem --tls-key key.pem
+
+It computes nothing itself: start `qfarm worker --coordinator URL` for that.")]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    store: StoreOptions,
+    /// Serve gRPC here; beyond loopback that needs a token
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7410", value_parser = address)]
+    listen: SocketAddr,
+    /// Serve /healthz here [default: 127.0.0.1:7411, if it is free]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    http: Option<SocketAddr>,
+    /// How long a worker may be silent or make no progress before its units go to others
+    #[arg(long, value_name = "TIME", default_value = "15s", value_parser = lease_time)]
+    lease: Duration,
+    /// The share of a proven worker's answers that is checked, 0 to 1; 0 turns spot checks off
+    #[arg(long, value_name = "SHARE", default_value = "0.01", value_parser = share)]
+    spot_checks: f64,
+    /// The most memory for a job with a --split of its own [default: half of all]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<u64>,
+    /// A file with the token that allows everything [default: the value of QFARM_TOKEN]
+    #[arg(long, value_name = "FILE", env = "QFARM_TOKEN_FILE", help_heading = "Access")]
+    token_file: Option<PathBuf>,
+    /// A file with the token that allows only computing [default: the value of QFARM_WORKER_TOKEN]
+    #[arg(long, value_name = "FILE", help_heading = "Access")]
+    worker_token_file: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Access")]
+    tls: ServerTls,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let first = text.to_socket_addrs().ok().and_then(|mut all| all.next());
+    first.ok_or("an address is like 127.0.0.1:7410")
+}
+
+fn lease_time(text: &str) -> Result<Duration, &'static str> {
+    let allowed = Duration::from_millis(500)..=Duration::from_secs(3600);
+    let time = humantime::parse_duration(text).ok().filter(|time| allowed.contains(time));
+    time.ok_or("it must be a time from 500ms to 1h, such as 30s")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("it must be from 0 to 1")
+}
+
+pub(crate) async fn run(arguments: Arguments) -> Result<()> {
+    let (tokens, tls) = (tokens(&arguments)?, arguments.tls.config()?);
+    let path = arguments.store.path()?;
+    let mut settings = Settings::new(Mode::Farm);
+    (settings.lease, settings.spot_checks) = (arguments.lease, arguments.spot_checks);
+    settings.split_memory = memory_budget(arguments.memory);
+
+    let store = match &path {
+        Some(path) => open_store(path).await?,
+        None => Store::in_memory(),
+    };
+    let mut signals = Signals::catch()?;
+    let grpc = bind(arguments.listen)?;
+    let http = match arguments.http {
+        Some(address) => Some(bind(address)?),
+        None => bind(([127, 0, 0, 1], 7411).into())
+            .inspect_err(|why| tracing::warn!("no /healthz: {why}"))
+            .ok(),
+    };
+    let mut coordinator = Coordinator::start(store, settings).map_err(Error::failed)?;
+    path.iter().for_each(|path| serve_owner(&mut coordinator, path));
+    if let Some(http) = http {
+        tracing::info!("health at http://{}/healthz", http.local_addr().map_err(Error::failed)?);
+        coordinator.serve_http(http);
+    }
+    let (address, encrypted) = (grpc.local_addr().map_err(Error::failed)?, tls.is_some());
+    let served = coordinator.serve(grpc, tokens, tls).await;
+    served.map_err(|why| Error::Usage(format!("cannot set up TLS: {}", with_causes(&*why))))?;
+    if !encrypted && !address.ip().is_loopback() {
+        tracing::warn!("without --tls-cert, tokens cross the network unencrypted");
+    }
+    tracing::info!("listening on {}://{address}", if encrypted { "https" } else { "http" });
+
+    // The referee's comings and goings are no news.
+    let (_orders, orders) = tokio::sync::watch::channel(Order::Work);
+    let referee = qfarm_worker::run(coordinator.connect(), referee(), orders);
+    tokio::select! {
+        biased;
+        fatal = coordinator.failed() => return Err(Error::Failed(format!(
+            "{fatal}; every answer that was acknowledged is in the store"
+        ))),
+        Err(error) = referee.with_subscriber(tracing::Dispatch::none()) => return Err(Error::failed(error)),
+        _ = signals.next() => {}
+    }
+    coordinator.stop().await.map_err(Error::failed)?;
+    tracing::info!("stopped; the same command carries on from here");
+    Ok(())
+}
+
+fn tokens(arguments: &Arguments) -> Result<Option<Tokens>> {
+    let full = token(arguments.token_file.as_deref(), &[TOKEN])?;
+    let worker = token(arguments.worker_token_file.as_deref(), &[WORKER_TOKEN])?;
+    let mut addresses = [Some(arguments.listen), arguments.http].into_iter().flatten();
+    let exposed = addresses.find(|address| !address.ip().to_canonical().is_loopback());
+    let advice = "make one with `qfarm token admin.token`, and pass `--token-file admin.token`";
+    match (full, worker, exposed) {
+        (Some(full), Some(worker), _) if full.reveal() == worker.reveal() => {
+            Err(Error::usage("the workers' token must differ from the one that allows everything"))
+        }
+        (Some(full), worker, _) => Ok(Some(Tokens { full, worker })),
+        (None, _, Some(address)) => Err(Error::Usage(format!(
+            "{address} is not a loopback address, and needs a token: {advice}"
+        ))),
+        (None, Some(_), None) => {
+            Err(Error::Usage(format!("a workers' token needs a full token beside it: {advice}")))
+        }
+        (None, None, None) => Ok(None),
+    }
+}
+
+async fn open_store(path: &Path) -> Result<Store> {
+    let started = Instant::now();
+    loop {
+        match Store::open(path) {
+            Err(StoreError::Held { .. }) if started.elapsed() < PREDECESSOR => {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+            opened => return opened.map_err(Error::failed),
+        }
+    }
+}
+
+fn bind(address: SocketAddr) -> Result<TcpListener> {
+    let listen = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        // After a restart a whole farm connects at once.
+        socket.listen(4096)
+    };
+    listen().map_err(|why| Error::Failed(format!("cannot listen on {address}: {why}")))
+}

@@ -1,0 +1,10 @@
+//! One module for each command: its arguments, and what it prints.
+
+pub(crate) mod coordinator;
+pub(crate) mod jobs;
+pub(crate) mod perft;
+pub(crate) mod show;
+pub(crate) mod store;
+pub(crate) mod token;
+pub(crate) mod worker;
+pub(crate) mod workers;

@@ -1,0 +1,69 @@
+use clap::Args;
+use qfarm_proto::check_worker_name;
+use qfarm_worker::Order;
+use tokio::sync::watch;
+
+use crate::error::{Error, Result};
+use crate::farm::remote;
+use crate::output::{count_of, mebibytes};
+use crate::resources::{Resources, host_name};
+use crate::security::{Credentials, TOKEN, WORKER_TOKEN};
+use crate::signals::{Signals, Stop};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  qfarm worker --coordinator http://127.0.0.1:7410
+  qfarm worker --coordinator https://head:7410 --token-file worker.token --tls-ca ca.pem
+
+It waits for a coordinator that is not up. Ctrl-C finishes the units that have been started; a
+second Ctrl-C, or SIGTERM, hands them back at once. QFARM_WORKER_TOKEN goes before QFARM_TOKEN.")]
+pub(crate) struct Arguments {
+    /// The coordinator's address
+    #[arg(long, value_name = "URL", env = "QFARM_COORDINATOR")]
+    coordinator: String,
+    /// The name that its answers and its standing are kept under [default: HOST-PID]
+    #[arg(long, value_parser = |name: &str| check_worker_name(name).map(|()| name.to_owned()))]
+    name: Option<String>,
+    #[command(flatten)]
+    resources: Resources,
+    #[command(flatten)]
+    credentials: Credentials,
+}
+
+pub(crate) async fn run(arguments: Arguments) -> Result<()> {
+    let mut signals = Signals::catch()?;
+    let url = &arguments.coordinator;
+    let connection = remote::connect(url, &arguments.credentials, &[WORKER_TOKEN, TOKEN])?;
+    let name = arguments.name.unwrap_or_else(|| format!("{}-{}", host_name(), std::process::id()));
+    let settings = arguments.resources.worker(name);
+    tracing::info!(
+        "working for {url} with {}, up to {}, and {}",
+        count_of(settings.threads as u64, "thread"),
+        mebibytes(settings.memory as u64),
+        settings.instructions
+    );
+
+    let orders = watch::Sender::new(Order::Work);
+    let mut working = std::pin::pin!(qfarm_worker::run(connection, settings, orders.subscribe()));
+    let mut last_signal = None;
+    loop {
+        let signal = tokio::select! {
+            ended = &mut working => break ended.map_err(Error::failed)?,
+            signal = signals.next() => signal,
+        };
+        if signal == Stop::CtrlC && last_signal.is_none() {
+            tracing::info!("finishing the units in hand; another Ctrl-C hands them back");
+            orders.send_replace(Order::Finish);
+        } else {
+            tracing::info!("handing the units back");
+            orders.send_replace(Order::Stop);
+        }
+        last_signal = Some(signal);
+    }
+    // SIGTERM is how a service is stopped in the ordinary way.
+    match last_signal {
+        Some(Stop::CtrlC) => Err(Error::Interrupted(String::new())),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,240 @@
+//! A command's way to a coordinator: a remote one, the process that holds the store, or its own.
+
+mod local;
+pub(crate) mod remote;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use qfarm_coordinator::Coordinator;
+use qfarm_proto::{Backoff, Connection, explain, is_transient};
+use qfarm_worker::{Order, WorkerError};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tonic::{Response, Status};
+
+pub(crate) use self::local::{StoreOptions, referee, serve_owner};
+use crate::error::{Error, Result};
+use crate::output::note;
+use crate::resources::{Resources, host_name};
+use crate::security::{Credentials, TOKEN};
+use crate::signals::Signals;
+
+/// How long a coordinator is waited for by a command that has no job there yet.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Args)]
+pub(crate) struct FarmOptions {
+    #[command(flatten, next_help_heading = "Where")]
+    store: StoreOptions,
+    /// Use the farm at this address, such as http://127.0.0.1:7410, and not a store of one's own
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "QFARM_COORDINATOR",
+        global = true,
+        help_heading = "Where"
+    )]
+    coordinator: Option<String>,
+    #[command(flatten)]
+    credentials: Credentials,
+}
+
+impl FarmOptions {
+    fn url(&self) -> Option<&str> {
+        self.coordinator.as_deref().filter(|url| !url.is_empty())
+    }
+
+    pub(crate) fn check_detach(&self, detach: bool) -> Result<()> {
+        if detach && self.url().is_none() {
+            return Err(Error::usage("--detach needs --coordinator: here nobody would carry on"));
+        }
+        Ok(())
+    }
+
+    /// A mistyped path must not pass for an empty, healthy store.
+    pub(crate) fn check_store_exists(&self) -> Result<()> {
+        match self.store.path() {
+            Ok(Some(path)) if self.url().is_none() && !path.exists() => {
+                Err(Error::Usage(format!("there is no store at {}", path.display())))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+enum Place {
+    Remote(String),
+    /// With no folder, nothing is kept.
+    Local(Option<PathBuf>),
+}
+
+pub(crate) struct Farm {
+    place: Place,
+    /// For this machine's worker. A remote farm is lent none.
+    worker: qfarm_worker::Settings,
+    link: Link,
+    links: u32,
+    /// The job that is being waited for.
+    job: Option<u64>,
+}
+
+/// One connection, with all that this process runs for it.
+struct Link {
+    connection: Connection,
+    own: Option<Coordinator>,
+    workers: JoinSet<Result<(), WorkerError>>,
+    orders: watch::Sender<Order>,
+}
+
+impl Link {
+    fn new(connection: Connection, own: Option<Coordinator>) -> Link {
+        Link { connection, own, workers: JoinSet::new(), orders: watch::Sender::new(Order::Work) }
+    }
+
+    /// Waits until something that this process runs has given up.
+    async fn failure(&mut self) -> Error {
+        let coordinator = async {
+            match &mut self.own {
+                Some(coordinator) => coordinator.failed().await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            biased;
+            fatal = coordinator => Error::failed(fatal),
+            Some(ended) = self.workers.join_next() => match ended {
+                Ok(Err(error)) => Error::failed(error),
+                _ => Error::failed("this machine's worker has stopped"),
+            },
+        }
+    }
+
+    /// Finished answers are handed in first.
+    async fn close(mut self) -> Result<()> {
+        self.orders.send_replace(Order::Stop);
+        while self.workers.join_next().await.is_some() {}
+        match self.own {
+            Some(coordinator) => coordinator.stop().await.map_err(Error::failed),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Runs `command` on the farm that `options` name, and shuts down in order however it ends.
+pub(crate) async fn with_farm<T>(
+    options: &FarmOptions,
+    resources: &Resources,
+    command: impl AsyncFnOnce(&mut Farm) -> Result<T>,
+) -> Result<T> {
+    let mut signals = Signals::catch()?;
+    let mut farm = tokio::select! {
+        farm = Farm::open(options, resources) => farm?,
+        _ = signals.next() => return Err(Error::Interrupted(String::new())),
+    };
+    let result = tokio::select! {
+        result = command(&mut farm) => Some(result),
+        _ = signals.next() => None,
+    };
+    let result = result.unwrap_or_else(|| Err(Error::Interrupted(farm.advice())));
+    let closed = farm.link.close().await;
+    result.and_then(|value| closed.map(|()| value))
+}
+
+impl Farm {
+    async fn open(options: &FarmOptions, resources: &Resources) -> Result<Farm> {
+        let mut worker = resources.worker(host_name());
+        worker.ends_when_barred = true;
+        let (place, link) = match options.url() {
+            Some(url) => {
+                if resources.limits_given() {
+                    note!("--threads and --memory are not used here: each worker has its own");
+                }
+                let connection = remote::connect(url, &options.credentials, &[TOKEN])?;
+                (Place::Remote(url.to_owned()), Link::new(connection, None))
+            }
+            None => {
+                let path = options.store.path()?;
+                let link = local::link(path.as_deref(), worker.memory).await?;
+                (Place::Local(path), link)
+            }
+        };
+        Ok(Farm { place, worker, link, links: 0, job: None })
+    }
+
+    /// Makes a call, again and again if it fails on the way.
+    pub(crate) async fn call<T>(
+        &mut self,
+        call: impl AsyncFn(Connection) -> Result<Response<T>, Status>,
+    ) -> Result<T> {
+        let (started, links, mut backoff) = (Instant::now(), self.links, Backoff::default());
+        loop {
+            let status = tokio::select! {
+                reply = call(self.link.connection.clone()) => match reply {
+                    Ok(reply) => return Ok(reply.into_inner()),
+                    Err(status) if is_transient(&status) => status,
+                    Err(status) => return Err(status.into()),
+                },
+                error = self.link.failure() => return Err(error),
+            };
+            let why = explain(&status);
+            match &self.place {
+                _ if self.link.own.is_some() => return Err(self.link.failure().await),
+                Place::Remote(url) if self.job.is_none() && started.elapsed() > PATIENCE => {
+                    return Err(Error::Failed(format!(
+                        "cannot reach the coordinator at {url}: {why}"
+                    )));
+                }
+                Place::Remote(url) => {
+                    if self.job.is_some() && self.links == links {
+                        note!("lost the coordinator at {url} ({why}); waiting for it");
+                    }
+                    tokio::time::sleep(backoff.pause()).await;
+                }
+                Place::Local(path) => {
+                    tokio::time::sleep(backoff.pause()).await;
+                    self.link = local::link(path.as_deref(), self.worker.memory).await?;
+                }
+            }
+            self.links += 1;
+        }
+    }
+
+    /// Changes whenever the connection had to be made again.
+    pub(crate) fn links(&self) -> u32 {
+        self.links
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
+        matches!(self.place, Place::Remote(_))
+    }
+
+    /// Puts this machine to work: for its own coordinator, or for a store's holder with no workers.
+    pub(crate) fn lend_workers(&mut self, holder_has_none: bool) {
+        let is_remote = self.is_remote();
+        let Link { connection, own, workers, orders } = &mut self.link;
+        if is_remote || !workers.is_empty() || own.is_none() && !holder_has_none {
+            return;
+        }
+        for settings in [self.worker.clone()].into_iter().chain(own.as_ref().map(|_| referee())) {
+            workers.spawn(qfarm_worker::run(connection.clone(), settings, orders.subscribe()));
+        }
+    }
+
+    /// From now on the farm is waited for without end, and an interruption says what becomes of `job`.
+    pub(crate) fn advise(&mut self, job: u64) {
+        self.job = Some(job);
+    }
+
+    fn advice(&self) -> String {
+        match (self.job, &self.place) {
+            (None, _) | (_, Place::Local(None)) => String::new(),
+            (Some(_), Place::Local(_)) => "the same command carries on from here".into(),
+            (Some(id), Place::Remote(_)) => format!(
+                "job {id} carries on at the coordinator: see `qfarm jobs wait {id}` and \
+                 `qfarm jobs cancel {id}`"
+            ),
+        }
+    }
+}

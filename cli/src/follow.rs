@@ -1,0 +1,117 @@
+//! Waiting for a job, through lost connections and changes of the store's holder.
+
+use std::time::{Duration, Instant};
+
+use qfarm_proto::pb::{
+    Action, Activity, ControlRequest, GetRequest, Job, JobState, SubmitRequest, Tally,
+};
+use qfarm_proto::printable;
+
+use crate::error::{Error, Result};
+use crate::farm::Farm;
+use crate::output::{count_of, note, percent};
+use crate::progress::Progress;
+
+const REFRESH_MS: u32 = 250;
+
+/// A job that is done.
+pub(crate) struct Finished {
+    pub(crate) job: Job,
+    /// The units that were in the store when this command came to the job.
+    pub(crate) units_reused: u64,
+    pub(crate) time: Duration,
+}
+
+/// Waits for `job` to end. Any end but an outcome is an error.
+pub(crate) async fn follow(farm: &mut Farm, mut job: Job) -> Result<Finished> {
+    let (started, mismatches_known) = (Instant::now(), job.mismatches.len());
+    let tally = |job: &Job| job.tally.clone().unwrap_or_default();
+    let is_counted = |job: &Job| job.activity() > Activity::Preparing || job.state().has_ended();
+    let mut reused = is_counted(&job).then(|| tally(&job).units_done);
+    let mut progress = Progress::new();
+    farm.advise(job.id);
+
+    while !job.state().has_ended() {
+        if job.state() == JobState::Running {
+            farm.lend_workers(job.activity() == Activity::WaitingForWorkers);
+        }
+        job = refresh(farm, &job).await?;
+        if reused.is_none() && is_counted(&job) {
+            let Tally { units, units_reused, .. } = tally(&job);
+            reused = Some(units_reused);
+            if (1..units).contains(&units_reused) {
+                drop(std::mem::replace(&mut progress, Progress::new()));
+                note!("resuming: {units_reused} of {units} units are in the store");
+            }
+        }
+        if !job.state().has_ended() {
+            progress.show(&job);
+        }
+    }
+    drop(progress);
+
+    for mismatch in job.mismatches.iter().skip(mismatches_known) {
+        let worker = printable(&mismatch.outvoted);
+        note!("worker {worker} was outvoted and is quarantined; its answers were computed again");
+    }
+    check_end(&job)?;
+    Ok(Finished { job, units_reused: reused.unwrap_or(0), time: started.elapsed() })
+}
+
+async fn refresh(farm: &mut Farm, job: &Job) -> Result<Job> {
+    let id = job.id;
+    if (job.state(), job.activity()) == (JobState::Running, Activity::None) {
+        let request = ControlRequest { id, action: Action::Resume.into(), priority: None };
+        return farm.call(async |to| to.jobs().control(request).await).await;
+    }
+    let links = farm.links();
+    match farm.call(async |to| to.jobs().get(GetRequest { id, wait_ms: REFRESH_MS }).await).await {
+        Ok(fresh) if fresh.question == job.question => Ok(fresh),
+        // The coordinator has come back with another store.
+        Ok(_) | Err(Error::Usage(_)) if farm.links() != links => {
+            let (question, priority) = (job.question.clone(), Some(job.priority));
+            let request = SubmitRequest { question, verify: job.verify, priority };
+            farm.call(async |to| to.jobs().submit(request.clone()).await).await
+        }
+        Ok(_) | Err(Error::Usage(_)) => Err(Error::Failed(format!("job {id} has been removed"))),
+        Err(error) => Err(error),
+    }
+}
+
+fn check_end(job: &Job) -> Result<()> {
+    let (id, failure) = (job.id, job.failure.clone().unwrap_or_default());
+    match job.state() {
+        JobState::Done => Ok(()),
+        JobState::Disputed => Err(Error::Difference(format!(
+            "job {id} is disputed, and has no result: each way of counting repeats its own answer.\n\
+             The smallest position that shows it is {}",
+            job.dispute.clone().unwrap_or_default()
+        ))),
+        JobState::Failed if failure.past_limit => Err(Error::Usage(printable(&failure.reason))),
+        JobState::Failed => {
+            Err(Error::Failed(format!("job {id} failed: {}", printable(&failure.reason))))
+        }
+        state => Err(Error::Failed(format!("job {id} is {state}"))),
+    }
+}
+
+/// The share of a job's units that is checked.
+pub(crate) fn checked_share(tally: &Tally) -> String {
+    percent(tally.checked(), tally.units)
+}
+
+/// What share is checked, and how.
+pub(crate) fn describe_checks(tally: &Tally) -> String {
+    let kinds = [
+        (tally.checked_by_another, "a second way by another worker"),
+        (tally.checked_by_same, "a second way by the same worker"),
+        (tally.replayed, "the same way by another worker"),
+    ];
+    let kinds = kinds.into_iter().filter(|&(units, _)| units > 0);
+    let how: Vec<String> =
+        kinds.map(|(units, how)| format!("{} {how}", count_of(units, "unit"))).collect();
+    match how.is_empty() {
+        true => "none".into(),
+        false => format!("{} ({})", checked_share(tally), how.join(", ")),
+    }
+}

@@ -1,0 +1,105 @@
+//! `qfarm`: arguments, progress and output. The work is done by the crates that this one joins up.
+
+mod bench;
+mod commands;
+mod diagram;
+mod error;
+mod farm;
+mod follow;
+mod options;
+mod output;
+mod progress;
+mod resources;
+mod security;
+mod signals;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{coordinator, jobs, perft, show, store, token, worker, workers};
+use crate::error::Result;
+use crate::output::note;
+
+/// Exact perft for Quoridor, on one machine or on a farm. Every run can be stopped and resumed.
+#[derive(Parser)]
+#[command(name = "qfarm", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  qfarm perft 5                       count the lines of 5 plies from the start
+  qfarm divide 3 e2 e8 d4h            the count under each move, after three moves
+  qfarm show --board 5x5 --walls 3    the board and its legal moves
+
+Exit status: 0 done, 1 a check found a difference, 2 bad input, 3 other failure, 130 interrupted.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Count the lines of exactly DEPTH plies
+    #[command(after_help = perft::PERFT_EXAMPLES)]
+    Perft(perft::Arguments),
+    /// Count the lines of DEPTH plies that start with each legal move
+    #[command(after_help = perft::DIVIDE_EXAMPLES)]
+    Divide(perft::Arguments),
+    /// Draw a position, with its FEN and its legal moves
+    Show(show::Arguments),
+    /// Run a farm's coordinator, which hands out units and stores the answers
+    Coordinator(coordinator::Arguments),
+    /// Compute units for a coordinator
+    Worker(worker::Arguments),
+    /// List, show, wait for, pause, resume, cancel or remove jobs
+    Jobs(jobs::Arguments),
+    /// Compute every unit of a job a second, independent way
+    Verify(jobs::VerifyArguments),
+    /// List, block or unblock workers
+    Workers(workers::Arguments),
+    /// Export, import, check, measure or prune a store
+    Store(store::Arguments),
+    /// Make a token, which a coordinator needs to listen beyond this machine
+    Token(token::Arguments),
+    /// Measure this build, beside another engine if one is given
+    Bench(bench::Arguments),
+}
+
+async fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Perft(arguments) => perft::run(arguments, perft::Shape::Total).await,
+        Command::Divide(arguments) => perft::run(arguments, perft::Shape::Divide).await,
+        Command::Show(arguments) => show::run(&arguments),
+        Command::Coordinator(arguments) => coordinator::run(arguments).await,
+        Command::Worker(arguments) => worker::run(arguments).await,
+        Command::Jobs(arguments) => jobs::run(arguments).await,
+        Command::Verify(arguments) => jobs::verify(arguments).await,
+        Command::Workers(arguments) => workers::run(arguments).await,
+        Command::Store(arguments) => store::run(arguments).await,
+        Command::Token(arguments) => token::run(&arguments),
+        Command::Bench(arguments) => bench::run(arguments).await,
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    output::start_log(matches!(command, Command::Coordinator(_) | Command::Worker(_)));
+    // Computing happens on other threads. Only serving many workers is work for this runtime.
+    let mut builder = match command {
+        Command::Coordinator(_) | Command::Bench(_) => tokio::runtime::Builder::new_multi_thread(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    let runtime = builder.worker_threads(resources::cores().min(4)).enable_all().build();
+    let result = runtime.map_err(error::Error::failed).and_then(|runtime| {
+        let result = runtime.block_on(run(command));
+        runtime.shutdown_background();
+        result
+    });
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            note!("{error}");
+            ExitCode::from(error.status())
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! How far a job is: a bar on a terminal, and a plain line now and then elsewhere.
+
+use std::collections::VecDeque;
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use qfarm_proto::pb::{Activity, Job, JobState, Tally};
+
+use crate::output::{duration, magnitude, note, percent};
+
+const FIRST_LINE: Duration = Duration::from_secs(2);
+/// Lines come less often as a job goes on, down to this.
+const RAREST_LINES: Duration = Duration::from_secs(60);
+/// Rate and time left follow from this many changes of the tally.
+const SAMPLES: usize = 300;
+
+struct Sample {
+    at: Instant,
+    units: u64,
+    nodes: f64,
+}
+
+pub(crate) struct Progress {
+    bar: Option<ProgressBar>,
+    started: Instant,
+    next_line: Duration,
+    samples: VecDeque<Sample>,
+}
+
+impl Progress {
+    pub(crate) fn new() -> Progress {
+        Progress {
+            bar: None,
+            started: Instant::now(),
+            next_line: FIRST_LINE,
+            samples: VecDeque::new(),
+        }
+    }
+
+    pub(crate) fn show(&mut self, job: &Job) {
+        let tally = job.tally.clone().unwrap_or_default();
+        let (units, done) = (tally.units, tally.units_done);
+        let doing = match job.activity() {
+            _ if job.state() == JobState::Paused => {
+                format!("paused; `qfarm jobs resume {}`", job.id)
+            }
+            Activity::Computing => self.pace(&tally),
+            _ => describe_state(job),
+        };
+        if job.activity() != Activity::Computing {
+            self.samples.clear();
+        }
+        let text = match units {
+            0 => doing,
+            _ => format!("{}, {done}/{units} units, {doing}", percent(done, units)),
+        };
+        if std::io::stderr().is_terminal()
+            && std::env::var_os("TERM").is_some_and(|it| it != "dumb")
+        {
+            let bar = self.bar.get_or_insert_with(new_bar);
+            bar.set_length(units.max(1));
+            bar.set_position(done);
+            bar.set_message(text);
+        } else if self.started.elapsed() >= self.next_line {
+            let elapsed = self.started.elapsed();
+            self.next_line = elapsed + (elapsed / 2).clamp(FIRST_LINE, RAREST_LINES);
+            note!("job {}: {text}", job.id);
+        }
+    }
+
+    fn pace(&mut self, tally: &Tally) -> String {
+        let (at, units) = (Instant::now(), tally.units_done);
+        let nodes: f64 = tally.nodes.parse().unwrap_or(0.0);
+        self.samples.retain(|sample| sample.units <= units);
+        if self.samples.back().is_none_or(|last| last.units < units) {
+            self.samples.push_back(Sample { at, units, nodes });
+            self.samples.drain(..self.samples.len().saturating_sub(SAMPLES));
+        }
+        let Some(first) = self.samples.front().filter(|first| first.units < units) else {
+            return "computing".into();
+        };
+        let seconds = (at - first.at).as_secs_f64();
+        let left =
+            seconds * tally.units.saturating_sub(units) as f64 / (units - first.units) as f64;
+        let left = Duration::try_from_secs_f64(left.ceil()).unwrap_or(Duration::MAX);
+        let left =
+            if left.as_secs() < 60 { format!("{} s", left.as_secs()) } else { duration(left) };
+        format!("{} nodes/s, {left} left", magnitude((nodes - first.nodes) / seconds))
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+fn new_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:20} {wide_msg}");
+    ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// A job's state in a word or three.
+pub(crate) fn describe_state(job: &Job) -> String {
+    match (job.state(), job.activity()) {
+        (JobState::Running, Activity::None) => "interrupted".into(),
+        (JobState::Running, Activity::Preparing) => "preparing".into(),
+        (JobState::Running, Activity::WaitingForWorkers) => "waiting for workers".into(),
+        (JobState::Running, Activity::Narrowing) => "narrowing a dispute".into(),
+        (state, _) => state.to_string(),
+    }
+}

@@ -1,0 +1,32 @@
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stop {
+    CtrlC,
+    Terminate,
+}
+
+/// From its making on, Ctrl-C and SIGTERM no longer end the process by themselves.
+pub(crate) struct Signals {
+    interrupt: Signal,
+    terminate: Signal,
+}
+
+impl Signals {
+    pub(crate) fn catch() -> Result<Signals> {
+        let catch = |kind| signal(kind).map_err(Error::failed);
+        Ok(Signals {
+            interrupt: catch(SignalKind::interrupt())?,
+            terminate: catch(SignalKind::terminate())?,
+        })
+    }
+
+    pub(crate) async fn next(&mut self) -> Stop {
+        tokio::select! {
+            _ = self.interrupt.recv() => Stop::CtrlC,
+            _ = self.terminate.recv() => Stop::Terminate,
+        }
+    }
+}
