@@ -15,6 +15,7 @@ use crate::scheduler::{Clock, LoadOrder, Loaded, Scheduler};
 const TICK: Duration = Duration::from_millis(100);
 /// Time in which the coordinator itself was stopped or busy must not count against its workers.
 const LONGEST_STEP: Duration = Duration::from_secs(1);
+/// A group ends at this many requests, or staged records: sled frees nothing during a batch.
 const LARGEST_GROUP: usize = 1024;
 /// More than one, so that a small job need not wait while a large one is split.
 const LOADERS: usize = 2;
@@ -159,6 +160,9 @@ impl Actor {
                         self.scheduler.loaded(*loaded?)?;
                     }
                     Message::Stop => stopping = true,
+                }
+                if self.scheduler.staged() >= LARGEST_GROUP {
+                    break;
                 }
             }
             if clock.now >= next_tick {

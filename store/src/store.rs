@@ -18,9 +18,10 @@ pub struct Store {
 }
 
 impl Store {
-    /// Opens the store in the folder `path`, making it if there is none.
-    pub fn open(path: &Path) -> Result<Store, StoreError> {
-        Store::over(Reader(Arc::new(Database::open(path)?)))
+    /// Opens the store in the folder `path`, making it if there is none. Its cache takes about
+    /// `memory` bytes at most, within 16 and 512 MiB.
+    pub fn open(path: &Path, memory: usize) -> Result<Store, StoreError> {
+        Store::over(Reader(Arc::new(Database::open(path, memory)?)))
     }
 
     /// A store that ends with this process.
@@ -103,6 +104,11 @@ impl Store {
     /// Stages a worker's standing.
     pub fn put_standing(&mut self, standing: &Standing) {
         self.put(record::key(record::WORKER, &standing.name), standing);
+    }
+
+    /// How many records are staged.
+    pub fn staged(&self) -> usize {
+        self.staged.len()
     }
 
     /// Writes all that is staged, or none of it. Once this returns, killing the process loses none

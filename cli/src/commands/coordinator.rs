@@ -41,7 +41,7 @@ pub(crate) struct Arguments {
     /// The share of a proven worker's answers that is checked, 0 to 1; 0 turns spot checks off
     #[arg(long, value_name = "SHARE", default_value = "0.01", value_parser = share)]
     spot_checks: f64,
-    /// The most memory for a job with a --split of its own [default: half of all]
+    /// The most memory for the store's cache, and for a job's own --split [default: half of all]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     memory: Option<u64>,
     /// A file with the token that allows everything [default: the value of QFARM_TOKEN]
@@ -74,10 +74,11 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let path = arguments.store.path()?;
     let mut settings = Settings::new(Mode::Farm);
     (settings.lease, settings.spot_checks) = (arguments.lease, arguments.spot_checks);
-    settings.split_memory = memory_budget(arguments.memory);
+    let memory = memory_budget(arguments.memory);
+    settings.split_memory = memory / 2;
 
     let store = match &path {
-        Some(path) => open_store(path).await?,
+        Some(path) => open_store(path, memory / 2).await?,
         None => Store::in_memory(),
     };
     let mut signals = Signals::catch()?;
@@ -139,10 +140,10 @@ fn tokens(arguments: &Arguments) -> Result<Option<Tokens>> {
     }
 }
 
-async fn open_store(path: &Path) -> Result<Store> {
+async fn open_store(path: &Path, memory: usize) -> Result<Store> {
     let started = Instant::now();
     loop {
-        match Store::open(path) {
+        match Store::open(path, memory) {
             Err(StoreError::Held { .. }) if started.elapsed() < PREDECESSOR => {
                 tokio::time::sleep(Duration::from_millis(20)).await;
             }

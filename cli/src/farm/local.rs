@@ -54,7 +54,7 @@ pub(crate) fn referee() -> qfarm_worker::Settings {
 pub(super) async fn link(path: Option<&Path>, memory: usize) -> Result<Link> {
     let hold = |store| {
         let mut settings = Settings::new(Mode::Local);
-        settings.split_memory = memory / 8 + (40 << 20);
+        settings.split_memory = memory / 8 + (32 << 20);
         let mut coordinator = Coordinator::start(store, settings).map_err(Error::failed)?;
         path.into_iter().for_each(|path| serve_owner(&mut coordinator, path));
         Ok(Link::new(coordinator.connect(), Some(coordinator)))
@@ -62,7 +62,7 @@ pub(super) async fn link(path: Option<&Path>, memory: usize) -> Result<Link> {
     let Some(path) = path else { return hold(Store::in_memory()) };
     let (started, mut told) = (Instant::now(), false);
     loop {
-        let held = match Store::open(path) {
+        let held = match Store::open(path, memory / 16) {
             Ok(store) => return hold(store),
             Err(held @ StoreError::Held { .. }) => held,
             Err(error) => return Err(Error::failed(error)),

@@ -15,6 +15,8 @@ use crate::error::Error;
 use crate::verdict::{Purpose, Want};
 
 const MAX_LEASES_PER_WORKER: usize = 1024;
+/// About how many units of one job are out at a time. More would only wait for the store.
+const LEASES_PER_JOB: usize = 16_384;
 /// Half of what a message may hold.
 const MAX_REPLY_BYTES: usize = 2 << 20;
 /// How much work each thread is given ahead, to hide the round trip.
@@ -95,8 +97,8 @@ impl Scheduler {
         let run = active.run.as_ref().filter(|_| active.record.state() == JobState::Running)?;
         let (method, held) = (run.plan.method(), self.leases.holding(id).units.len());
         // Towards a job's end, leave the other workers their share.
-        let share = (run.queue.len() / self.roster.sessions.len()).max(4 * session.threads);
-        if held >= share || !session.methods.contains(&method) {
+        let share = run.queue.len().min(LEASES_PER_JOB) / self.roster.sessions.len();
+        if held >= share.max(4 * session.threads) || !session.methods.contains(&method) {
             return None;
         }
         run.queue.needs().find(|need| {

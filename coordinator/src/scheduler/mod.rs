@@ -130,6 +130,10 @@ impl Scheduler {
         self.store.commit()
     }
 
+    pub(crate) fn staged(&self) -> usize {
+        self.store.staged()
+    }
+
     /// Slow work for another thread. Each result goes to [`Scheduler::loaded`].
     pub(crate) fn take_load_orders(&mut self) -> Vec<LoadOrder> {
         std::mem::take(&mut self.load_orders)
