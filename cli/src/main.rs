@@ -84,6 +84,7 @@ async fn run(command: Command) -> Result<()> {
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
     output::start_log(matches!(command, Command::Coordinator(_) | Command::Worker(_)));
+    output::hush_handled_panics();
     // Computing happens on other threads. Only serving many workers is work for this runtime.
     let mut builder = match command {
         Command::Coordinator(_) | Command::Bench(_) => tokio::runtime::Builder::new_multi_thread(),

@@ -46,6 +46,16 @@ pub(crate) fn start_log(long_running: bool) {
     tracing_subscriber::registry().with(lines).init();
 }
 
+/// sled panics on some damage. The store catches that, mends itself, and says so in plain words.
+pub(crate) fn hush_handled_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|place| place.file().contains("sled-0.34")) {
+            report(panic);
+        }
+    }));
+}
+
 /// Columns as wide as their widest cell.
 pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
     let rows: Vec<_> = rows.into_iter().collect();

@@ -20,6 +20,10 @@ const PROBLEMS_LISTED: usize = 1000;
 pub(crate) fn check(reader: &Reader, memory: usize) -> Result<StoreAudit, StoreError> {
     let standings = Standings::read(reader)?;
     let mut audit = StoreAudit::default();
+    if !reader.journal_is_intact()? {
+        audit.problem_count += 1;
+        audit.problems.push("the journal is damaged; `qfarm store prune` writes it anew".into());
+    }
     for entry in reader.audit() {
         audit.records += 1;
         let problem = match entry?.map(|entry| entry.kind) {

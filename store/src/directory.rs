@@ -60,18 +60,21 @@ impl Directory {
         &self.path
     }
 
-    /// The newest complete generation, made ready to open. All others are removed.
+    /// The newest complete generation, made ready to open.
     pub(crate) fn current(&self) -> io::Result<Option<PathBuf>> {
-        let all = generations(&self.path)?;
-        let current =
-            all.iter().map(|(_, path)| path).rfind(|path| path.join(COMPLETE_MARK).exists());
-        for (_, path) in all.iter().filter(|(_, path)| Some(path) != current) {
-            fs::remove_dir_all(path)?;
+        let mut all = generations(&self.path)?.into_iter().map(|(_, path)| path);
+        let current = all.rfind(|path| path.join(COMPLETE_MARK).exists());
+        current.as_deref().map(remove_unfinished_snapshots).transpose()?;
+        Ok(current)
+    }
+
+    /// What cannot be removed now is removed at the next start.
+    pub(crate) fn remove_all_but(&self, current: &Path) {
+        for (_, path) in generations(&self.path).into_iter().flatten() {
+            if path != current {
+                let _ = fs::remove_dir_all(path);
+            }
         }
-        if let Some(current) = current {
-            remove_unfinished_snapshots(current)?;
-        }
-        Ok(current.cloned())
     }
 
     /// Where the next generation goes.
@@ -89,17 +92,11 @@ impl Directory {
         File::open(generation)?.sync_all()?;
         File::open(&self.path)?.sync_all()
     }
+}
 
-    pub(crate) fn disk_bytes(&self) -> io::Result<u64> {
-        let mut bytes = 0;
-        for (_, generation) in generations(&self.path)? {
-            // A file may go while this looks.
-            let files = files_under(&generation)?;
-            bytes +=
-                files.iter().filter_map(|file| file.metadata().ok()).map(|m| m.len()).sum::<u64>();
-        }
-        Ok(bytes)
-    }
+pub(crate) fn bytes_under(folder: &Path) -> io::Result<u64> {
+    // A file may go while this looks.
+    Ok(files_under(folder)?.iter().filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum())
 }
 
 /// Whether `path` is a store already. One that this build cannot read is an error.

@@ -1,4 +1,4 @@
-//! What a farm remembers: answers, jobs and workers' standings, in sled.
+//! What a farm remembers: answers, jobs and workers' standings, in sled and in a journal.
 //!
 //! A [`Store`] has one owner, which stages changes and commits them in groups. Other threads read
 //! what is committed through a [`Reader`]. docs/store.md describes the format.
@@ -7,8 +7,11 @@
 
 mod database;
 mod directory;
+mod disk;
 mod error;
 pub mod export;
+mod generation;
+mod journal;
 mod reader;
 mod record;
 mod store;

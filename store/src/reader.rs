@@ -43,6 +43,11 @@ impl Reader {
         })
     }
 
+    /// Whether the journal, from which a damaged database is rebuilt, is itself whole.
+    pub fn journal_is_intact(&self) -> Result<bool, StoreError> {
+        self.0.journal_is_intact()
+    }
+
     /// About a megabyte of entries. Answers come first and standings last, so that an export of a
     /// changing store knows of every quarantine that voids an answer in it.
     pub fn export(&self, after: Vec<u8>) -> Result<ExportReply, StoreError> {

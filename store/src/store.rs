@@ -8,6 +8,7 @@ use qfarm_proto::pb::entry::Kind;
 use qfarm_proto::pb::{Job, Question, Standing, StoreMeta, UnitRecord};
 
 use crate::database::{Changes, Database};
+use crate::disk::Disk;
 use crate::{Reader, Records, StoreError, record};
 
 /// The one writer of a store. It reads its own staged changes; others see them once committed.
@@ -21,7 +22,7 @@ impl Store {
     /// Opens the store in the folder `path`, making it if there is none. Its cache takes about
     /// `memory` bytes at most, within 16 and 512 MiB.
     pub fn open(path: &Path, memory: usize) -> Result<Store, StoreError> {
-        Store::over(Reader(Arc::new(Database::open(path, memory)?)))
+        Store::over(Reader(Arc::new(Database::Disk(Box::new(Disk::open(path, memory)?)))))
     }
 
     /// A store that ends with this process.
@@ -111,8 +112,8 @@ impl Store {
         self.staged.len()
     }
 
-    /// Writes all that is staged, or none of it. Once this returns, killing the process loses none
-    /// of it. After an error the store is of no more use to this process.
+    /// Writes all that is staged, or none of it. Once this returns, it is on the disk.
+    /// After an error the store is of no more use to this process.
     pub fn commit(&mut self) -> Result<(), StoreError> {
         if self.staged.is_empty() {
             return Ok(());
