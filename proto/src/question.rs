@@ -5,6 +5,7 @@ use std::fmt;
 use qfarm_rules::{Board, Position};
 
 use crate::pb::{self, Method, difference, outcome, question};
+use crate::unit::MAX_DEPTH;
 use crate::{Invalid, MAX_UNIT_SIZE};
 
 /// A perft question whose position is valid.
@@ -43,6 +44,9 @@ impl TryFrom<&pb::PerftQuestion> for Perft {
             "" => Position::start(board, 10).map_err(Invalid::because)?,
             fen => Position::from_fen(board, fen).map_err(|why| Invalid(format!("FEN: {why}")))?,
         };
+        if depth > MAX_DEPTH {
+            return Err(Invalid(format!("the depth must be 0 to {MAX_DEPTH}, not {depth}")));
+        }
         if split > depth {
             return Err(Invalid(format!(
                 "the split must be at most the depth, {depth}, not {split}"
@@ -133,9 +137,8 @@ impl fmt::Display for pb::Difference {
 impl pb::Job {
     /// The job without its long lists.
     pub fn summary(mut self) -> pb::Job {
-        if let Some(outcome::Kind::Perft(perft)) =
-            self.outcome.as_mut().and_then(|it| it.kind.as_mut())
-        {
+        let outcomes = self.outcome.iter_mut().chain(&mut self.earlier_outcome);
+        for outcome::Kind::Perft(perft) in outcomes.flat_map(|outcome| &mut outcome.kind) {
             perft.lines.clear();
         }
         self.tally.iter_mut().for_each(|tally| tally.contributions.clear());

@@ -9,6 +9,8 @@ use crate::pb::{Answer, CountUnit, Counts, Method, Unit, answer, unit};
 /// The most positions in one unit.
 pub const MAX_UNIT_SIZE: usize = 4096;
 
+pub(crate) const MAX_DEPTH: u32 = 64;
+
 /// The bytes of a position's encoding that come before its walls.
 const POSITION_HEADER: usize = 6;
 
@@ -55,7 +57,7 @@ impl Unit {
         };
         let size = count.decode_positions()?.len();
         if count.method() == Method::Auto
-            || count.depth > 64
+            || count.depth > MAX_DEPTH
             || !(1..=MAX_UNIT_SIZE).contains(&size)
         {
             return Err(Invalid::because("the unit's method, depth or size is out of range"));

@@ -88,6 +88,17 @@ impl Reader {
         Ok(stats)
     }
 
+    pub(crate) fn names_with_damaged_standing(&self) -> Result<Vec<String>, StoreError> {
+        let mut names = Vec::new();
+        for pair in self.pairs(vec![record::WORKER]) {
+            let (key, value) = pair?;
+            if key[0] == record::WORKER && record::decode::<Standing>(&key, &value).is_err() {
+                names.push(String::from_utf8_lossy(&key[1..]).into_owned());
+            }
+        }
+        Ok(names)
+    }
+
     pub(crate) fn get<M: Message + Default>(&self, key: &[u8]) -> Result<Option<M>, StoreError> {
         Ok(self.0.get(key)?.and_then(|value| record::decode_or_warn(key, &value)))
     }

@@ -3,7 +3,7 @@
 
 use prost::Message;
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Entry, Job, JobState, Standing, StoreMeta, UnitRecord, Way};
+use qfarm_proto::pb::{Entry, Job, JobState, StoreMeta, UnitRecord, Way};
 use qfarm_proto::{Invalid, UnitKey, check_worker_name};
 
 pub(crate) const ANSWERS: u8 = b'a';
@@ -94,16 +94,24 @@ pub fn check_entry(entry: &Entry) -> Result<(), Invalid> {
     match &entry.kind {
         Some(Kind::Answers(record)) => check_answers(record),
         Some(Kind::Job(job)) => check_job(job),
-        Some(Kind::Worker(Standing { name, .. })) => check_worker_name(name),
+        Some(Kind::Worker(standing)) => check_worker(&standing.name, standing.quarantines),
         None => Err(Invalid::because("the entry is empty, or of an unknown kind")),
     }
+}
+
+/// An epoch must have room to rise, or no quarantine could void it.
+fn check_worker(name: &str, epoch: u32) -> Result<(), Invalid> {
+    if epoch > u32::MAX / 2 {
+        return Err(Invalid(format!("{epoch} is no number of quarantines")));
+    }
+    check_worker_name(name)
 }
 
 fn check_answers(record: &UnitRecord) -> Result<(), Invalid> {
     let unit = record.unit.clone().unwrap_or_default();
     unit.check()?;
     for vote in &record.votes {
-        check_worker_name(&vote.worker)?;
+        check_worker(&vote.worker, vote.epoch)?;
         Way::try_from(vote.way).map_err(Invalid::because)?;
         unit.check_answer(vote.answer.as_ref().unwrap_or(&Default::default()))?;
     }

@@ -22,7 +22,10 @@ impl Store {
     /// Opens the store in the folder `path`, making it if there is none. Its cache takes about
     /// `memory` bytes at most, within 16 and 512 MiB.
     pub fn open(path: &Path, memory: usize) -> Result<Store, StoreError> {
-        Store::over(Reader(Arc::new(Database::Disk(Box::new(Disk::open(path, memory)?)))))
+        let disk = Box::new(Disk::open(path, memory)?);
+        let mut store = Store::over(Reader(Arc::new(Database::Disk(disk))))?;
+        store.replace_damaged_standings()?;
+        Ok(store)
     }
 
     /// A store that ends with this process.
@@ -45,6 +48,22 @@ impl Store {
             }
         }
         Ok(Store { reader, staged: Changes::new(), meta })
+    }
+
+    /// A standing that cannot be read may have been a quarantine, so its worker's answers go void.
+    fn replace_damaged_standings(&mut self) -> Result<(), StoreError> {
+        for name in self.reader.names_with_damaged_standing()? {
+            let mut epoch = 0;
+            for entry in self.reader.audit() {
+                if let Some(Kind::Answers(record)) = entry?.ok().and_then(|entry| entry.kind) {
+                    let own = record.votes.iter().filter(|vote| vote.worker == name);
+                    epoch = own.map(|vote| vote.epoch).fold(epoch, u32::max);
+                }
+            }
+            tracing::warn!("the standing of worker {name} is damaged; its answers will be redone");
+            self.put_standing(&Standing { name, quarantines: epoch + 1, ..Standing::default() });
+        }
+        self.commit()
     }
 
     /// The store as the next process would find it: what is staged is lost.
@@ -86,7 +105,9 @@ impl Store {
     /// The job that answers `question`.
     pub fn job_for(&self, question: &Question) -> Result<Option<Job>, StoreError> {
         let id = self.get(&question_key(Some(question)))?;
-        Ok(id.map(|id| self.job(id)).transpose()?.flatten())
+        let job = id.map(|id| self.job(id)).transpose()?.flatten();
+        // After damage, an id may have gone to another question.
+        Ok(job.filter(|job| question_key(job.question.as_ref()) == question_key(Some(question))))
     }
 
     /// Stages a job.

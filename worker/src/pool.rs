@@ -32,7 +32,7 @@ struct Tasks {
     running: Vec<Running>,
     /// Kept until they are acknowledged.
     finished: Vec<TaskResult>,
-    /// A task has finished since the last heartbeat.
+    /// There is progress that no heartbeat has delivered.
     advanced: bool,
 }
 
@@ -169,11 +169,16 @@ impl Pool {
         self.tasks().all().cloned().collect()
     }
 
-    /// Whether any task has advanced since this was last asked.
-    pub(crate) fn take_advanced(&self) -> bool {
+    /// Whether any task has advanced since the coordinator last heard that one had.
+    pub(crate) fn has_advanced(&self) -> bool {
         let mut tasks = self.tasks();
-        let finished = std::mem::take(&mut tasks.advanced);
-        tasks.running.iter().fold(finished, |any, running| running.control.take_advanced() | any)
+        tasks.advanced |= tasks.running.iter().filter(|it| it.control.take_advanced()).count() > 0;
+        tasks.advanced
+    }
+
+    /// A heartbeat that said `advanced` has arrived. One that is lost must not use the news up.
+    pub(crate) fn note_heard(&self, advanced: bool) {
+        self.tasks().advanced &= !advanced;
     }
 
     pub(crate) fn drop_waiting(&self) {

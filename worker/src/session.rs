@@ -61,6 +61,13 @@ struct Session {
     heartbeat: Duration,
 }
 
+/// However the worker ends, its threads stop computing.
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.pool.revoke(|_| true);
+    }
+}
+
 impl From<Status> for WorkerError {
     fn from(status: Status) -> WorkerError {
         WorkerError::Refused(status)
@@ -197,9 +204,10 @@ impl Worker {
     }
 
     async fn beat(&self, session: Session) -> Result<(), Status> {
-        let (tickets, advanced) = (self.pool.tickets(), self.pool.take_advanced());
+        let (tickets, advanced) = (self.pool.tickets(), self.pool.has_advanced());
         let request = HeartbeatRequest { session: session.id, tickets, advanced };
         let reply = self.connection.work().heartbeat(request).await?.into_inner();
+        self.pool.note_heard(advanced);
         let revoked: HashSet<_> = reply.revoked.into_iter().collect();
         self.pool.revoke(|ticket| revoked.contains(ticket));
         Ok(())

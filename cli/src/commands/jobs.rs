@@ -88,6 +88,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         Command::Wait { resources, .. } => resources.clone(),
         _ => Resources::default(),
     };
+    arguments.farm.check_store_exists()?;
     with_farm(&arguments.farm, &resources, async |farm| {
         let (id, action, priority) = match command {
             Command::List => return list(farm, json).await,
@@ -119,8 +120,10 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
 pub(crate) async fn verify(arguments: VerifyArguments) -> Result<()> {
     let VerifyArguments { job: id, detach, json, .. } = arguments;
     arguments.farm.check_detach(detach)?;
+    arguments.farm.check_store_exists()?;
     with_farm(&arguments.farm, &arguments.resources, async |farm| {
-        let before = get(farm, id).await?.outcome;
+        let known = get(farm, id).await?;
+        let before = known.outcome.or(known.earlier_outcome);
         let job = control(farm, id, Action::Verify, None).await?;
         if detach {
             return print_id(id, json);
@@ -211,6 +214,9 @@ fn show(job: &Job, json: bool) -> Result<()> {
     facts.push(("Units", format!("{} of {} done", tally.units_done, tally.units)));
     facts.push(("Checked", describe_checks(&tally)));
     facts.extend(job.outcome.as_ref().map(|outcome| ("Result", outcome.to_string())));
+    facts.extend(
+        job.earlier_outcome.as_ref().map(|outcome| ("Earlier result", outcome.to_string())),
+    );
     facts.extend(job.failure.as_ref().map(|failure| ("Failure", printable(&failure.reason))));
     facts.extend(job.dispute.as_ref().map(|difference| ("Dispute", difference.to_string())));
     for mismatch in &job.mismatches {

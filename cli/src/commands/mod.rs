@@ -6,5 +6,6 @@ pub(crate) mod perft;
 pub(crate) mod show;
 pub(crate) mod store;
 pub(crate) mod token;
+mod transfer;
 pub(crate) mod worker;
 pub(crate) mod workers;

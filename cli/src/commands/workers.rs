@@ -34,6 +34,7 @@ enum Command {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
+    arguments.farm.check_store_exists()?;
     with_farm(&arguments.farm, &Resources::default(), async |farm| {
         let request = match arguments.command {
             None | Some(Command::List) => return list(farm, arguments.json).await,

@@ -23,20 +23,25 @@ const HOLDER_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 pub(crate) struct StoreOptions {
-    /// Where answers are kept [default: qfarm in the user's data directory]
-    #[arg(long, value_name = "DIR", env = "QFARM_STORE", global = true)]
-    store: Option<std::ffi::OsString>,
+    /// Where answers are kept [default: QFARM_STORE, or qfarm in the user's data directory]
+    #[arg(long, value_name = "DIR", global = true)]
+    store: Option<PathBuf>,
     /// Keep nothing, and reuse nothing
     #[arg(long, global = true)]
     no_store: bool,
 }
 
 impl StoreOptions {
+    pub(super) fn is_given(&self) -> bool {
+        self.store.is_some() || self.no_store
+    }
+
     /// The store's folder, or `None` for no store.
     pub(crate) fn path(&self) -> Result<Option<PathBuf>> {
-        match self.store.as_ref().filter(|path| !path.is_empty()) {
+        let from_environment = std::env::var_os("QFARM_STORE").filter(|path| !path.is_empty());
+        match self.store.clone().or(from_environment.map(PathBuf::from)) {
             _ if self.no_store => Ok(None),
-            Some(path) => Ok(Some(path.into())),
+            Some(path) => Ok(Some(path)),
             None => match dirs::data_dir() {
                 Some(data) => Ok(Some(data.join("qfarm"))),
                 None => Err(Error::usage("no home directory is known: pass --store or --no-store")),

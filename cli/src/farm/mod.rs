@@ -28,22 +28,19 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub(crate) struct FarmOptions {
     #[command(flatten, next_help_heading = "Where")]
     store: StoreOptions,
-    /// Use the farm at this address, such as http://127.0.0.1:7410, and not a store of one's own
-    #[arg(
-        long,
-        value_name = "URL",
-        env = "QFARM_COORDINATOR",
-        global = true,
-        help_heading = "Where"
-    )]
+    /// Use the farm at this address, such as http://127.0.0.1:7410 [default: QFARM_COORDINATOR]
+    #[arg(long, value_name = "URL", global = true, help_heading = "Where")]
     coordinator: Option<String>,
     #[command(flatten)]
     credentials: Credentials,
 }
 
 impl FarmOptions {
-    fn url(&self) -> Option<&str> {
-        self.coordinator.as_deref().filter(|url| !url.is_empty())
+    /// A flag goes before the environment, so `--store` never ends up at a farm by accident.
+    fn url(&self) -> Option<String> {
+        let from_environment =
+            || std::env::var("QFARM_COORDINATOR").ok().filter(|_| !self.store.is_given());
+        self.coordinator.clone().or_else(from_environment).filter(|url| !url.is_empty())
     }
 
     pub(crate) fn check_detach(&self, detach: bool) -> Result<()> {
@@ -56,7 +53,7 @@ impl FarmOptions {
     /// A mistyped path must not pass for an empty, healthy store.
     pub(crate) fn check_store_exists(&self) -> Result<()> {
         match self.store.path() {
-            Ok(Some(path)) if self.url().is_none() && !path.exists() => {
+            Ok(Some(path)) if self.url().is_none() && self.store.is_given() && !path.exists() => {
                 Err(Error::Usage(format!("there is no store at {}", path.display())))
             }
             _ => Ok(()),
@@ -148,11 +145,11 @@ impl Farm {
         worker.ends_when_barred = true;
         let (place, link) = match options.url() {
             Some(url) => {
-                if resources.limits_given() {
-                    note!("--threads and --memory are not used here: each worker has its own");
+                if resources.limits_given() || options.store.is_given() {
+                    note!("with a coordinator, the store, threads and memory are the farm's own");
                 }
-                let connection = remote::connect(url, &options.credentials, &[TOKEN])?;
-                (Place::Remote(url.to_owned()), Link::new(connection, None))
+                let connection = remote::connect(&url, &options.credentials, &[TOKEN])?;
+                (Place::Remote(url), Link::new(connection, None))
             }
             None => {
                 let path = options.store.path()?;
@@ -170,6 +167,7 @@ impl Farm {
     ) -> Result<T> {
         let (started, links, mut backoff) = (Instant::now(), self.links, Backoff::default());
         loop {
+            let tried = Instant::now();
             let status = tokio::select! {
                 reply = call(self.link.connection.clone()) => match reply {
                     Ok(reply) => return Ok(reply.into_inner()),
@@ -193,6 +191,15 @@ impl Farm {
                     tokio::time::sleep(backoff.pause()).await;
                 }
                 Place::Local(path) => {
+                    // A holder that has ended fails at once. One that is stopped takes a time-out.
+                    if tried.elapsed() > PATIENCE {
+                        let stuck =
+                            "the process that holds the store does not answer; is it stopped?";
+                        if self.job.is_none() {
+                            return Err(Error::failed(stuck));
+                        }
+                        note!("{stuck}");
+                    }
                     tokio::time::sleep(backoff.pause()).await;
                     self.link = local::link(path.as_deref(), self.worker.memory).await?;
                 }

@@ -24,6 +24,9 @@ pub(crate) trait Plan: Send {
     /// The work done so far, for showing a rate.
     fn nodes(&self) -> u128;
 
+    /// About how much memory it takes.
+    fn bytes(&self) -> usize;
+
     /// Called once every unit that it has asked for is absorbed.
     fn outcome(&self) -> Result<Outcome, Failure>;
 }
@@ -44,6 +47,16 @@ pub(crate) fn plan(question: &Question, memory: usize) -> Result<Box<dyn Plan>, 
             Ok(Box::new(perft::TreePlan::new(perft.try_into().map_err(invalid)?, memory)?))
         }
         None => Err(invalid(Invalid::because("the question is of an unknown kind"))),
+    }
+}
+
+/// Whether the job for `question` could have `unit` among its own. Quick, and may err towards yes.
+pub(crate) fn may_ask(question: Option<&Question>, unit: &Unit) -> bool {
+    match (question.and_then(|question| question.kind.as_ref()), &unit.kind) {
+        (Some(question::Kind::Perft(perft)), Some(unit::Kind::Count(unit))) => {
+            Perft::try_from(perft).is_ok_and(|perft| perft::may_ask(&perft, unit))
+        }
+        _ => false,
     }
 }
 
@@ -79,6 +92,10 @@ impl Plan for Probe {
 
     fn nodes(&self) -> u128 {
         0
+    }
+
+    fn bytes(&self) -> usize {
+        self.1.size()
     }
 
     fn outcome(&self) -> Result<Outcome, Failure> {

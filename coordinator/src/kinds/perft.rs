@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use qfarm_engine::perft::{CountError, MAX_DEPTH, Split, SplitError, Tree, certain_overflow};
+use qfarm_engine::perft::{CountError, Split, SplitError, Tree, certain_overflow};
 use qfarm_engine::{Control, InstructionSet};
 use qfarm_proto::pb::{
     Answer, CountDifference, CountUnit, Counts, Difference, DivideLine, Failure, Method, Outcome,
@@ -26,9 +26,6 @@ const UNIT_WORK: f64 = 300_000.0;
 const LARGEST_BUNDLE: u32 = 256;
 
 pub(super) fn settle(perft: Perft) -> Result<Perft, Invalid> {
-    if perft.depth > MAX_DEPTH {
-        return Err(Invalid::because(CountError::TooDeep(perft.depth)));
-    }
     if let Some(nodes) = certain_overflow(&perft.root, perft.depth) {
         let depth = perft.depth;
         return Err(Invalid(format!(
@@ -99,6 +96,10 @@ impl Plan for TreePlan {
 
     fn nodes(&self) -> u128 {
         self.nodes.unwrap_or(u128::MAX)
+    }
+
+    fn bytes(&self) -> usize {
+        self.split.bytes()
     }
 
     fn outcome(&self) -> Result<Outcome, Failure> {
@@ -189,6 +190,20 @@ fn past_limit(reason: impl ToString) -> Failure {
 
 fn fault(reason: impl ToString) -> Failure {
     Failure { reason: reason.to_string(), past_limit: false }
+}
+
+/// False only where `unit` is surely none of this question's.
+pub(super) fn may_ask(perft: &Perft, unit: &CountUnit) -> bool {
+    let Some(&position) = unit.decode_positions().unwrap_or_default().first() else { return false };
+    let holds_root = |at: Position| (perft.root.walls() - at.walls()).is_empty();
+    let deepest = perft.split.unwrap_or(automatic_plies(perft.depth));
+    perft.depth.checked_sub(unit.depth).is_some_and(|plies| {
+        plies <= deepest
+            && position.board() == perft.root.board()
+            && (position.turn() == perft.root.turn()) == (plies % 2 == 0)
+            && position.walls().len() <= perft.root.walls().len() + plies as usize
+            && (holds_root(position) || holds_root(position.mirrored()))
+    })
 }
 
 /// The first position on which the counts differ, and the unit of all its children.

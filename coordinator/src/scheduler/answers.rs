@@ -208,6 +208,7 @@ impl Scheduler {
             Verdict::Undecided => {
                 let reason = format!("no two computations agree on {unit}");
                 self.fail(id.job, Failure { reason, past_limit: false });
+                self.redo_jobs_sharing(id.job, &unit)?;
             }
         }
         Ok(None)
@@ -275,6 +276,9 @@ impl Scheduler {
         let (difference, next) = kinds::narrow(unit, first, second);
         tracing::warn!("job {job} is disputed: {difference}");
         self.leases.remove_job(job);
+        if self.run(job).is_some_and(|run| run.dispute.is_none()) {
+            self.redo_jobs_sharing(job, unit)?;
+        }
         let Some(active) = self.active.get_mut(&job) else { return Ok(()) };
         active.record = active.snapshot();
         let Some(next) = next else {

@@ -1,10 +1,13 @@
 //! Merging the entries of another store in, and pruning this one.
 
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Activity, Entry, ImportReply, Job, JobState, Standing, UnitRecord, Vote};
+use qfarm_proto::pb::{
+    Activity, ImportReply, ImportRequest, Job, JobState, Standing, UnitRecord, Vote,
+};
 use qfarm_store::{Records, check_entry};
 
 use super::Scheduler;
+use super::jobs::reopened;
 use crate::error::Error;
 use crate::verdict::answer_of;
 use crate::{audit, kinds};
@@ -16,13 +19,16 @@ enum Merge {
 }
 
 impl Scheduler {
-    pub(crate) fn import(&mut self, entries: Vec<Entry>) -> Result<ImportReply, Error> {
+    pub(crate) fn import(&mut self, request: ImportRequest) -> Result<ImportReply, Error> {
+        let ImportRequest { entries, after_conflict } = request;
         entries.iter().try_for_each(check_entry)?;
         let mut reply = ImportReply::default();
         for kind in entries.into_iter().filter_map(|entry| entry.kind) {
             let merge = match kind {
                 Kind::Answers(record) => self.import_answers(record)?,
-                Kind::Job(job) => self.import_job(job)?,
+                Kind::Job(job) => {
+                    self.import_job(job, after_conflict || !reply.conflicts.is_empty())?
+                }
                 Kind::Worker(standing) => self.import_standing(standing)?,
             };
             match merge {
@@ -64,11 +70,17 @@ impl Scheduler {
         Ok(Merge::Added)
     }
 
-    fn import_job(&mut self, mut theirs: Job) -> Result<Merge, Error> {
+    fn import_job(&mut self, mut theirs: Job, in_doubt: bool) -> Result<Merge, Error> {
         let question = theirs.question.clone().unwrap_or_default();
         if let Some(ours) = self.store.job_for(&question)? {
-            return Ok(match (ours.outcome, &theirs.outcome) {
-                (Some(here), Some(there)) if here != *there && !self.standings.taints(&theirs) => {
+            let finding = |job: &Job| match job.state() {
+                JobState::Disputed => Some("disputed".to_owned()),
+                _ => job.outcome.as_ref().map(ToString::to_string),
+            };
+            return Ok(match (finding(&ours), finding(&theirs)) {
+                (Some(here), Some(there))
+                    if ours.outcome != theirs.outcome && !self.standings.taints(&theirs) =>
+                {
                     Merge::Conflict(format!("{question}: {here} in the store, {there} in the file"))
                 }
                 _ => Merge::Known,
@@ -80,11 +92,14 @@ impl Scheduler {
             theirs.id = next;
         }
         theirs.set_activity(Activity::None);
+        if in_doubt && theirs.state() == JobState::Done {
+            theirs = reopened(theirs);
+        }
         if theirs.state() == JobState::Running {
             theirs.set_state(JobState::Paused);
         }
         self.store.put_job(&theirs);
-        self.admit(theirs);
+        self.redo_if_tainted(theirs);
         Ok(Merge::Added)
     }
 

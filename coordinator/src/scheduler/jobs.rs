@@ -8,7 +8,7 @@ use qfarm_proto::pb::{
 };
 use qfarm_store::StoreError;
 
-use super::run::{LoadOrder, Loaded};
+use super::run::{LoadOrder, Loaded, Run};
 use super::{Active, JobId, Scheduler};
 use crate::error::Error;
 use crate::kinds;
@@ -50,7 +50,8 @@ impl Scheduler {
         };
         let (id, tally) = (job.id, job.tally.clone().unwrap_or_default());
         let checked = tally.checked_by_another == tally.units;
-        if job.state() != JobState::Done || request.verify && !checked {
+        let stands = job.state() == JobState::Done && !self.standings.taints(&job);
+        if !stands || request.verify && !checked {
             // Asking without --verify does not call off a check that is under way.
             let verify = request.verify || job.verify && self.active.contains_key(&id);
             self.resume(job, verify)?;
@@ -193,6 +194,7 @@ impl Scheduler {
 
     pub(crate) fn loaded(&mut self, loaded: Loaded) -> Result<(), StoreError> {
         let Loaded { job, number, run, contested } = loaded;
+        let run = run.and_then(|run| self.check_room(run));
         let Some(active) = self.active.get_mut(&job).filter(|active| active.load == number) else {
             return Ok(());
         };
@@ -213,6 +215,21 @@ impl Scheduler {
         self.advance(job, contested)
     }
 
+    fn check_room(&self, run: Run) -> Result<Run, Failure> {
+        let others = self.active.values().flat_map(|active| &active.run);
+        let (taken, needed) = (others.map(|it| it.plan.bytes()).sum::<usize>(), run.plan.bytes());
+        if taken == 0 || taken + needed <= self.settings.split_memory {
+            return Ok(run);
+        }
+        let [taken, needed, allowed] =
+            [taken, needed, self.settings.split_memory].map(|it| it >> 20);
+        let reason = format!(
+            "the job's split would need {needed} MiB, and other jobs have {taken} of the {allowed} \
+             MiB that splits may take: wait for them, or raise --memory"
+        );
+        Err(Failure { reason, past_limit: true })
+    }
+
     /// Ends a job whose plan has all that it asked for.
     pub(super) fn finish(&mut self, id: JobId) {
         let Some((job, run)) = self.active.get(&id).map(Active::snapshot).zip(self.run(id)) else {
@@ -222,7 +239,9 @@ impl Scheduler {
             (Some(difference), _) => self.end_disputed(id, difference),
             (None, Err(failure)) => self.fail(id, failure),
             (None, Ok(outcome)) => {
-                self.end(Job { state: JobState::Done.into(), outcome: Some(outcome), ..job });
+                let earlier_outcome = job.earlier_outcome.clone().filter(|it| *it != outcome);
+                let state = JobState::Done.into();
+                self.end(Job { state, outcome: Some(outcome), earlier_outcome, ..job });
             }
         }
     }
@@ -249,35 +268,6 @@ impl Scheduler {
         self.active.remove(&id);
         self.leases.remove_job(id);
         self.load_orders.retain(|order| order.job != id);
-    }
-
-    /// Replays every job that may have absorbed a voided answer, those that have ended too.
-    pub(super) fn redo_tainted_jobs(&mut self) -> Result<(), StoreError> {
-        // The scan reads only what is committed, and a commit here would split the quarantine from
-        // its consequences. So ids are counted off instead.
-        for id in 1..self.store.next_job_id() {
-            if let Some(active) = self.active.get(&id) {
-                let unsure = active.run.as_ref().is_none_or(|run| run.dispute.is_some());
-                if unsure || self.standings.taints(&active.snapshot()) {
-                    self.reload(id);
-                }
-            } else if let Some(job) = self.store.job(id)? {
-                self.admit(job);
-            }
-        }
-        Ok(())
-    }
-
-    /// Reopens a job that is not in memory if its result rests on a voided answer.
-    pub(super) fn admit(&mut self, job: Job) {
-        let has_result = job.state().has_ended() && job.state() != JobState::Cancelled;
-        if has_result && self.standings.taints(&job) {
-            tracing::warn!("job {} rested on a quarantined worker, and is redone", job.id);
-            match self.settings.mode {
-                Mode::Farm => self.start(reopened(job)),
-                Mode::Local => self.store.put_job(&reopened(job)),
-            }
-        }
     }
 
     /// Saves progress, and drops from memory the jobs that nobody works on or waits for.
@@ -310,7 +300,8 @@ impl Scheduler {
     }
 }
 
-fn reopened(job: Job) -> Job {
-    let state = JobState::Running.into();
-    Job { state, ended_ms: 0, outcome: None, failure: None, dispute: None, ..job }
+/// The job running again, with its outcome set aside.
+pub(super) fn reopened(job: Job) -> Job {
+    let (state, earlier_outcome) = (JobState::Running.into(), job.outcome.or(job.earlier_outcome));
+    Job { state, ended_ms: 0, outcome: None, earlier_outcome, failure: None, dispute: None, ..job }
 }

@@ -19,6 +19,8 @@ pub(super) struct Lease {
     /// How long the unit should take.
     pub(super) estimate: Duration,
     pub(super) isolated: bool,
+    /// It runs on an extra thread.
+    pub(super) urgent: bool,
     /// It has taken so long that a duplicate is queued.
     pub(super) overdue: bool,
 }
@@ -29,6 +31,13 @@ pub(super) struct Holding {
     pub(super) units: BTreeSet<UnitId>,
     pub(super) estimate: Duration,
     pub(super) isolated: usize,
+    pub(super) urgent: usize,
+}
+
+impl Holding {
+    pub(super) fn units_of(&self, job: JobId) -> usize {
+        self.units.range(UnitId { job, index: 0 }..=UnitId { job, index: u32::MAX }).count()
+    }
 }
 
 #[derive(Default)]
@@ -44,6 +53,7 @@ impl Leases {
         holding.units.insert(unit);
         holding.estimate += lease.estimate;
         holding.isolated += usize::from(lease.isolated);
+        holding.urgent += usize::from(lease.urgent);
         self.by_unit.insert((unit, session), lease);
     }
 
@@ -53,6 +63,7 @@ impl Leases {
         holding.units.remove(&unit);
         holding.estimate -= lease.estimate;
         holding.isolated -= usize::from(lease.isolated);
+        holding.urgent -= usize::from(lease.urgent);
         if holding.units.is_empty() {
             self.by_session.remove(&session);
         }
@@ -72,7 +83,7 @@ impl Leases {
 
     pub(super) fn holding(&self, session: SessionId) -> &Holding {
         static NONE: Holding =
-            Holding { units: BTreeSet::new(), estimate: Duration::ZERO, isolated: 0 };
+            Holding { units: BTreeSet::new(), estimate: Duration::ZERO, isolated: 0, urgent: 0 };
         self.by_session.get(&session).unwrap_or(&NONE)
     }
 

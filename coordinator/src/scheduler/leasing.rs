@@ -46,21 +46,24 @@ impl Scheduler {
         if urgent && now < session.last_fed + STUCK.0 {
             return Ok(Vec::new());
         }
-        let most = if urgent { session.threads + STUCK.1 } else { MAX_LEASES_PER_WORKER };
 
         let (mut tasks, mut bytes) = (Vec::new(), 0);
         while bytes < MAX_REPLY_BYTES
-            && self.leases.holding(id).units.len() < most
-            && (urgent || self.has_room(id, LOOKAHEAD))
+            && self.leases.holding(id).units.len() < MAX_LEASES_PER_WORKER
+            && if urgent {
+                self.leases.holding(id).urgent < STUCK.1
+            } else {
+                self.has_room(id, LOOKAHEAD)
+            }
             && let Some((job, need)) = self.choose(id, urgent)
         {
             // An isolated unit waits until the worker has run dry, and the worker with it.
             if need.isolated && !self.leases.holding(id).units.is_empty() {
                 break;
             }
-            if let Some(task) = self.take(id, job, &need)? {
+            if let Some(task) = self.take(id, job, &need, urgent)? {
                 bytes += task.unit.as_ref().map_or(0, Unit::size) + 64;
-                tasks.push(Task { urgent, ..task });
+                tasks.push(task);
                 if need.isolated {
                     break;
                 }
@@ -95,20 +98,28 @@ impl Scheduler {
     /// The most pressing need of a job that this session may take.
     fn offer<'a>(&self, active: &'a Active, id: SessionId, session: &Session) -> Option<&'a Need> {
         let run = active.run.as_ref().filter(|_| active.record.state() == JobState::Running)?;
-        let (method, held) = (run.plan.method(), self.leases.holding(id).units.len());
+        let (method, holding) = (run.plan.method(), self.leases.holding(id));
         // Towards a job's end, leave the other workers their share.
         let share = run.queue.len().min(LEASES_PER_JOB) / self.roster.sessions.len();
-        if held >= share.max(4 * session.threads) || !session.methods.contains(&method) {
+        let has_its_share = holding.units_of(active.record.id) >= share.max(4 * session.threads);
+        if has_its_share || !session.methods.contains(&method) {
             return None;
         }
         run.queue.needs().find(|need| {
-            let may_duplicate = held < session.threads && !need.holders.contains(&id);
+            let may_duplicate =
+                holding.units.len() < session.threads && !need.holders.contains(&id);
             (need.holders.is_empty() || may_duplicate) && self.roster.suits(session, need, method)
         })
     }
 
     /// Takes a unit from the queue, and leases it if it still has that need.
-    fn take(&mut self, id: SessionId, job: JobId, need: &Need) -> Result<Option<Task>, Error> {
+    fn take(
+        &mut self,
+        id: SessionId,
+        job: JobId,
+        need: &Need,
+        urgent: bool,
+    ) -> Result<Option<Task>, Error> {
         let Some(index) = self.run_mut(job).and_then(|run| run.queue.take(need, id)) else {
             return Ok(None);
         };
@@ -129,12 +140,19 @@ impl Scheduler {
             seal: Vec::new(),
         };
         ticket.seal = self.seal(&ticket, &open.key, &self.session(id)?.name);
-        self.grant(id, &ticket, &open, need.isolated);
+        self.grant(id, &ticket, &open, need.isolated, urgent);
         let (way, cold) = (ticket.way, open.want.purpose == Purpose::Vote);
-        Ok(Some(Task { ticket: Some(ticket), unit: Some(open.unit), way, cold, urgent: false }))
+        Ok(Some(Task { ticket: Some(ticket), unit: Some(open.unit), way, cold, urgent }))
     }
 
-    pub(super) fn grant(&mut self, id: SessionId, ticket: &Ticket, open: &Open, isolated: bool) {
+    pub(super) fn grant(
+        &mut self,
+        id: SessionId,
+        ticket: &Ticket,
+        open: &Open,
+        isolated: bool,
+        urgent: bool,
+    ) {
         let Some(active) = self.active.get_mut(&ticket.job) else { return };
         let estimate = active.run.as_ref().and_then(|run| run.pace).unwrap_or(FIRST_ESTIMATE);
         let weight = match active.record.priority() {
@@ -152,6 +170,7 @@ impl Scheduler {
             expires: now + self.settings.lease,
             estimate,
             isolated,
+            urgent,
             overdue: false,
         };
         self.leases.insert(ticket.into(), id, lease);

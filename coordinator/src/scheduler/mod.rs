@@ -12,6 +12,7 @@ mod jobs;
 mod leases;
 mod leasing;
 mod queue;
+mod redo;
 mod roster;
 mod run;
 mod tally;
@@ -103,6 +104,8 @@ impl Scheduler {
                 let job = job?;
                 if job.state() == JobState::Running {
                     scheduler.start(job);
+                } else {
+                    scheduler.redo_if_tainted(job);
                 }
             }
         }

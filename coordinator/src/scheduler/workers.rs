@@ -13,6 +13,7 @@ use qfarm_store::StoreError;
 use super::roster::Session;
 use super::{Scheduler, SessionId, UnitId};
 use crate::error::Error;
+use crate::settings::REFEREE;
 
 const MAX_SESSIONS: usize = 10_000;
 const MAX_THREADS: u32 = 4096;
@@ -127,7 +128,7 @@ impl Scheduler {
             && (ticket.way(), ticket.round) == (open.want.way, open.round)
             && ticket.seal == self.seal(ticket, &open.key, &session.name);
         if good {
-            self.grant(id, ticket, &open, false);
+            self.grant(id, ticket, &open, false, false);
         }
         Ok(good)
     }
@@ -180,6 +181,12 @@ impl Scheduler {
 
     pub(crate) fn set_blocked(&mut self, name: &str, blocked: bool) -> Result<Standing, Error> {
         check_worker_name(name)?;
+        if blocked && name == REFEREE {
+            return Err(Invalid::because(
+                "that is the coordinator's own worker, which settles ties",
+            )
+            .into());
+        }
         if !blocked && !self.standings.is_barred(name) {
             return Err(Error::NotFound(format!(
                 "no worker named {name} is blocked or quarantined"

@@ -30,8 +30,10 @@ impl Upkeep for Services {
     }
 
     async fn import(&self, request: Request<ImportRequest>) -> Reply<ImportReply> {
-        let entries = request.into_inner().entries;
-        self.scheduler.call(|scheduler| scheduler.import(entries)).await.map(Response::new)
+        self.scheduler
+            .call(|scheduler| scheduler.import(request.into_inner()))
+            .await
+            .map(Response::new)
     }
 
     async fn stats(&self, _: Request<StatsRequest>) -> Reply<StoreStats> {

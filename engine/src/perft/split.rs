@@ -72,10 +72,15 @@ impl Split {
         &self.weights
     }
 
+    /// About how much memory it takes, together with a count for each position.
+    pub fn bytes(&self) -> usize {
+        let moves: usize = self.plies.iter().map(|ply| ply.children.len()).sum();
+        self.positions.len() * BYTES_PER_POSITION + moves * 4
+    }
+
     /// Expands one more ply within about `memory` bytes in all. On an error nothing changes.
     pub fn deepen(&mut self, memory: usize) -> Result<(), SplitError> {
-        let held = self.positions.len() * BYTES_PER_POSITION
-            + self.plies.iter().map(|ply| ply.children.len() * 4).sum::<usize>();
+        let held = self.bytes();
         // Indices must fit in 32 bits.
         let memory = memory.min(u32::MAX as usize);
         let mut ply = Ply::default();

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use qfarm_proto::Perft;
 use qfarm_proto::pb::{Action, ControlRequest, JobState, Priority, Way, difference};
 use qfarm_rules::{Player, Position};
 
@@ -70,10 +71,30 @@ fn jobs_share_the_workers_by_priority() {
 fn a_small_job_passes_units_that_take_hours() {
     let mut world = World::new(5, 0.0);
     world.hire("a", Conduct::Honest, Duration::from_secs(3600));
+    world.workers[1].threads = 8;
     world.submit(question("5x5", 5, 3), false);
     world.pass(30);
     let small = world.submit(question("2x3", 1, 3), false);
     assert_eq!(world.finish(small, 5).state(), JobState::Done);
+}
+
+#[test]
+fn a_small_job_passes_a_flood_of_quick_units() {
+    let mut world = World::new(11, 0.0);
+    world.hire("a", Conduct::Honest, Duration::from_millis(12));
+    let large = world.submit(question("8x8", 5, 2), false);
+    world.pass(2);
+    let one_unit = Perft { split: None, unit_size: None, ..question("3x3", 1, 2) };
+    let small = world.submit(one_unit, false);
+    // A real worker reports a few units at a time, and so always holds some.
+    let scheduler = world.coordinator.scheduler();
+    for order in scheduler.take_load_orders() {
+        scheduler.loaded(order.carry_out(&scheduler.reader()).unwrap()).unwrap();
+    }
+    let held: Vec<_> = scheduler.leases.of_job(large).collect();
+    held[6..].iter().for_each(|&(unit, session)| drop(scheduler.leases.remove(unit, session)));
+    let tasks = scheduler.lease(held[0].1).unwrap();
+    assert!(tasks.iter().any(|task| task.ticket.as_ref().unwrap().job == small));
 }
 
 #[test]
@@ -139,8 +160,12 @@ fn a_bug_in_one_way_is_a_dispute_narrowed_by_divide() {
     let mut world = World::new(9, 0.0);
     world.hire("a", Conduct::MissesJumps, QUICK);
     world.hire("b", Conduct::MissesJumps, QUICK);
-    let id = world.submit(question("3x5", 0, 7), true);
+    let asked = question("4x5", 0, 7);
+    let twin = world.submit(Perft { root: asked.root.mirrored(), ..asked }, false);
+    assert_eq!(world.finish(twin, 60).state(), JobState::Done);
+    let id = world.submit(asked, true);
     let job = world.finish(id, 60);
+    assert_eq!(world.finish(twin, 60).state(), JobState::Disputed);
     assert_eq!((job.state(), &job.outcome), (JobState::Disputed, &None));
     assert!(!world.is_quarantined("a") && !world.is_quarantined("b"));
 

@@ -37,6 +37,8 @@ pub(super) struct Worker {
     pub(super) conduct: Conduct,
     /// How long each unit takes.
     pub(super) pace: Duration,
+    /// What it claims. It computes one unit at a time all the same.
+    pub(super) threads: u32,
     /// It dies on starting this unit.
     pub(super) poison: Option<Unit>,
     pub(super) frozen_until: Duration,
@@ -66,6 +68,7 @@ impl Worker {
             name: name.into(),
             conduct,
             pace,
+            threads: 1,
             poison: None,
             frozen_until: Duration::ZERO,
             cut_off_until: Duration::ZERO,
@@ -156,7 +159,8 @@ impl Worker {
     fn talk(&mut self, coordinator: &mut Coordinator) -> Option<()> {
         if self.session.is_none() {
             let (name, methods) = (self.name.clone(), vec![Method::Tree.into()]);
-            let request = JoinRequest { name, methods, threads: 1, ..JoinRequest::default() };
+            let request =
+                JoinRequest { name, methods, threads: self.threads, ..JoinRequest::default() };
             self.session =
                 Some(coordinator.call(|scheduler| scheduler.join(&request))?.unwrap().session);
             self.next_beat = coordinator.now;

@@ -1,0 +1,64 @@
+//! Reopening the jobs that rest on an answer which has fallen into doubt.
+
+use qfarm_proto::pb::{Job, JobState, Unit};
+use qfarm_store::StoreError;
+
+use super::jobs::reopened;
+use super::{JobId, Scheduler};
+use crate::kinds;
+use crate::settings::Mode;
+
+impl Scheduler {
+    /// Replays every job that may have absorbed a voided answer, those that have ended too.
+    pub(super) fn redo_tainted_jobs(&mut self) -> Result<(), StoreError> {
+        for id in self.job_ids() {
+            if let Some(active) = self.active.get(&id) {
+                let unsure = active.run.as_ref().is_none_or(|run| run.dispute.is_some());
+                if unsure || self.standings.taints(&active.snapshot()) {
+                    self.reload(id);
+                }
+            } else if let Some(job) = self.store.job(id)? {
+                self.redo_if_tainted(job);
+            }
+        }
+        Ok(())
+    }
+
+    /// For a job that is not in memory.
+    pub(super) fn redo_if_tainted(&mut self, job: Job) {
+        let has_result = job.state().has_ended() && job.state() != JobState::Cancelled;
+        if has_result && self.standings.taints(&job) {
+            tracing::warn!("job {} rested on answers that are now void, and is redone", job.id);
+            self.redo(job);
+        }
+    }
+
+    /// Replays the other jobs that may have absorbed an answer to `unit`, which `job` finds disputed.
+    pub(super) fn redo_jobs_sharing(&mut self, job: JobId, unit: &Unit) -> Result<(), StoreError> {
+        for id in self.job_ids().filter(|&id| id != job) {
+            let stored = self.store.job(id)?;
+            let Some(other) = stored.filter(|it| kinds::may_ask(it.question.as_ref(), unit)) else {
+                continue;
+            };
+            if other.state() == JobState::Done {
+                self.redo(other);
+            } else if self.run(id).is_none_or(|run| run.dispute.is_none()) {
+                self.reload(id);
+            }
+        }
+        Ok(())
+    }
+
+    /// A scan would miss what is staged, and a commit here would part a finding from its
+    /// consequences. So ids are counted off.
+    fn job_ids(&self) -> impl Iterator<Item = JobId> + use<> {
+        1..self.store.next_job_id()
+    }
+
+    fn redo(&mut self, job: Job) {
+        match self.settings.mode {
+            Mode::Farm => self.start(reopened(job)),
+            Mode::Local => self.store.put_job(&reopened(job)),
+        }
+    }
+}
