@@ -1,9 +1,9 @@
 //! The worker's threads, and the tasks that it holds. The threads feed themselves, so they work on
 //! while the coordinator is away.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use prost::Message;
 use qfarm_engine::Control;
@@ -17,6 +17,9 @@ use crate::{Settings, WorkerError};
 
 /// Half of what a message may hold.
 const MAX_REPORT_BYTES: usize = 2 << 20;
+/// When no thread has come free for this long, other jobs get extra threads: one each, up to a few.
+const STUCK: Duration = Duration::from_secs(2);
+const EXTRA_THREADS: usize = 4;
 
 pub(crate) struct Pool {
     threads: ThreadPool,
@@ -34,17 +37,31 @@ struct Tasks {
     finished: Vec<TaskResult>,
     /// There is progress that no heartbeat has delivered.
     advanced: bool,
+    /// When a thread of the pool last took a task.
+    last_start: Option<Instant>,
 }
 
 struct Running {
     ticket: Option<Ticket>,
     control: Control,
-    urgent: bool,
+    /// It has a thread of its own, beside the pool.
+    extra: bool,
     /// Its result is not wanted.
     revoked: bool,
 }
 
 impl Tasks {
+    fn running(&self, extra: bool) -> usize {
+        self.running.iter().filter(|running| running.extra == extra).count()
+    }
+
+    fn first_of_an_unserved_job(&self) -> Option<usize> {
+        let job = |ticket: &Option<Ticket>| ticket.as_ref().map(|ticket| ticket.job);
+        let is_served =
+            |task: &Task| self.running.iter().any(|it| job(&it.ticket) == job(&task.ticket));
+        self.waiting.iter().position(|task| !is_served(task))
+    }
+
     fn started(&self) -> impl Iterator<Item = &Ticket> {
         let running = self.running.iter().filter(|it| !it.revoked).flat_map(|it| &it.ticket);
         running.chain(self.finished.iter().flat_map(|result| &result.ticket))
@@ -88,37 +105,38 @@ impl Pool {
         Ok(answers.await.unwrap_or_default())
     }
 
-    pub(crate) fn add(self: &Arc<Self>, new: Vec<Task>) -> Result<(), WorkerError> {
+    pub(crate) fn add(self: &Arc<Self>, new: Vec<Task>) {
         let mut tasks = self.tasks();
         // A restarted coordinator may lease what this worker still holds.
-        let held: std::collections::HashSet<Ticket> = tasks.all().cloned().collect();
-        for task in
-            new.into_iter().filter(|it| it.ticket.as_ref().is_some_and(|t| !held.contains(t)))
-        {
-            if task.urgent {
-                self.start(&mut tasks, task, &thread_pool(1)?);
-            } else {
-                tasks.waiting.push_back(task);
-            }
-        }
+        let held: HashSet<Ticket> = tasks.all().cloned().collect();
+        let is_new =
+            |task: &Task| task.ticket.as_ref().is_some_and(|ticket| !held.contains(ticket));
+        tasks.waiting.extend(new.into_iter().filter(is_new));
         self.fill_threads(&mut tasks);
-        Ok(())
     }
 
     /// One task a thread. A thread that has none helps the others with theirs.
     fn fill_threads(self: &Arc<Self>, tasks: &mut Tasks) {
-        while tasks.running.iter().filter(|it| !it.urgent).count()
-            < self.threads.current_num_threads()
+        while tasks.running(false) < self.threads.current_num_threads()
             && let Some(task) = tasks.waiting.pop_front()
         {
+            tasks.last_start = Some(Instant::now());
             self.start(tasks, task, &self.threads);
+        }
+        while tasks.last_start.is_some_and(|start| start.elapsed() > STUCK)
+            && tasks.running(true) < EXTRA_THREADS
+            && let Some(at) = tasks.first_of_an_unserved_job()
+            && let Ok(thread) = thread_pool(1)
+            && let Some(task) = tasks.waiting.remove(at)
+        {
+            self.start(tasks, task, &thread);
         }
     }
 
     fn start(self: &Arc<Self>, tasks: &mut Tasks, task: Task, threads: &ThreadPool) {
         let (pool, control) = (self.clone(), Control::new());
-        let (ticket, urgent) = (task.ticket.clone(), task.urgent);
-        tasks.running.push(Running { ticket, control: control.clone(), urgent, revoked: false });
+        let (ticket, extra) = (task.ticket.clone(), !std::ptr::eq(threads, &self.threads));
+        tasks.running.push(Running { ticket, control: control.clone(), extra, revoked: false });
         threads.spawn(move || {
             let started = Instant::now();
             let result = pool.computer.answer(&task, &control);

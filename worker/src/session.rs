@@ -161,7 +161,8 @@ impl Worker {
                 }
                 said = idle;
             }
-            self.pool.add(reply.tasks)?;
+            // Even with no tasks: that is when the pool notices that it is stuck.
+            self.pool.add(reply.tasks);
         }
     }
 

@@ -203,9 +203,7 @@ impl Scheduler {
                 let (question, tally) =
                     (active.record.question.clone().unwrap_or_default(), run.tally());
                 let (units, stored) = (tally.units, tally.units_reused);
-                tracing::info!(
-                    "job {job}, {question}: {units} units, {stored} of them in the store"
-                );
+                tracing::info!("job {job}, {question}: {stored} of {units} units are in the store");
                 active.run = Some(run);
                 let record = active.snapshot();
                 self.update(record);

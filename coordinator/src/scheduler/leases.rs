@@ -19,7 +19,7 @@ pub(super) struct Lease {
     /// How long the unit should take.
     pub(super) estimate: Duration,
     pub(super) isolated: bool,
-    /// It runs on an extra thread.
+    /// It was given to a worker that had no room.
     pub(super) urgent: bool,
     /// It has taken so long that a duplicate is queued.
     pub(super) overdue: bool,

@@ -23,7 +23,8 @@ const MAX_REPLY_BYTES: usize = 2 << 20;
 const LOOKAHEAD: Duration = Duration::from_millis(200);
 /// Until a job's first unit is timed, each thread gets two.
 const FIRST_ESTIMATE: Duration = Duration::from_millis(100);
-/// A worker that has had no room for this long may be given units on extra threads, and how many.
+/// A worker that has had no room for this long is given a unit of each job that has none out, up to
+/// so many. It runs them on extra threads.
 const STUCK: (Duration, usize) = (Duration::from_secs(2), 4);
 /// A unit is overdue after this many times its job's pace, but never sooner than this.
 const OVERDUE: (u32, Duration) = (4, Duration::from_secs(1));
@@ -142,7 +143,7 @@ impl Scheduler {
         ticket.seal = self.seal(&ticket, &open.key, &self.session(id)?.name);
         self.grant(id, &ticket, &open, need.isolated, urgent);
         let (way, cold) = (ticket.way, open.want.purpose == Purpose::Vote);
-        Ok(Some(Task { ticket: Some(ticket), unit: Some(open.unit), way, cold, urgent }))
+        Ok(Some(Task { ticket: Some(ticket), unit: Some(open.unit), way, cold }))
     }
 
     pub(super) fn grant(

@@ -112,9 +112,17 @@ impl Worker {
         }
         self.advanced = true;
         self.spent += STEP;
-        if let Some(urgent) = self.tasks.iter().position(|task| task.urgent) {
-            let task = self.tasks.remove(urgent).unwrap();
-            self.finish(task, random);
+        // Stuck in a long unit, it runs another job's on an extra thread.
+        let job = |task: &Task| task.ticket.as_ref().unwrap().job;
+        let other = self.tasks.iter().position(|task| job(task) != job(&self.tasks[0]));
+        if let Some(at) =
+            other.filter(|_| self.spent.as_secs() >= 2 && self.conduct != Conduct::Hoards)
+        {
+            let task = self.tasks.remove(at).unwrap();
+            if task.unit == self.poison {
+                return self.kill(now);
+            }
+            self.finish(task, STEP, random);
         }
         while let Some(task) = self.tasks.front().filter(|_| self.conduct != Conduct::Hoards) {
             if task.unit == self.poison {
@@ -123,15 +131,12 @@ impl Worker {
             let Some(left) = self.spent.checked_sub(self.pace) else { return };
             self.spent = left;
             let task = self.tasks.pop_front().unwrap();
-            self.finish(task, random);
+            self.finish(task, self.pace, random);
         }
         self.spent = Duration::ZERO;
     }
 
-    fn finish(&mut self, task: Task, random: &mut fastrand::Rng) {
-        if task.unit == self.poison || self.conduct == Conduct::Hoards {
-            return;
-        }
+    fn finish(&mut self, task: Task, took: Duration, random: &mut fastrand::Rng) {
         let (unit, mut ticket) = (task.unit.clone().unwrap(), task.ticket.clone().unwrap());
         let Some(unit::Kind::Count(count)) = &unit.kind else { unreachable!() };
         let buggy = self.conduct == Conduct::MissesJumps && task.way() == Way::Second;
@@ -151,7 +156,7 @@ impl Worker {
             _ => {}
         }
         let result = Some(Reported::Answer(Counts::new(&counts).into()));
-        let busy_us = if task.urgent { STEP } else { self.pace }.as_micros() as u64;
+        let busy_us = took.as_micros() as u64;
         self.finished.push((TaskResult { ticket: Some(ticket), result, busy_us }, unit));
         self.computed.push(task);
     }
