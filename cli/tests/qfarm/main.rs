@@ -1,0 +1,10 @@
+//! The program as its users meet it: real processes, on loopback and in temporary folders.
+
+mod access;
+mod checks;
+mod control;
+mod counting;
+mod faults;
+mod harness;
+mod scripted_worker;
+mod stores;

@@ -1,0 +1,148 @@
+//! A store whose files are damaged, cut short, or left half made.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use qfarm_proto::pb::{Counts, Method, Standing, Unit, UnitRecord, Vote};
+use qfarm_rules::Position;
+use qfarm_store::{Records, Store, StoreError};
+use tempfile::TempDir;
+
+/// 1,310 records, which fill several of sled's segments.
+fn records() -> Vec<UnitRecord> {
+    let start = Position::default();
+    let record = |mv, depth| UnitRecord {
+        unit: Some(Unit::count(Method::Tree, depth, &[start.after(mv); 64])),
+        votes: vec![Vote {
+            answer: Some(Counts::new(&[7; 64]).into()),
+            worker: "w".into(),
+            ..Vote::default()
+        }],
+        spot_check: false,
+    };
+    (1..=10)
+        .flat_map(|depth| start.legal_moves().into_iter().map(move |mv| record(mv, depth)))
+        .collect()
+}
+
+/// The files of an open store, as a kill would leave them.
+fn copy(from: &Path) -> TempDir {
+    fn copy_into(from: &Path, to: &Path) {
+        fs::create_dir_all(to).unwrap();
+        for path in fs::read_dir(from).unwrap().map(|entry| entry.unwrap().path()) {
+            let target = to.join(path.file_name().unwrap());
+            if path.is_dir() {
+                copy_into(&path, &target);
+            } else {
+                fs::copy(path, target).unwrap();
+            }
+        }
+    }
+    let folder = TempDir::new().unwrap();
+    copy_into(from, folder.path());
+    folder
+}
+
+/// A store that has just written its records, and one that has been opened again since.
+fn filled(records: &[UnitRecord]) -> [TempDir; 2] {
+    let folder = TempDir::new().unwrap();
+    let mut store = Store::open(folder.path(), 0).unwrap();
+    for group in records.chunks(40) {
+        group
+            .iter()
+            .for_each(|record| store.put_answers(&record.unit.as_ref().unwrap().key(), record));
+        store.commit().unwrap();
+    }
+    let second = copy(folder.path());
+    let _reopened = Store::open(second.path(), 0).unwrap();
+    [copy(folder.path()), copy(second.path())]
+}
+
+fn file(store: &TempDir, name: &str) -> PathBuf {
+    store.path().join("qfarm-db-1").join(name)
+}
+
+fn flip(path: &Path, percent: usize) {
+    let mut bytes = fs::read(path).unwrap();
+    let at = bytes.len() * percent / 100;
+    bytes[at] ^= 0x10;
+    fs::write(path, bytes).unwrap();
+}
+
+fn missing(folder: &TempDir, records: &[UnitRecord]) -> usize {
+    let store = Store::open(folder.path(), 0).unwrap();
+    let is_missing = |record: &&UnitRecord| {
+        let found = store.answers(&record.unit.as_ref().unwrap().key()).unwrap();
+        found.inspect(|found| assert_eq!(found, *record)).is_none()
+    };
+    records.iter().filter(is_missing).count()
+}
+
+#[test]
+fn damage_to_any_one_file_loses_nothing() {
+    let records = records();
+    for original in filled(&records) {
+        for (name, percent) in
+            [("db", 1), ("db", 20), ("db", 45), ("db", 70), ("conf", 30), ("journal", 50)]
+        {
+            let flipped = copy(original.path());
+            flip(&file(&flipped, name), percent);
+            assert_eq!(missing(&flipped, &records), 0, "a bit at {percent}% of {name}");
+        }
+        for name in ["db", "journal"] {
+            let cut = copy(original.path());
+            fs::File::options()
+                .write(true)
+                .open(file(&cut, name))
+                .unwrap()
+                .set_len(300_000)
+                .unwrap();
+            assert_eq!(missing(&cut, &records), 0, "{name} cut short");
+        }
+    }
+}
+
+#[test]
+fn damage_to_both_copies_loses_one_record() {
+    let records = records();
+    let [store, _] = filled(&records);
+    flip(&file(&store, "conf"), 30);
+    flip(&file(&store, "journal"), 50);
+    assert_eq!(missing(&store, &records), 1);
+}
+
+#[test]
+fn what_a_kill_leaves_half_written_is_cleared_away() {
+    let records = records();
+    let [_, store] = filled(&records);
+    fs::write(file(&store, "snap.7FFFFFFFFFFFFFFF.generating"), "half").unwrap();
+    fs::create_dir(store.path().join("qfarm-db-2")).unwrap();
+    let mut journal = fs::read(file(&store, "journal")).unwrap();
+    journal.extend_from_within(..2000);
+    fs::write(file(&store, "journal"), &journal).unwrap();
+
+    assert_eq!(missing(&store, &records), 0);
+    assert_eq!(fs::metadata(file(&store, "journal")).unwrap().len() as usize, journal.len() - 2000);
+    assert!(!store.path().join("qfarm-db-2").exists());
+}
+
+#[test]
+fn a_damaged_standing_voids_its_workers_answers() {
+    let [store, _] = filled(&records()[..1]);
+    let db = sled::open(store.path().join("qfarm-db-1")).unwrap();
+    db.insert("ww", "not a standing").unwrap();
+    db.flush().unwrap();
+    let store = copy(store.path());
+    let standings: Vec<_> =
+        Store::open(store.path(), 0).unwrap().reader().standings().flatten().collect();
+    assert_eq!(standings, [Standing { name: "w".into(), quarantines: 1, ..Standing::default() }]);
+}
+
+#[test]
+fn a_store_has_one_holder() {
+    let folder = TempDir::new().unwrap();
+    let _holder = Store::open(folder.path(), 0).unwrap();
+    let refusal = Store::open(folder.path(), 0).err().unwrap();
+    assert!(matches!(refusal, StoreError::Held { .. }));
+    assert!(refusal.to_string().contains(&format!("process {}", std::process::id())));
+}
