@@ -1,7 +1,7 @@
 //! Reading a whole store: what is wrong in it, and what of it is still needed.
 
-use std::cell::RefCell;
 use std::collections::HashSet;
+use std::sync::{Mutex, PoisonError};
 
 use qfarm_proto::UnitKey;
 use qfarm_proto::pb::entry::Kind;
@@ -64,7 +64,7 @@ pub(crate) fn needed_units(
     unfinished_only: bool,
 ) -> Result<HashSet<Vec<u8>>, Error> {
     let standings = Standings::read(reader)?;
-    let lookups = Lookups { reader, keys: RefCell::default() };
+    let lookups = Lookups { reader, keys: Mutex::default() };
     for job in reader.jobs(0) {
         let job = job?;
         if unfinished_only && job.state() == JobState::Done {
@@ -78,17 +78,17 @@ pub(crate) fn needed_units(
             return Err(Error::NotNow(format!("cannot tell which units job {id} needs: {reason}")));
         }
     }
-    Ok(lookups.keys.into_inner())
+    Ok(lookups.keys.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
 struct Lookups<'r> {
     reader: &'r Reader,
-    keys: RefCell<HashSet<Vec<u8>>>,
+    keys: Mutex<HashSet<Vec<u8>>>,
 }
 
 impl Records for Lookups<'_> {
     fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError> {
-        self.keys.borrow_mut().insert(key.as_ref().to_vec());
+        self.keys.lock().unwrap_or_else(PoisonError::into_inner).insert(key.as_ref().to_vec());
         self.reader.answers(key)
     }
 }

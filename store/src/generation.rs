@@ -8,10 +8,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::database::{Changes, PAGE, Pair};
 use crate::journal::{Commits, Journal};
+use crate::parallel::look_up;
 
 /// The key, before all others, under which sled holds two offsets into the journal: how far it has
 /// been written, and how far it was found to be in step when it was last opened.
 const BOOKMARK: &[u8] = &[0];
+
+const COMPARED_AT_ONCE: usize = 4096;
 
 pub(crate) fn journal_path(generation: &Path) -> PathBuf {
     generation.join("journal")
@@ -52,23 +55,11 @@ impl Generation {
         let (written, verified) = (offset(0), offset(1));
 
         let mut commits = Commits::open(&journal_path(&self.path), verified)?;
-        let mut differing = HashSet::new();
-        while commits.end < written
-            && let Some(changes) = commits.next()?
-        {
-            // Only a key's last value counts.
-            for (key, value) in changes {
-                if self.db.get(&key)?.as_deref() != value.as_deref() {
-                    differing.insert(key);
-                } else if !differing.is_empty() {
-                    differing.remove(&key);
-                }
-            }
-        }
+        let agrees = self.agrees_with(&mut commits, written)?;
         if commits.damaged || commits.end != written || self.journal().len() < written {
             return Ok(Health::JournalDamaged);
         }
-        if !differing.is_empty() {
+        if !agrees {
             return Err(corrupt("sled has lost records"));
         }
 
@@ -85,6 +76,33 @@ impl Generation {
             self.db.flush()?;
         }
         Ok(if commits.damaged { Health::JournalDamaged } else { Health::Sound })
+    }
+
+    /// Whether each key in the commits up to `end` has the last value that they gave it.
+    fn agrees_with(&self, commits: &mut Commits, end: u64) -> io::Result<bool> {
+        let mut differing = HashSet::new();
+        loop {
+            let mut changes = Vec::new();
+            while changes.len() < COMPARED_AT_ONCE
+                && commits.end < end
+                && let Some(commit) = commits.next()?
+            {
+                changes.extend(commit);
+            }
+            if changes.is_empty() {
+                return Ok(differing.is_empty());
+            }
+            let same = look_up(&changes, |(key, value)| {
+                self.db.get(key).map(|found| found.as_deref() == value.as_deref())
+            })?;
+            for ((key, _), same) in changes.into_iter().zip(same) {
+                if same {
+                    differing.remove(&key);
+                } else {
+                    differing.insert(key);
+                }
+            }
+        }
     }
 
     pub(crate) fn get(&self, key: &[u8]) -> io::Result<Option<Vec<u8>>> {

@@ -12,6 +12,7 @@ mod error;
 pub mod export;
 mod generation;
 mod journal;
+mod parallel;
 mod reader;
 mod record;
 mod store;

@@ -10,9 +10,14 @@ use crate::record::{self, Damage};
 use crate::{FORMAT, StoreError};
 
 /// A place to look up a unit's answers.
-pub trait Records {
+pub trait Records: Sync {
     /// The record under `key`, unless there is none or it is damaged.
     fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError>;
+
+    /// The [`answers`](Records::answers) for each of `keys`.
+    fn answers_to_all(&self, keys: &[&UnitKey]) -> Result<Vec<Option<UnitRecord>>, StoreError> {
+        crate::parallel::look_up(keys, |key| self.answers(key))
+    }
 }
 
 /// Reads what is committed, from any thread.

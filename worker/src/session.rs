@@ -20,7 +20,7 @@ use crate::pool::Pool;
 use crate::{Order, Settings, WorkerError};
 
 /// How long results are gathered into one report, while there is work in hand.
-const GATHER: Duration = Duration::from_millis(40);
+const GATHER: Duration = Duration::from_millis(80);
 /// How soon results are sent again to a coordinator that is preparing their job.
 const RESEND: Duration = Duration::from_millis(100);
 /// How long a worker that must stop tries to hand in what it has.

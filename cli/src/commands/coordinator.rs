@@ -77,12 +77,14 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let memory = memory_budget(arguments.memory);
     settings.split_memory = memory / 2;
 
+    // Workers queue at an open port while a large store opens; at a closed one they would back off.
+    let early = bind(arguments.listen);
     let store = match &path {
         Some(path) => open_store(path, memory / 2).await?,
         None => Store::in_memory(),
     };
     let mut signals = Signals::catch()?;
-    let grpc = bind(arguments.listen)?;
+    let grpc = early.or_else(|_| bind(arguments.listen))?;
     let http = match arguments.http {
         Some(address) => Some(bind(address)?),
         None => bind(([127, 0, 0, 1], 7411).into())

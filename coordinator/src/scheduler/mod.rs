@@ -142,6 +142,10 @@ impl Scheduler {
         std::mem::take(&mut self.load_orders)
     }
 
+    pub(crate) fn is_preparing(&self, job: JobId) -> bool {
+        self.active.get(&job).is_some_and(|active| active.run.is_none())
+    }
+
     fn run(&self, job: JobId) -> Option<&Run> {
         self.active.get(&job)?.run.as_ref()
     }

@@ -16,6 +16,7 @@ use crate::verdict::{Judge, Verdict, Want, answer_of};
 /// A crash loses all of a worker's units. One that is lost this often is then run by itself, to
 /// see whether it is the cause.
 const TRIES_IN_COMPANY: u32 = 2;
+const READ_AT_ONCE: usize = 4096;
 
 pub(crate) struct Run {
     pub(crate) plan: Box<dyn Plan>,
@@ -106,16 +107,20 @@ impl Run {
             // In the order of their keys, each page of the store is read once.
             let mut keys: Vec<_> = new.map(|index| (self.plan.unit(index).key(), index)).collect();
             keys.sort_unstable();
-            for (key, index) in keys {
-                match judge.verdict(&records.answers(&key)?.unwrap_or_default()) {
-                    Verdict::Wanted(want) => self.queue.push(self.need(index, want), index),
-                    Verdict::Settled(votes) => {
-                        tally::add_unit(&mut self.tally, &votes);
-                        self.tally.units_reused += 1;
-                        due.push(Reverse((votes[0].sequence, index, answers.len())));
-                        answers.push(answer_of(votes[0]).clone());
+            for block in keys.chunks(READ_AT_ONCE) {
+                let found = records
+                    .answers_to_all(&block.iter().map(|(key, _)| key).collect::<Vec<_>>())?;
+                for (&(_, index), record) in block.iter().zip(found) {
+                    match judge.verdict(&record.unwrap_or_default()) {
+                        Verdict::Wanted(want) => self.queue.push(self.need(index, want), index),
+                        Verdict::Settled(votes) => {
+                            tally::add_unit(&mut self.tally, &votes);
+                            self.tally.units_reused += 1;
+                            due.push(Reverse((votes[0].sequence, index, answers.len())));
+                            answers.push(answer_of(votes[0]).clone());
+                        }
+                        _ => contested.push(index),
                     }
-                    _ => contested.push(index),
                 }
             }
             let Some(Reverse((_, index, at))) = due.pop() else { return Ok(contested) };

@@ -119,7 +119,7 @@ impl Scheduler {
 
     /// Lets a worker carry on with a unit whose lease a restart or a silence has ended.
     fn adopt(&mut self, id: SessionId, ticket: &Ticket) -> Result<bool, Error> {
-        if self.active.get(&ticket.job).is_some_and(|active| active.run.is_none()) {
+        if self.is_preparing(ticket.job) {
             return Ok(true);
         }
         let Some(open) = self.examine(ticket.into())? else { return Ok(false) };

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use qfarm_proto::pb::work_server::Work;
 use qfarm_proto::pb::{
     HeartbeatReply, HeartbeatRequest, JoinReply, JoinRequest, LeaseReply, LeaseRequest, LeaveReply,
@@ -55,9 +57,16 @@ impl Work for Services {
     }
 
     async fn report(&self, request: Request<ReportRequest>) -> Reply<ReportReply> {
-        let ReportRequest { session, results } = request.into_inner();
-        let receipts =
-            self.scheduler.call(move |scheduler| scheduler.report(session, results)).await?;
+        let ReportRequest { session, mut results } = request.into_inner();
+        let jobs: BTreeSet<u64> =
+            results.iter().flat_map(|it| &it.ticket).map(|it| it.job).collect();
+        let receipts = self.scheduler.wait(self.settings.heartbeat(), move |scheduler, attempt| {
+            // After a restart every worker has answers, and asking them to retry would slow the load.
+            let early = !jobs.is_empty() && jobs.iter().all(|&job| scheduler.is_preparing(job));
+            let report = || scheduler.report(session, std::mem::take(&mut results));
+            (!early || attempt == Attempt::Last).then(report).transpose()
+        });
+        let receipts = receipts.await?;
         Ok(Response::new(ReportReply { receipts: receipts.into_iter().map(i32::from).collect() }))
     }
 

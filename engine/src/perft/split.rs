@@ -84,8 +84,12 @@ impl Split {
         // Indices must fit in 32 bits.
         let memory = memory.min(u32::MAX as usize);
         let mut ply = Ply::default();
-        let (mut positions, mut weights) = (Vec::<Position>::new(), Vec::<u128>::new());
-        let mut index = HashTable::<u32>::new();
+        // Growing costs more than filling. A third of the moves is about how many are distinct.
+        let moves = self.positions.first().map_or(0, |first| first.legal_moves().len());
+        let expected = (self.positions.len() * moves / 3).min(memory / BYTES_PER_POSITION);
+        let (mut positions, mut weights) =
+            (Vec::<Position>::with_capacity(expected), Vec::<u128>::with_capacity(expected));
+        let mut index = HashTable::<u32>::with_capacity(expected);
 
         for (done, (parent, &weight)) in (1..).zip(self.positions.iter().zip(&self.weights)) {
             let (moves, image) = (parent.legal_moves(), parent.mirrored());
