@@ -7,6 +7,8 @@ use prost::Message;
 
 /// Messages that are a single `oneof kind`, which JSON shows without a wrapper.
 const SUMS: [&str; 6] = ["Unit", "Answer", "Question", "Outcome", "Difference", "Entry"];
+/// Every field of these must be present, so that one lost from an export is never guessed. A field
+/// that is added later needs `#[serde(default)]`, or older exports would not open.
 const RECORDS: [&str; 18] = [
     "CountUnit",
     "PerftQuestion",
@@ -58,7 +60,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             .enum_attribute(path(name), serde(r#"rename_all = "snake_case""#));
     }
     for name in RECORDS {
-        builder = builder.message_attribute(path(name), serde("default, deny_unknown_fields"));
+        builder = builder.message_attribute(path(name), serde("deny_unknown_fields"));
     }
     for (field, module) in FIELDS {
         let with = format!(r#"#[serde(with = "crate::json::{module}")]"#);

@@ -18,6 +18,8 @@ use crate::signals::Signals;
 /// A coordinator that was just killed holds its store for a moment more.
 const PREDECESSOR: Duration = Duration::from_secs(2);
 
+const OPEN_FILES: u64 = 32_768;
+
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -77,6 +79,10 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let memory = memory_budget(arguments.memory);
     settings.split_memory = memory / 2;
 
+    // Each worker takes a connection, and the usual soft limit is 1,024.
+    if let Err(error) = rlimit::increase_nofile_limit(OPEN_FILES) {
+        tracing::warn!("cannot raise the limit on open files: {error}");
+    }
     // Workers queue at an open port while a large store opens; at a closed one they would back off.
     let early = bind(arguments.listen);
     let store = match &path {

@@ -88,6 +88,7 @@ fn a_bad_export_is_refused_by_line_and_nothing_is_imported() {
         (text.replace("\"state\":\"done\"", "\"state\":\"dine\""), "line 3: unknown JobState"),
         (text.replacen("[\"131\",", "[", 1), "line 2: 65 counts for 66 positions"),
         (text.replacen("d1 e9", "e9 e9", 1), "line 2: both pawns stand on e9"),
+        (text.replacen("\"depth\":1,", "", 1), "line 2: missing field `depth`"),
         ("perft 2\n".to_owned(), "line 1: expected the first line of an export"),
     ] {
         fs::write(sandbox.path("bad.jsonl"), bad).unwrap();
