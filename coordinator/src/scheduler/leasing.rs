@@ -242,7 +242,8 @@ impl Scheduler {
             let run = active.run.as_ref().filter(|run| !run.queue.has_new_units())?;
             Some(run.pace.map_or(self.settings.lease, |pace| (pace * OVERDUE.0).max(OVERDUE.1)))
         };
-        let (mut stragglers, mut lagging) = (Vec::new(), BTreeSet::new());
+        let (mut stragglers, mut lagging, mut engrossed) =
+            (Vec::new(), BTreeSet::new(), BTreeSet::new());
         for (unit, id, lease) in self.leases.iter_mut() {
             let age = self.clock.now - lease.granted;
             if !lease.overdue
@@ -252,9 +253,10 @@ impl Scheduler {
                 stragglers.push((unit, lease.want.clone()));
             }
             lagging.extend(lease.overdue.then_some(id));
+            engrossed.extend((age > self.settings.lease).then_some(id));
         }
         for (id, session) in &mut self.roster.sessions {
-            session.lagging = lagging.contains(id);
+            (session.lagging, session.engrossed) = (lagging.contains(id), engrossed.contains(id));
         }
         stragglers.into_iter().for_each(|(unit, want)| self.requeue(unit, want));
     }

@@ -23,6 +23,8 @@ pub(super) struct Session {
     pub(super) lapsed: bool,
     /// It holds a unit that is overdue.
     pub(super) lagging: bool,
+    /// It has held one unit for longer than the time of a lease.
+    pub(super) engrossed: bool,
     /// It has asked for work within the time of a lease.
     pub(super) asking: bool,
     pub(super) answers: u64,
@@ -93,6 +95,7 @@ impl Roster {
             leaving: false,
             lapsed: false,
             lagging: false,
+            engrossed: false,
             asking: true,
             answers: 0,
             deadline: now + self.lease,
@@ -121,7 +124,10 @@ impl Roster {
 
     /// Whether `session` may have `need`: no better choice is at hand.
     pub(super) fn suits(&self, session: &Session, need: &Need, method: Method) -> bool {
-        let is_better = |other: &Session, rank| other.rank(need).is_some_and(|it| it < rank);
+        // An isolated unit needs an empty worker, so one that is deep in a unit is not at hand.
+        let is_better = |other: &Session, rank| {
+            other.rank(need).is_some_and(|it| it < rank) && !(need.isolated && other.engrossed)
+        };
         match session.rank(need) {
             Some(0) => true,
             Some(rank) => !self.dependable(method).any(|other| is_better(other, rank)),

@@ -150,7 +150,13 @@ impl World {
     }
 
     pub(super) fn job(&mut self, id: JobId) -> Job {
-        self.coordinator.scheduler().job(id).unwrap()
+        let scheduler = self.coordinator.scheduler();
+        let job = scheduler.job(id).unwrap();
+        assert!(
+            job.outcome.is_none() || !scheduler.standings.taints(&job),
+            "void answers in {job:?}"
+        );
+        job
     }
 
     pub(super) fn is_quarantined(&mut self, name: &str) -> bool {
