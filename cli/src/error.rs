@@ -51,9 +51,10 @@ impl Display for Error {
 impl From<Status> for Error {
     fn from(status: Status) -> Error {
         match status.code() {
-            Code::InvalidArgument | Code::NotFound | Code::ResourceExhausted => {
-                Error::Usage(explain(&status))
-            }
+            Code::InvalidArgument
+            | Code::NotFound
+            | Code::FailedPrecondition
+            | Code::ResourceExhausted => Error::Usage(explain(&status)),
             _ => Error::Failed(explain(&status)),
         }
     }

@@ -6,6 +6,7 @@ mod diagram;
 mod error;
 mod farm;
 mod follow;
+mod listen;
 mod options;
 mod output;
 mod progress;

@@ -78,13 +78,16 @@ pub(crate) fn host_name() -> String {
     if name.is_empty() || name == qfarm_coordinator::REFEREE { "local".into() } else { name }
 }
 
-/// Reads `512M`, `1.5G`, `4 GiB`, or a number of bytes. Prefixes are powers of 1024.
+/// Reads `512M`, `1.5G`, `4 GiB`, or a large number of bytes. Prefixes are powers of 1024.
 pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
     let text = text.trim().to_ascii_uppercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let prefix = unit.strip_suffix("IB").or(unit.strip_suffix(['B', 'I'])).unwrap_or(unit);
     let power = ["", "K", "M", "G", "T"].iter().position(|&known| known == prefix);
     match (number.trim().parse::<f64>(), power) {
+        (Ok(1.0..1e6), _) if unit.is_empty() => {
+            Err(format!("give a unit, such as {text}M or {text}B"))
+        }
         (Ok(number @ 0.0..), Some(power)) => Ok((number * 1024_f64.powi(power as i32)) as u64),
         _ => Err("a size is like 512M or 4G".into()),
     }
@@ -99,7 +102,7 @@ mod tests {
         for text in ["1536M", "1.5g", "1.5 GiB", "1536MB", "1536Mi", "1610612736"] {
             assert_eq!(parse_size(text), Ok(3 << 29), "{text}");
         }
-        for text in ["", "M", "-1G", "4X", "1e3", "nan", "1,5G"] {
+        for text in ["", "M", "-1G", "4X", "1e3", "nan", "512", "1,5G"] {
             assert!(parse_size(text).is_err(), "{text}");
         }
     }

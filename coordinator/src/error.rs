@@ -26,6 +26,9 @@ pub(crate) enum Error {
     NotNow(String),
     #[error("{0}")]
     Full(String),
+    /// It was tried and given up, and nothing has changed.
+    #[error("{0}")]
+    Abandoned(String),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -38,6 +41,7 @@ impl From<Error> for Status {
             Error::NotFound(_) => Status::not_found(message),
             Error::NotNow(_) => Status::failed_precondition(message),
             Error::Full(_) => Status::resource_exhausted(message),
+            Error::Abandoned(_) => Status::aborted(message),
             Error::Store(_) => Status::data_loss(message),
         }
     }

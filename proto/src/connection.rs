@@ -71,8 +71,23 @@ pub fn is_transient(status: &Status) -> bool {
         )
 }
 
+/// What the libraries say of common mistakes, and what that usually means.
+const HINTS: [(&str, &str); 6] = [
+    ("UnknownIssuer", "name the coordinator's authority with --tls-ca"),
+    ("InvalidContentType", "if it serves no TLS, use http://"),
+    ("frame with invalid size", "if it serves TLS, use https://"),
+    ("broken pipe", "it has stopped, or it wants TLS or a client certificate"),
+    ("connection closed", "it has stopped, or it wants TLS or a client certificate"),
+    ("grpc-status header missing", "that is not the coordinator's --listen port"),
+];
+
 /// The deepest cause of a failed call, which is the one that says something.
 pub fn explain(status: &Status) -> String {
     let causes = std::iter::successors(status.source(), |&cause| cause.source());
-    crate::printable(&causes.last().map_or(status.message().to_owned(), ToString::to_string))
+    let cause =
+        crate::printable(&causes.last().map_or(status.message().into(), ToString::to_string));
+    match HINTS.iter().find(|(words, _)| cause.contains(words)) {
+        Some((_, hint)) => format!("{cause} ({hint})"),
+        None => cause,
+    }
 }

@@ -9,7 +9,7 @@ pub const MAX_PLIES: usize = 10_000;
 
 /// Text that names no move on any board.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0} is not a move (a step is written like e2, a wall like e3h or e3v)")]
+#[error("{0} is not a move (steps are a1 to i9, walls a1h to h8h and a1v to h8v)")]
 pub struct ParseMoveError(String);
 
 /// Why a line of moves was refused. Plies count from 1.

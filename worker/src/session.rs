@@ -76,7 +76,7 @@ impl From<Status> for WorkerError {
 
 impl Worker {
     async fn work(&mut self, orders: &watch::Receiver<Order>) -> Result<(), WorkerError> {
-        let (mut backoff, mut complaint) = (Backoff::default(), String::new());
+        let (mut backoff, mut complaints) = (Backoff::default(), HashSet::new());
         loop {
             let began = Instant::now();
             let status = match self.attend(orders).await {
@@ -89,11 +89,10 @@ impl Worker {
                 return Err(status.into());
             }
             if began.elapsed() > Duration::from_secs(1) {
-                (backoff, complaint) = (Backoff::default(), String::new());
+                (backoff, complaints) = (Backoff::default(), HashSet::new());
             }
-            if explain(&status) != complaint {
-                complaint = explain(&status);
-                tracing::info!("waiting for the coordinator: {complaint}");
+            if complaints.insert(explain(&status)) {
+                tracing::info!("waiting for the coordinator: {}", explain(&status));
             }
             if *orders.borrow() >= Order::Finish {
                 self.pool.drop_waiting();

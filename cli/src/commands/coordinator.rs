@@ -1,4 +1,4 @@
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -6,11 +6,11 @@ use clap::Args;
 use qfarm_coordinator::{Coordinator, Mode, Settings, Tokens};
 use qfarm_store::{Store, StoreError};
 use qfarm_worker::Order;
-use tokio::net::{TcpListener, TcpSocket};
 use tracing::instrument::WithSubscriber;
 
 use crate::error::{Error, Result, with_causes};
 use crate::farm::{StoreOptions, referee, serve_owner};
+use crate::listen::{address, bind};
 use crate::resources::{memory_budget, parse_size};
 use crate::security::{ServerTls, TOKEN, WORKER_TOKEN, token};
 use crate::signals::Signals;
@@ -54,11 +54,6 @@ pub(crate) struct Arguments {
     worker_token_file: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Access")]
     tls: ServerTls,
-}
-
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let first = text.to_socket_addrs().ok().and_then(|mut all| all.next());
-    first.ok_or("an address is like 127.0.0.1:7410")
 }
 
 fn lease_time(text: &str) -> Result<Duration, &'static str> {
@@ -123,7 +118,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         _ = signals.next() => {}
     }
     coordinator.stop().await.map_err(Error::failed)?;
-    tracing::info!("stopped; the same command carries on from here");
+    tracing::info!("stopped");
     Ok(())
 }
 
@@ -158,15 +153,4 @@ async fn open_store(path: &Path, memory: usize) -> Result<Store> {
             opened => return opened.map_err(Error::failed),
         }
     }
-}
-
-fn bind(address: SocketAddr) -> Result<TcpListener> {
-    let listen = || {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        socket.set_reuseaddr(true)?;
-        socket.bind(address)?;
-        // After a restart a whole farm connects at once.
-        socket.listen(4096)
-    };
-    listen().map_err(|why| Error::Failed(format!("cannot listen on {address}: {why}")))
 }

@@ -110,6 +110,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         match action {
             _ if json => print_json(&job),
             Action::Remove => print(format_args!("job {id} is removed")),
+            Action::Resume if job.outcome.is_none() => print(format_args!("job {id} is resumed")),
             Action::None => print(format_args!("job {id} has {} priority", job.priority())),
             _ => print(format_args!("job {id} is {}", job.state())),
         }

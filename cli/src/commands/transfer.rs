@@ -27,8 +27,8 @@ pub(super) async fn export(farm: &mut Farm, path: &Path, json: bool) -> Result<(
     } else {
         // An earlier export of that name is replaced only by a whole one.
         let path = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed)?;
-        let draft =
-            tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path)).map_err(failed)?;
+        let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))
+            .map_err(|why| failed(why.kind().into()))?;
         let entries = write_export(farm, &draft, &failed).await?;
         draft.as_file().sync_all().map_err(failed)?;
         draft.persist(path).map_err(|why| failed(why.error))?;

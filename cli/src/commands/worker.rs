@@ -1,3 +1,5 @@
+use std::net::SocketAddr;
+
 use clap::Args;
 use qfarm_proto::check_worker_name;
 use qfarm_worker::Order;
@@ -5,6 +7,7 @@ use tokio::sync::watch;
 
 use crate::error::{Error, Result};
 use crate::farm::remote;
+use crate::listen::{address, bind};
 use crate::output::{count_of, mebibytes};
 use crate::resources::{Resources, host_name};
 use crate::security::{Credentials, TOKEN, WORKER_TOKEN};
@@ -25,6 +28,9 @@ pub(crate) struct Arguments {
     /// The name that its answers and its standing are kept under [default: HOST-PID]
     #[arg(long, value_parser = |name: &str| check_worker_name(name).map(|()| name.to_owned()))]
     name: Option<String>,
+    /// Serve /healthz here
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    http: Option<SocketAddr>,
     #[command(flatten)]
     resources: Resources,
     #[command(flatten)]
@@ -43,6 +49,16 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         mebibytes(settings.memory as u64),
         settings.instructions
     );
+
+    if let Some(address) = arguments.http {
+        let listener = bind(address)?;
+        tracing::info!(
+            "health at http://{}/healthz",
+            listener.local_addr().map_err(Error::failed)?
+        );
+        let router = axum::Router::new().route("/healthz", axum::routing::get(async || "ok\n"));
+        tokio::spawn(axum::serve(listener, router).into_future());
+    }
 
     let orders = watch::Sender::new(Order::Work);
     let mut working = std::pin::pin!(qfarm_worker::run(connection, settings, orders.subscribe()));

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::error::Result;
 use crate::farm::{Farm, FarmOptions, with_farm};
-use crate::output::{print, print_json, table};
+use crate::output::{note, print, print_json, table};
 use crate::resources::Resources;
 
 #[derive(Args)]
@@ -41,6 +41,11 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
             Some(Command::Block { name }) => SetBlockedRequest { name, blocked: true },
             Some(Command::Unblock { name }) => SetBlockedRequest { name, blocked: false },
         };
+        let is_named =
+            |it: &WorkerStatus| it.standing.as_ref().is_some_and(|it| it.name == request.name);
+        if request.blocked && !all_workers(farm).await?.iter().any(is_named) {
+            note!("no worker of that name is known here; it will be blocked if it comes");
+        }
         let standing = farm.call(async |to| to.jobs().set_blocked(request.clone()).await).await?;
         let now = if standing.blocked { "blocked" } else { "unblocked" };
         if arguments.json {
@@ -52,7 +57,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     .await
 }
 
-async fn list(farm: &mut Farm, json: bool) -> Result<()> {
+async fn all_workers(farm: &mut Farm) -> Result<Vec<WorkerStatus>> {
     let mut workers: Vec<WorkerStatus> = Vec::new();
     loop {
         let last = workers.last().and_then(|worker| worker.standing.clone());
@@ -60,10 +65,14 @@ async fn list(farm: &mut Farm, json: bool) -> Result<()> {
         let page =
             farm.call(async |to| to.jobs().list_workers(request.clone()).await).await?.workers;
         if page.is_empty() {
-            break;
+            return Ok(workers);
         }
         workers.extend(page);
     }
+}
+
+async fn list(farm: &mut Farm, json: bool) -> Result<()> {
+    let workers = all_workers(farm).await?;
     if json {
         return print_json(&json!({ "workers": workers }));
     }

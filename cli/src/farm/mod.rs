@@ -119,6 +119,15 @@ impl Link {
     }
 }
 
+/// A holder that was suspended, as by Ctrl-Z, still accepts connections.
+async fn remark_on_silence(is_guest: bool) -> std::convert::Infallible {
+    if is_guest {
+        tokio::time::sleep(Duration::from_secs(3)).await;
+        note!("waiting for the process that holds the store");
+    }
+    std::future::pending().await
+}
+
 /// Runs `command` on the farm that `options` name, and shuts down in order however it ends.
 pub(crate) async fn with_farm<T>(
     options: &FarmOptions,
@@ -168,6 +177,7 @@ impl Farm {
         let (started, links, mut backoff) = (Instant::now(), self.links, Backoff::default());
         loop {
             let tried = Instant::now();
+            let is_guest = self.link.own.is_none() && !self.is_remote();
             let status = tokio::select! {
                 reply = call(self.link.connection.clone()) => match reply {
                     Ok(reply) => return Ok(reply.into_inner()),
@@ -175,6 +185,7 @@ impl Farm {
                     Err(status) => return Err(status.into()),
                 },
                 error = self.link.failure() => return Err(error),
+                never = remark_on_silence(is_guest) => match never {},
             };
             let why = explain(&status);
             match &self.place {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use qfarm_proto::Connection;
-use tonic::transport::Endpoint;
+use tonic::transport::{Endpoint, Uri};
 
 use crate::error::{Error, Result, with_causes};
 use crate::security::{Credentials, token};
@@ -31,7 +31,7 @@ pub(crate) fn connect(
     let (scheme, rest) = url.trim().split_once("://").unwrap_or((default_scheme, url.trim()));
     let endpoint = Endpoint::from_shared(format!("{scheme}://{rest}"))
         .ok()
-        .filter(|it| it.uri().host().is_some_and(|host| !host.is_empty()) && it.uri().path() == "/")
+        .filter(|endpoint| is_plain_address(endpoint.uri()))
         .ok_or_else(|| refuse("an address is like http://127.0.0.1:7410"))?;
     let endpoint = match scheme {
         "https" => {
@@ -47,4 +47,11 @@ pub(crate) fn connect(
         Some(token) => connection.with_token(token.reveal()).map_err(Error::usage),
         None => Ok(connection),
     }
+}
+
+/// A host and perhaps a port. A port out of range would otherwise be dropped without a word.
+fn is_plain_address(uri: &Uri) -> bool {
+    let (Some(authority), Some(host)) = (uri.authority(), uri.host()) else { return false };
+    let port = uri.port().map(|port| format!(":{port}")).unwrap_or_default();
+    !host.is_empty() && *authority == format!("{host}{port}") && uri.path() == "/"
 }

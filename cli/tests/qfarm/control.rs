@@ -10,7 +10,7 @@ fn a_detached_job_is_paused_resumed_cancelled_and_removed() {
     let jobs = |words: &str| sandbox.run(&format!("jobs {words} {at}"));
     assert_eq!(sandbox.run(&format!("perft 5 --detach --priority low {at}")).succeeded(), "1\n");
     eventually("the plan", || jobs("list").out.contains("waiting for workers  low").then_some(()));
-    jobs("remove 1").refused(3, "cancel it first");
+    jobs("remove 1").refused(2, "cancel it first");
     assert_eq!(jobs("pause 1").succeeded(), "job 1 is paused\n");
 
     farm.restart(&sandbox);
@@ -26,7 +26,7 @@ fn a_detached_job_is_paused_resumed_cancelled_and_removed() {
     assert_eq!(jobs("priority 1 high --json").json()["priority"], "high");
     jobs("resume 1").succeeded();
     jobs("wait 1").counted(PERFT_5);
-    jobs("pause 1").refused(3, "has ended");
+    jobs("pause 1").refused(2, "has ended");
     jobs("remove 1").succeeded();
     jobs("show 1").refused(2, "there is no job 1");
 }

@@ -107,6 +107,7 @@ fn bad_input_is_refused_with_its_reason() {
         ("perft 6 --split 4 --memory 64M", "would need about"),
         ("perft 1 --detach", "needs --coordinator"),
         ("perft 1 --coordinator ftp://127.0.0.1:1", "http://"),
+        ("perft 1 --coordinator 127.0.0.1:99999", "an address is like"),
         ("jobs show 99", "there is no job 99"),
         ("store check --store nowhere", "there is no store at nowhere"),
     ] {
@@ -131,12 +132,15 @@ fn a_coordinator_and_two_workers() {
         serde_json::Value::Null
     );
 
-    let http = farm.process.log_after("health at http://");
-    let mut stream = std::net::TcpStream::connect(http.trim_end_matches("/healthz")).unwrap();
-    stream.write_all(b"GET /healthz HTTP/1.0\r\n\r\n").unwrap();
-    let mut reply = String::new();
-    stream.read_to_string(&mut reply).unwrap();
-    assert!(reply.starts_with("HTTP/1.0 200") && reply.ends_with("ok\n"), "{reply}");
+    let idle = sandbox.start(&format!("worker --http 127.0.0.1:0 {}", farm.at));
+    for process in [&farm.process, &idle] {
+        let http = process.log_after("health at http://");
+        let mut stream = std::net::TcpStream::connect(http.trim_end_matches("/healthz")).unwrap();
+        stream.write_all(b"GET /healthz HTTP/1.0\r\n\r\n").unwrap();
+        let mut reply = String::new();
+        stream.read_to_string(&mut reply).unwrap();
+        assert!(reply.starts_with("HTTP/1.0 200") && reply.ends_with("ok\n"), "{reply}");
+    }
 }
 
 #[test]

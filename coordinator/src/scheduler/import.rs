@@ -125,6 +125,8 @@ impl Scheduler {
         self.commit()?;
         let needed = audit::needed_units(&self.reader(), self.settings.split_memory, finished_too)?;
         // The store is as it was, so this is no reason to stop.
-        self.store.prune(|key| needed.contains(key)).map_err(|why| Error::NotNow(why.to_string()))
+        self.store
+            .prune(|key| needed.contains(key))
+            .map_err(|why| Error::Abandoned(why.to_string()))
     }
 }
