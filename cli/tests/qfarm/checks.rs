@@ -44,8 +44,11 @@ fn a_spot_check_catches_a_new_liar_beside_one_honest_worker() {
     let liar = ScriptedWorker::join(&farm.url, "liar");
     let mut client = sandbox.start(&format!("perft 5 {}", farm.at));
     let lies = liar.compute(liar.lease(), Script::Lies);
+    // Paused, so that the honest worker cannot finish the job before the first lie is in.
+    sandbox.run(&format!("jobs pause 1 {}", farm.at)).succeeded();
     let _honest = sandbox.worker(&farm, "honest");
-    liar.report(lies);
+    assert!(liar.report(lies).iter().all(|receipt| receipt == "stored"));
+    sandbox.run(&format!("jobs resume 1 {}", farm.at)).succeeded();
     let _liar = liar.keep_going(Script::Lies);
     let ended = client.wait();
     ended.counted(PERFT_5);
