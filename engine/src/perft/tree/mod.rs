@@ -10,10 +10,10 @@ mod walk;
 use std::io;
 
 use fearless_simd::dispatch;
-use qfarm_rules::Position;
+use qfarm_rules::{MoveSet, Position};
 use rayon::prelude::*;
 
-use self::table::{Shelf, Table};
+use self::table::{Key, Shelf, Table};
 use self::walk::Shared;
 use super::{CountError, MAX_DEPTH, checked_sum};
 use crate::{Control, InstructionSet};
@@ -86,34 +86,35 @@ impl Tree {
         check_depth(depth)?;
         let threads = rayon::current_num_threads();
         let wanted = if threads > 1 { threads * SUBTREES_PER_THREAD } else { 1 };
-        self.share_out(positions, depth, wanted, shared)
+        let wanted_each = wanted.div_ceil(positions.len().max(1));
+        positions.par_iter().map(|root| self.share_out(root, depth, wanted_each, shared)).collect()
     }
 
-    /// Counts `positions` in parallel, dividing large ones until there are `wanted` subtrees.
+    /// Counts `position`, dividing it among the threads until there are `wanted` subtrees.
     fn share_out(
         &self,
-        positions: &[Position],
+        position: &Position,
         depth: u32,
         wanted: usize,
         shared: Shared<'_>,
-    ) -> Result<Vec<u128>, CountError> {
-        let wanted_each = wanted.div_ceil(positions.len().max(1));
-        let count = |position: &Position| {
-            if wanted_each > 1 {
-                let moves = position.legal_moves();
-                if (moves.len() as f64).powi(depth as i32) > NODES_WORTH_SHARING {
-                    let children: Vec<_> = moves.into_iter().map(|mv| position.after(mv)).collect();
-                    return checked_sum(self.share_out(
-                        &children,
-                        depth - 1,
-                        wanted_each,
-                        shared,
-                    )?);
-                }
+    ) -> Result<u128, CountError> {
+        let moves = if wanted > 1 { position.legal_moves() } else { MoveSet::default() };
+        if (moves.len() as f64).powi(depth as i32) < NODES_WORTH_SHARING {
+            return self.walk(position, depth, shared);
+        }
+        // The children go through the table here, as they would have in a walk.
+        let count_child = |child: &Position| {
+            let (table, key) = (self.table.view(), Key::new(child, depth - 1, shared.shelf));
+            if let Some(known) = table.get(table.place(key)) {
+                return Ok(known);
             }
-            self.walk(position, depth, shared)
+            let nodes = self.share_out(child, depth - 1, wanted.div_ceil(moves.len()), shared)?;
+            let table = self.table.view();
+            self.table.note_filled(table.put(table.place(key), nodes));
+            Ok(nodes)
         };
-        positions.par_iter().map(count).collect()
+        let children: Vec<_> = moves.into_iter().map(|mv| position.after(mv).canonical()).collect();
+        checked_sum(children.par_iter().map(count_child).collect::<Result<Vec<_>, _>>()?)
     }
 
     fn walk(&self, root: &Position, depth: u32, shared: Shared<'_>) -> Result<u128, CountError> {
@@ -128,7 +129,6 @@ fn check_depth(depth: u32) -> Result<(), CountError> {
 
 #[cfg(test)]
 mod tests {
-    use super::table::Key;
     use super::*;
 
     /// Real counts this large take too long for a test, so the table is told of some.
@@ -145,5 +145,18 @@ mod tests {
         };
         assert_eq!(count_with_children_of(u128::MAX / 3), Ok(u128::MAX));
         assert_eq!(count_with_children_of(u128::MAX / 3 + 1), Err(CountError::Overflow));
+    }
+
+    #[test]
+    fn subtrees_that_threads_share_out_go_through_the_table() {
+        let (tree, root) =
+            (Tree::new(1 << 20, InstructionSet::best()).unwrap(), Position::default());
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        threads.install(|| tree.count(&root, 4, &Control::new())).unwrap();
+        let table = tree.table.view();
+        let stored = root.legal_moves().into_iter().map(|mv| {
+            table.get(table.place(Key::new(&root.after(mv).canonical(), 3, Shelf::Count)))
+        });
+        assert_eq!(stored.sum::<Option<u128>>(), Some(247_569_030));
     }
 }
