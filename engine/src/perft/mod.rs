@@ -1,10 +1,12 @@
 //! Perft: how many lines of exactly so many plies lead from a position.
 
 mod estimate;
+mod sets;
 mod split;
 mod tree;
 
 pub use estimate::certain_overflow;
+pub use sets::{Costs, Ending, Part, Partition, Sets};
 pub use split::{Split, SplitError};
 pub use tree::Tree;
 
@@ -24,6 +26,10 @@ pub enum CountError {
     /// It was stopped through its [`Control`](crate::Control).
     #[error("the count was cancelled")]
     Cancelled,
+}
+
+fn check_depth(depth: u32) -> Result<(), CountError> {
+    if depth > MAX_DEPTH { Err(CountError::TooDeep(depth)) } else { Ok(()) }
 }
 
 fn checked_sum(counts: impl IntoIterator<Item = u128>) -> Result<u128, CountError> {

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use self::table::{Key, Shelf, Table};
 use self::walk::Shared;
-use super::{CountError, MAX_DEPTH, checked_sum};
+use super::{CountError, check_depth, checked_sum};
 use crate::{Control, InstructionSet};
 
 /// Subtrees of fewer nodes take about a millisecond, and are not worth sharing between threads.
@@ -121,10 +121,6 @@ impl Tree {
         check_depth(depth)?;
         dispatch!(self.instructions.level, simd => walk::count(simd, shared, *root, depth))
     }
-}
-
-fn check_depth(depth: u32) -> Result<(), CountError> {
-    if depth > MAX_DEPTH { Err(CountError::TooDeep(depth)) } else { Ok(()) }
 }
 
 #[cfg(test)]

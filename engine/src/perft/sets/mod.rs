@@ -1,0 +1,150 @@
+//! The sets method, which docs/sets.md explains. It uses no code of the tree method.
+//!
+//! 1. `partition` cuts a count into `part`s, going by a `forecast` of their time.
+//! 2. `walks` finds where the pawns can go, and `expansion` carries `terms` along those walks.
+//! 3. `worth` values each final term: the `compatible` sets of walls, less the `cutting` ones.
+//! 4. The search for those keeps a `siege` of each pawn, and is pruned by `reach`.
+
+mod compatible;
+mod costs;
+mod cutting;
+mod expansion;
+mod forecast;
+mod part;
+mod partition;
+mod reach;
+mod siege;
+mod slots;
+mod terms;
+mod walks;
+mod worth;
+
+use bnum::types::I256;
+use qfarm_rules::Position;
+use rayon::prelude::*;
+
+pub use self::costs::Costs;
+use self::cutting::Order;
+use self::expansion::Expansion;
+pub use self::part::{Ending, Part};
+pub use self::partition::Partition;
+use self::walks::{Ancestors, Walks};
+use super::{CountError, check_depth};
+use crate::{Control, InstructionSet};
+
+/// A count is cut into about this many batches for each thread, of no fewer seconds than this.
+const BATCHES: (f64, f64) = (16.0, 0.002);
+
+/// Counts by sets of walls, without visiting the positions. It keeps nothing between calls.
+///
+/// ```
+/// use qfarm_engine::perft::Sets;
+/// use qfarm_engine::{Control, InstructionSet};
+/// use qfarm_rules::Position;
+///
+/// let sets = Sets::new(64 << 20, InstructionSet::best());
+/// assert_eq!(sets.count(&Position::default(), 6, &Control::new())?, 3_257_436_276_501);
+/// # Ok::<(), qfarm_engine::perft::CountError>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Sets {
+    memory: usize,
+    instructions: InstructionSet,
+}
+
+impl Sets {
+    /// A counter whose terms take about `memory` bytes at most. Any size gives the same counts.
+    pub fn new(memory: usize, instructions: InstructionSet) -> Sets {
+        Sets { memory, instructions }
+    }
+
+    /// The number of lines of exactly `depth` plies from `position`.
+    pub fn count(
+        &self,
+        position: &Position,
+        depth: u32,
+        control: &Control,
+    ) -> Result<u128, CountError> {
+        self.whole(position, depth, Order::TouchingFirst, control)
+    }
+
+    /// The same number as [`count`](Sets::count), to check it: from the other side of the board, and
+    /// with the cutting sets in other classes.
+    pub fn recount(
+        &self,
+        position: &Position,
+        depth: u32,
+        control: &Control,
+    ) -> Result<u128, CountError> {
+        self.whole(&position.rotated(), depth, Order::ByAxis, control)
+    }
+
+    /// For each of `parts`, how many of its lines of `depth` plies lead from `position`.
+    pub fn count_parts(
+        &self,
+        position: &Position,
+        depth: u32,
+        parts: &[Part],
+        control: &Control,
+    ) -> Result<Vec<u128>, CountError> {
+        self.parts(position, depth, parts, Order::TouchingFirst, control)
+    }
+
+    /// The same numbers as [`count_parts`](Sets::count_parts), to check them: with the cutting sets
+    /// in other classes.
+    pub fn recount_parts(
+        &self,
+        position: &Position,
+        depth: u32,
+        parts: &[Part],
+        control: &Control,
+    ) -> Result<Vec<u128>, CountError> {
+        self.parts(position, depth, parts, Order::ByAxis, control)
+    }
+
+    fn whole(
+        &self,
+        root: &Position,
+        depth: u32,
+        order: Order,
+        control: &Control,
+    ) -> Result<u128, CountError> {
+        check_depth(depth)?;
+        let threads = rayon::current_num_threads();
+        let batch_seconds = |all: f64| (all / (BATCHES.0 * threads as f64)).max(BATCHES.1);
+        let partition = Partition::new(root, depth, batch_seconds, usize::MAX)
+            .map_err(|_| CountError::Overflow)?;
+        let mut batches = partition.batches().to_vec();
+        batches.sort_unstable_by_key(|batch| batch.start);
+        let each = Sets { memory: self.memory / threads.min(batches.len()).max(1), ..*self };
+        let count = |batch| each.parts(root, depth, &partition.parts()[batch], order, control);
+        let counts = batches.into_par_iter().map(count).collect::<Result<Vec<_>, _>>()?;
+        partition.total(&counts.concat()).ok_or(CountError::Overflow)
+    }
+
+    fn parts(
+        &self,
+        root: &Position,
+        depth: u32,
+        parts: &[Part],
+        order: Order,
+        control: &Control,
+    ) -> Result<Vec<u128>, CountError> {
+        check_depth(depth)?;
+        let walls = parts.iter().map(|part| part.walls);
+        let walls = walls.clone().min().unwrap_or(0)..=walls.max().unwrap_or(0);
+        let mut walks = Walks::start(root, depth, walls);
+        walks.extend(usize::MAX);
+        let mut needed = Ancestors::of_none(&walks);
+        parts.iter().for_each(|part| needed.add(&walks, part, |_, _| {}));
+
+        let instructions = self.instructions;
+        let expansion =
+            Expansion { walks: &walks, needed: &needed, parts, order, instructions, control };
+        let counts = match expansion.count::<i64>(self.memory) {
+            Err(CountError::Overflow) => expansion.count::<I256>(self.memory)?,
+            counts => counts?,
+        };
+        counts.into_iter().map(|count| count.try_into().map_err(|_| CountError::Overflow)).collect()
+    }
+}
