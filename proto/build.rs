@@ -8,9 +8,12 @@ use prost::Message;
 /// Messages that are a single `oneof kind`, which JSON shows without a wrapper.
 const SUMS: [&str; 6] = ["Unit", "Answer", "Question", "Outcome", "Difference", "Entry"];
 /// Every field of these must be present, so that one lost from an export is never guessed. A field
-/// that is added later needs `#[serde(default)]`, or older exports would not open.
-const RECORDS: [&str; 18] = [
+/// that is added later belongs in [`ADDED`], or older exports would not open.
+const RECORDS: [&str; 21] = [
     "CountUnit",
+    "PartsUnit",
+    "Part",
+    "CrossCheck",
     "PerftQuestion",
     "PerftOutcome",
     "DivideLine",
@@ -29,8 +32,17 @@ const RECORDS: [&str; 18] = [
     "StoreAudit",
     "ImportReply",
 ];
+/// Fields that format 1 lacks.
+const ADDED: [&str; 4] = [
+    "PerftQuestion.total_only",
+    "CountDifference.part",
+    "CountDifference.between_methods",
+    "Tally.cross_check",
+];
 /// Fields whose JSON form is given by a module of `json.rs`.
-const FIELDS: [(&str, &str); 7] = [
+const FIELDS: [(&str, &str); 9] = [
+    ("Part.ending", "ending"),
+    ("CrossCheck.method", "method"),
     ("CountUnit.positions", "positions"),
     ("CountUnit.method", "method"),
     ("PerftQuestion.method", "method"),
@@ -61,6 +73,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     for name in RECORDS {
         builder = builder.message_attribute(path(name), serde("deny_unknown_fields"));
+    }
+    for field in ADDED {
+        builder = builder.field_attribute(path(field), "#[serde(default)]");
     }
     for (field, module) in FIELDS {
         let with = format!(r#"#[serde(with = "crate::json::{module}")]"#);

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use qfarm_proto::pb::{
-    Action, Activity, ControlRequest, GetRequest, Job, JobState, SubmitRequest, Tally,
+    Action, Activity, ControlRequest, CrossCheck, GetRequest, Job, JobState, SubmitRequest, Tally,
 };
 use qfarm_proto::printable;
 
@@ -83,7 +83,7 @@ fn check_end(job: &Job) -> Result<()> {
     match job.state() {
         JobState::Done => Ok(()),
         JobState::Disputed => Err(Error::Difference(format!(
-            "job {id} is disputed, and has no result: each way of counting repeats its own answer.\n\
+            "job {id} is disputed, and has no result: two ways of counting each repeat their own answer.\n\
              The smallest position that shows it is {}",
             job.dispute.clone().unwrap_or_default()
         ))),
@@ -110,8 +110,20 @@ pub(crate) fn describe_checks(tally: &Tally) -> String {
     let kinds = kinds.into_iter().filter(|&(units, _)| units > 0);
     let how: Vec<String> =
         kinds.map(|(units, how)| format!("{} {how}", count_of(units, "unit"))).collect();
-    match how.is_empty() {
+    let units = match how.is_empty() {
         true => "none".into(),
         false => format!("{} ({})", checked_share(tally), how.join(", ")),
+    };
+    let Some(check) = tally.cross_check else { return units };
+    let (method, share) = (check.method(), percent(check.units_done, check.units));
+    match check {
+        CrossCheck { agreed: true, .. } => format!("{units}, and the {method} method agrees"),
+        CrossCheck { units: 0, .. } => {
+            format!("{units}, by a second decomposition: the {method} method would take too long")
+        }
+        _ if check.units_done < check.units => {
+            format!("{units}, and {share} by the {method} method")
+        }
+        _ => format!("{units}, but the {method} method differs"),
     }
 }

@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use qfarm_proto::pb::{Activity, Job, JobState, Tally};
+use qfarm_proto::pb::{Activity, CrossCheck, Job, JobState, Tally};
 
 use crate::output::{duration, magnitude, note, percent};
 
@@ -26,6 +26,8 @@ pub(crate) struct Progress {
     started: Instant,
     next_line: Duration,
     samples: VecDeque<Sample>,
+    /// The samples are of the other method's units.
+    is_checking: bool,
 }
 
 impl Progress {
@@ -35,11 +37,20 @@ impl Progress {
             started: Instant::now(),
             next_line: FIRST_LINE,
             samples: VecDeque::new(),
+            is_checking: false,
         }
     }
 
     pub(crate) fn show(&mut self, job: &Job) {
-        let tally = job.tally.clone().unwrap_or_default();
+        let mut tally = job.tally.clone().unwrap_or_default();
+        let check = tally.cross_check.filter(|it| it.units > 0 && tally.units_done == tally.units);
+        if let Some(CrossCheck { units, units_done, .. }) = check {
+            tally = Tally { units, units_done, ..Tally::default() };
+        }
+        if self.is_checking != check.is_some() {
+            self.is_checking = check.is_some();
+            self.samples.clear();
+        }
         let (units, done) = (tally.units, tally.units_done);
         let doing = match job.activity() {
             _ if job.state() == JobState::Paused => {
@@ -51,9 +62,10 @@ impl Progress {
         if job.activity() != Activity::Computing {
             self.samples.clear();
         }
+        let stage = check.map(|it| format!("checking by {}: ", it.method())).unwrap_or_default();
         let text = match units {
             0 => doing,
-            _ => format!("{}, {done}/{units} units, {doing}", percent(done, units)),
+            _ => format!("{stage}{}, {done}/{units} units, {doing}", percent(done, units)),
         };
         if std::io::stderr().is_terminal()
             && std::env::var_os("TERM").is_some_and(|it| it != "dumb")
@@ -86,7 +98,11 @@ impl Progress {
         let left = Duration::try_from_secs_f64(left.ceil()).unwrap_or(Duration::MAX);
         let left =
             if left.as_secs() < 60 { format!("{} s", left.as_secs()) } else { duration(left) };
-        format!("{} nodes/s, {left} left", magnitude((nodes - first.nodes) / seconds))
+        // The parts of a count by sets stand for no number of nodes until all are in.
+        match nodes > first.nodes {
+            true => format!("{} nodes/s, {left} left", magnitude((nodes - first.nodes) / seconds)),
+            false => format!("{left} left"),
+        }
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) fn check(reader: &Reader, memory: usize) -> Result<StoreAudit, StoreE
             Err(damage) => Some(damage.to_string()),
             Ok(Some(Kind::Answers(record))) => disagreement(&record, &standings),
             Ok(Some(Kind::Job(job))) if job.state() == JobState::Done => {
-                let replayed = replay(&job, &standings, memory, reader)?;
+                let replayed = replay(&job, false, &standings, memory, reader)?;
                 // Pruning may have taken its units.
                 let outcome =
                     replayed.run.ok().filter(|run| run.is_complete()).map(|run| run.plan.outcome());
@@ -71,7 +71,11 @@ pub(crate) fn needed_units(
             continue;
         }
         let has_units = job.tally.as_ref().is_some_and(|tally| tally.units > 0);
-        if let Err(failure) = replay(&job, &standings, memory, &lookups)?.run
+        // A check asks for more units, but only of a job whose own are all checked.
+        if job.verify {
+            replay(&job, true, &standings, memory, &lookups)?;
+        }
+        if let Err(failure) = replay(&job, false, &standings, memory, &lookups)?.run
             && has_units
         {
             let (id, reason) = (job.id, failure.reason);
@@ -95,6 +99,7 @@ impl Records for Lookups<'_> {
 
 fn replay(
     job: &Job,
+    verify: bool,
     standings: &Standings,
     memory: usize,
     records: &impl Records,
@@ -103,7 +108,7 @@ fn replay(
         job: job.id,
         number: 0,
         question: job.question.clone().unwrap_or_default(),
-        verify: false,
+        verify,
         memory,
         standings: standings.clone(),
         workers: Vec::new(),

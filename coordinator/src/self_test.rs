@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use qfarm_proto::Invalid;
-use qfarm_proto::pb::{Answer, Counts, JoinRequest, Method, Task, Unit, Way};
-use qfarm_rules::{Board, Position, RULES_VERSION};
+use qfarm_proto::pb::{Answer, Counts, Ending, JoinRequest, Method, Task, Unit, Way};
+use qfarm_proto::{Invalid, Part};
+use qfarm_rules::{Board, Move, Player, Position, RULES_VERSION, WallSet};
 
 use crate::error::Error;
 
@@ -33,14 +33,38 @@ fn plain_perft(position: &Position, depth: u32) -> u128 {
     }
 }
 
+/// The part of perft 3 that moves no pawn, and its count.
+fn only_walls(position: Position) -> (Unit, u128) {
+    let after_walls =
+        |at: Position| at.wall_moves().into_iter().map(move |it| at.after(Move::Wall(it)));
+    let lines = after_walls(position).flat_map(after_walls).map(|at| at.wall_moves().len() as u128);
+    let part = Part {
+        walls: 3,
+        ending: Ending::Legal,
+        pawns: Player::ALL.map(|player| position.pawn(player)).into(),
+        required: WallSet::EMPTY,
+        forbidden: WallSet::EMPTY,
+    };
+    (Unit::parts(&position, 3, [part].into_iter()), lines.sum())
+}
+
 /// The tasks for a worker that offers `methods`, each with its right answer.
 pub(crate) fn tasks(methods: impl Iterator<Item = Method>) -> Vec<(Task, Answer)> {
     let mut tasks = Vec::new();
     for method in methods.filter(|&method| method != Method::Auto).take(16) {
-        for &(position, depth, nodes) in EXPECTED.iter() {
+        let whole = |&(position, depth, nodes): &(Position, u32, u128)| {
+            (Unit::count(method, depth, &[position]), nodes)
+        };
+        let part =
+            EXPECTED.last().filter(|_| method == Method::Sets).map(|case| only_walls(case.0));
+        for (unit, nodes) in EXPECTED.iter().map(whole).chain(part) {
             for way in [Way::First, Way::Second] {
-                let unit = Some(Unit::count(method, depth, &[position]));
-                let task = Task { unit, way: way.into(), cold: true, ..Task::default() };
+                let task = Task {
+                    unit: Some(unit.clone()),
+                    way: way.into(),
+                    cold: true,
+                    ..Task::default()
+                };
                 tasks.push((task, Counts::new(&[nodes]).into()));
             }
         }

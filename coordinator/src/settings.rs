@@ -1,6 +1,7 @@
 use std::time::Duration;
 
-/// The name of the coordinator's own worker, which votes on a mismatch when nobody else can.
+/// The name of the coordinator's own worker, which votes on a mismatch when nobody else can, and
+/// computes by a method that no connected worker knows.
 pub const REFEREE: &str = "coordinator";
 
 /// Which jobs a coordinator runs.

@@ -7,12 +7,14 @@ mod backoff;
 mod connection;
 mod json;
 mod names;
+mod parts;
 mod question;
 mod unit;
 
 pub use backoff::Backoff;
 pub use connection::{Connection, explain, is_transient};
 pub use names::{BUILD, check_worker_name, printable};
+pub use parts::{MAX_PARTS, Part};
 pub use question::Perft;
 pub use unit::{MAX_UNIT_SIZE, UnitKey};
 

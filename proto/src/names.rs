@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Invalid;
-use crate::pb::{Activity, JobState, Method, Priority, Way};
+use crate::pb::{Activity, Ending, JobState, Method, Priority, Way};
 
 /// The version and platform of this program, which is stored with each answer.
 pub const BUILD: &str = cfg_select! {
@@ -47,4 +47,5 @@ macro_rules! short_names {
     )*};
 }
 
-short_names!(Method "METHOD_", Way "WAY_", JobState "JOB_STATE_", Activity "ACTIVITY_", Priority "PRIORITY_");
+short_names!(Method "METHOD_", Ending "ENDING_", Way "WAY_");
+short_names!(JobState "JOB_STATE_", Activity "ACTIVITY_", Priority "PRIORITY_");

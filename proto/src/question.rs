@@ -21,12 +21,14 @@ pub struct Perft {
     pub split: Option<u32>,
     /// How many positions make a unit, unless the coordinator is to choose.
     pub unit_size: Option<u32>,
+    /// The outcome may come without divide lines.
+    pub total_only: bool,
 }
 
 impl Perft {
     /// The question with every choice left to the coordinator.
     pub fn new(root: Position, depth: u32) -> Perft {
-        Perft { root, depth, method: Method::Auto, split: None, unit_size: None }
+        Perft { root, depth, method: Method::Auto, split: None, unit_size: None, total_only: false }
     }
 }
 
@@ -34,7 +36,8 @@ impl TryFrom<&pb::PerftQuestion> for Perft {
     type Error = Invalid;
 
     fn try_from(question: &pb::PerftQuestion) -> Result<Perft, Invalid> {
-        let &pb::PerftQuestion { ref board, ref fen, depth, method, split, unit_size } = question;
+        let &pb::PerftQuestion { ref board, ref fen, depth, method, split, unit_size, total_only } =
+            question;
         let board = if board.is_empty() {
             Board::STANDARD
         } else {
@@ -61,6 +64,7 @@ impl TryFrom<&pb::PerftQuestion> for Perft {
             method: Method::try_from(method).map_err(|_| Invalid::because("unknown method"))?,
             split: (split > 0).then_some(split),
             unit_size: (unit_size > 0).then_some(unit_size),
+            total_only,
         })
     }
 }
@@ -74,6 +78,7 @@ impl From<Perft> for pb::Question {
             method: perft.method.into(),
             split: perft.split.unwrap_or(0),
             unit_size: perft.unit_size.unwrap_or(0),
+            total_only: perft.total_only,
         };
         pb::Question { kind: Some(question::Kind::Perft(question)) }
     }
@@ -91,6 +96,7 @@ impl pb::Question {
         for number in [question.method as u32, question.depth, question.split, question.unit_size] {
             key.extend(number.to_be_bytes());
         }
+        key.extend(question.total_only.then_some(1));
         Ok(key)
     }
 }
@@ -128,8 +134,12 @@ impl fmt::Display for pb::Difference {
         let Some(difference::Kind::Count(count)) = &self.kind else {
             return f.write_str("a difference of an unknown kind");
         };
-        let pb::CountDifference { board, fen, depth, first, second } = count;
-        let text = format!("perft {depth} from '{fen}' on {board}: {first} against {second}");
+        let pb::CountDifference { board, fen, depth, first, second, part, between_methods } = count;
+        let part = if part.is_empty() { String::new() } else { format!(", {part}") };
+        let (one, other) = if *between_methods { (" by tree", " by sets") } else { ("", "") };
+        let text = format!(
+            "perft {depth} from '{fen}' on {board}{part}: {first}{one} against {second}{other}"
+        );
         f.write_str(&crate::printable(&text))
     }
 }

@@ -36,13 +36,19 @@ impl Unit {
     /// For a count: `c`, the layout's version 1, the method, the depth, the first position, and the
     /// 128-bit hash of all positions, which for one position is its stable hash. The first position
     /// keeps the units of a job near each other on disk.
+    ///
+    /// For parts: `s`, the layout's version 1, the depth, and the hashes of the position and of the
+    /// parts.
     pub fn key(&self) -> UnitKey {
-        let Some(unit::Kind::Count(count)) = &self.kind else {
-            return UnitKey(Box::default());
-        };
-        let header = [b'c', 1, count.method as u8, count.depth as u8];
-        let first = count.encodings().next().unwrap_or_default();
-        UnitKey([&header, first, &xxh3_128(&count.positions).to_be_bytes()].concat().into())
+        UnitKey(match &self.kind {
+            Some(unit::Kind::Count(count)) => {
+                let header = [b'c', 1, count.method as u8, count.depth as u8];
+                let first = count.encodings().next().unwrap_or_default();
+                [&header, first, &xxh3_128(&count.positions).to_be_bytes()].concat().into()
+            }
+            Some(unit::Kind::Parts(parts)) => parts.key().into(),
+            None => Box::default(),
+        })
     }
 
     /// How many bytes it takes on the wire.
@@ -52,8 +58,10 @@ impl Unit {
 
     /// Checks that the unit is one that a coordinator could have made.
     pub fn check(&self) -> Result<(), Invalid> {
-        let Some(unit::Kind::Count(count)) = &self.kind else {
-            return Err(Invalid::because("the unit is missing, or of an unknown kind"));
+        let count = match &self.kind {
+            Some(unit::Kind::Count(count)) => count,
+            Some(unit::Kind::Parts(parts)) => return parts.decode_parts().map(drop),
+            None => return Err(Invalid::because("the unit is missing, or of an unknown kind")),
         };
         let size = count.decode_positions()?.len();
         if count.method() == Method::Auto
@@ -67,21 +75,23 @@ impl Unit {
 
     /// Checks that `answer` has the right shape, and could be true.
     pub fn check_answer(&self, answer: &Answer) -> Result<(), Invalid> {
-        let (Some(unit::Kind::Count(unit)), Some(answer::Kind::Counts(counts))) =
-            (&self.kind, &answer.kind)
-        else {
+        let (Some(unit), Some(answer::Kind::Counts(counts))) = (&self.kind, &answer.kind) else {
             return Err(Invalid::because("the answer is not of the unit's kind"));
         };
-        let greatest = (MoveSet::MAX_LEN as u128).checked_pow(unit.depth);
+        let (depth, wanted, what) = match unit {
+            unit::Kind::Count(unit) => (unit.depth, unit.encodings().count(), "positions"),
+            unit::Kind::Parts(unit) => (unit.depth, unit.parts.len(), "parts"),
+        };
+        let greatest = (MoveSet::MAX_LEN as u128).checked_pow(depth);
         let Some(mut values) = counts.values() else {
             let possible = greatest.is_none() && *counts == Counts::overflowed();
             return possible
                 .then_some(())
                 .ok_or_else(|| Invalid::because("an impossible overflow"));
         };
-        let (got, wanted) = (counts.low.len(), unit.encodings().count());
+        let got = counts.low.len();
         if got != wanted {
-            return Err(Invalid(format!("{got} counts for {wanted} positions")));
+            return Err(Invalid(format!("{got} counts for {wanted} {what}")));
         }
         // One spelling for each answer, so that equal answers compare equal.
         let high = &counts.high;
@@ -89,9 +99,7 @@ impl Unit {
             return Err(Invalid::because("the upper halves must be absent, or one for each count"));
         }
         match values.find(|&nodes| nodes > greatest.unwrap_or(u128::MAX)) {
-            Some(nodes) => {
-                Err(Invalid(format!("{nodes} lines cannot be {} plies long", unit.depth)))
-            }
+            Some(nodes) => Err(Invalid(format!("{nodes} lines cannot be {depth} plies long"))),
             None => Ok(()),
         }
     }
@@ -100,8 +108,10 @@ impl Unit {
 /// Such as `perft 3 from '…' on 9x9, and 255 more positions`.
 impl std::fmt::Display for Unit {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Some(unit::Kind::Count(count)) = &self.kind else {
-            return f.write_str("an unknown unit");
+        let count = match &self.kind {
+            Some(unit::Kind::Count(count)) => count,
+            Some(unit::Kind::Parts(parts)) => return parts.fmt(f),
+            None => return f.write_str("an unknown unit"),
         };
         let positions = count.decode_positions().unwrap_or_default();
         let Some((first, rest)) = positions.split_first() else {

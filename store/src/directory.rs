@@ -30,7 +30,7 @@ impl Directory {
     pub(crate) fn open(path: &Path) -> Result<Directory, StoreError> {
         let io = |cause| StoreError::Io { path: path.to_owned(), cause };
         // Before anything is written, so that a store that is refused is untouched.
-        has_format(path)?;
+        format_of(path)?;
         fs::create_dir_all(path).map_err(io)?;
         let options = File::options().create(true).truncate(false).write(true).clone();
         let mut lock = options.open(path.join(LOCK_FILE)).map_err(io)?;
@@ -45,7 +45,9 @@ impl Directory {
         }
         // Only a courtesy to whoever finds the store held: a full disk must not stop a read.
         let _ = writeln!(lock, "process {:<10}", std::process::id());
-        if !has_format(path)? {
+        // The records of every earlier format read as they are. The new number keeps earlier
+        // releases, which would take the newer records for damage, away.
+        if format_of(path)? != Some(FORMAT.into()) {
             write_format(path).map_err(io)?;
         }
         let private = path.join(PRIVATE);
@@ -99,20 +101,20 @@ pub(crate) fn bytes_under(folder: &Path) -> io::Result<u64> {
     Ok(files_under(folder)?.iter().filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum())
 }
 
-/// Whether `path` is a store already. One that this build cannot read is an error.
-fn has_format(path: &Path) -> Result<bool, StoreError> {
+/// `None` if `path` is no store yet. One that this build cannot read is an error.
+fn format_of(path: &Path) -> Result<Option<u64>, StoreError> {
     // Listed first: the format file is written before any generation.
     let has_data = generations(path).is_ok_and(|all| !all.is_empty());
     let file = path.join(FORMAT_FILE);
     let text = match fs::read(&file) {
         Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
-        Err(error) if error.kind() == io::ErrorKind::NotFound && !has_data => return Ok(false),
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !has_data => return Ok(None),
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
         Err(cause) => return Err(StoreError::Io { path: path.to_owned(), cause }),
     };
     match text.trim().strip_prefix(FORMAT_PREFIX).and_then(|number| number.parse::<u64>().ok()) {
         Some(found) if found > FORMAT.into() => Err(StoreError::Newer { path: path.into(), found }),
-        Some(1..) => Ok(true),
+        Some(found @ 1..) => Ok(Some(found)),
         _ => Err(StoreError::UnknownFormat(file)),
     }
 }

@@ -1,16 +1,20 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use qfarm_engine::perft::{CountError, Tree};
+use qfarm_engine::perft::{CountError, Ending, Part, Sets, Tree};
 use qfarm_engine::{Control, InstructionSet};
-use qfarm_proto::pb::{Answer, CountUnit, Counts, Method, Task, Way, unit};
+use qfarm_proto::pb::{self, Answer, CountUnit, Counts, Method, PartsUnit, Task, Way, unit};
 
 use crate::{Settings, WorkerError};
 
 /// What this worker can compute.
-pub(crate) const METHODS: [Method; 1] = [Method::Tree];
+pub(crate) const METHODS: [Method; 2] = [Method::Tree, Method::Sets];
+/// The terms of the sets method may take this much beside the tree's table: a share of the worker's
+/// memory, and no less than some bytes.
+const TERMS: (usize, usize) = (5, 48 << 20);
 
 pub(crate) struct Computer {
     tree: Tree,
+    sets: Sets,
     /// The size of the table that a cold task gets for itself.
     cold_memory: usize,
     instructions: InstructionSet,
@@ -21,13 +25,15 @@ impl Computer {
         let &Settings { memory, threads, instructions, .. } = settings;
         let tree = Tree::new(memory, instructions);
         let tree = tree.map_err(|error| WorkerError::Resources(error.to_string()))?;
-        Ok(Computer { tree, cold_memory: memory / 8 / threads.max(1), instructions })
+        let sets = Sets::new((memory / TERMS.0).max(TERMS.1) / threads.max(1), instructions);
+        Ok(Computer { tree, sets, cold_memory: memory / 8 / threads.max(1), instructions })
     }
 
     /// Runs on the current rayon pool. A panic costs the task, and not the worker.
     pub(crate) fn answer(&self, task: &Task, control: &Control) -> Result<Answer, String> {
         let compute = || match task.unit.as_ref().and_then(|unit| unit.kind.as_ref()) {
             Some(unit::Kind::Count(unit)) => self.count(unit, task, control).map(Answer::from),
+            Some(unit::Kind::Parts(unit)) => self.parts(unit, task, control).map(Answer::from),
             None => Err("this worker does not know that kind of unit".to_owned()),
         };
         catch_unwind(AssertUnwindSafe(compute)).unwrap_or_else(|panic| {
@@ -37,23 +43,54 @@ impl Computer {
     }
 
     fn count(&self, unit: &CountUnit, task: &Task, control: &Control) -> Result<Counts, String> {
-        let (Method::Tree, Ok(way)) = (unit.method(), Way::try_from(task.way)) else {
-            return Err("this worker does not know that method or way".to_owned());
-        };
         let positions = unit.decode_positions().map_err(|error| error.to_string())?;
+        let way = way_of(task)?;
+        if unit.method() == Method::Sets {
+            let count = if way == Way::First { Sets::count } else { Sets::recount };
+            let each =
+                positions.iter().map(|position| count(&self.sets, position, unit.depth, control));
+            return as_counts(each.collect());
+        }
+        if unit.method() != Method::Tree {
+            return Err("this worker does not know that method".to_owned());
+        }
         // A small count must not pay for clearing a huge page.
         let memory = if unit.depth <= 4 { self.cold_memory.min(1 << 18) } else { self.cold_memory };
         let cold = task.cold.then(|| Tree::new(memory, self.instructions));
         let cold = cold.transpose().map_err(|error| error.to_string())?;
-        let tree = cold.as_ref().unwrap_or(&self.tree);
-        let counts = match way {
-            Way::First => tree.count_each(&positions, unit.depth, control),
-            Way::Second => tree.recount_each(&positions, unit.depth, control),
-        };
-        match counts {
-            Ok(counts) => Ok(Counts::new(&counts)),
-            Err(CountError::Overflow) => Ok(Counts::overflowed()),
-            Err(error) => Err(error.to_string()),
-        }
+        let count = if way == Way::First { Tree::count_each } else { Tree::recount_each };
+        as_counts(count(cold.as_ref().unwrap_or(&self.tree), &positions, unit.depth, control))
+    }
+
+    fn parts(&self, unit: &PartsUnit, task: &Task, control: &Control) -> Result<Counts, String> {
+        let (position, parts) = unit.decode_parts().map_err(|error| error.to_string())?;
+        let parts: Vec<Part> =
+            parts.iter().map(for_engine).collect::<Option<_>>().ok_or("a part is malformed")?;
+        let count =
+            if way_of(task)? == Way::First { Sets::count_parts } else { Sets::recount_parts };
+        as_counts(count(&self.sets, &position, unit.depth, &parts, control))
+    }
+}
+
+fn way_of(task: &Task) -> Result<Way, &'static str> {
+    Way::try_from(task.way).map_err(|_| "this worker does not know that way")
+}
+
+fn for_engine(part: &qfarm_proto::Part) -> Option<Part> {
+    let ending = match (part.ending, &part.pawns[..]) {
+        (pb::Ending::Legal, &[one, two]) => Ending::Legal(one, two),
+        (pb::Ending::Any, []) => Ending::Any,
+        (pb::Ending::SecondCut, &[two]) => Ending::SecondCut(two),
+        (pb::Ending::OnlyFirstCut, &[one, two]) => Ending::OnlyFirstCut(one, two),
+        _ => return None,
+    };
+    Some(Part { walls: part.walls, ending, required: part.required, forbidden: part.forbidden })
+}
+
+fn as_counts(counts: Result<Vec<u128>, CountError>) -> Result<Counts, String> {
+    match counts {
+        Ok(counts) => Ok(Counts::new(&counts)),
+        Err(CountError::Overflow) => Ok(Counts::overflowed()),
+        Err(error) => Err(error.to_string()),
     }
 }

@@ -1,14 +1,17 @@
 //! `bench`: whole processes are timed, this program's and a peer's, in one run.
 
 mod load;
+mod measure;
 mod peer;
 mod process;
+mod sets;
 mod tree;
 
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 use serde_json::json;
 
+use self::measure::Bench;
 use self::peer::Peer;
 use crate::error::{Error, Result};
 use crate::output::{duration, mebibytes, note, print, print_json, table};
@@ -19,7 +22,7 @@ use crate::signals::Signals;
 #[command(after_help = "\
 Examples:
   qfarm bench
-  qfarm bench --peer 'titanium perft {depth} {moves}' --only perft5,midgames
+  qfarm bench --peer 'titanium perft {depth} {moves}' --only sets,midgames5
 
 The peer's words split and quote as in a shell, but no shell runs. {moves} becomes one argument
 for each move, {fen} one argument. Its counts must equal qfarm's. Run on an idle machine.")]
@@ -27,10 +30,10 @@ pub(crate) struct Arguments {
     /// Another engine's perft command, to be timed beside qfarm
     #[arg(long, value_name = "COMMAND")]
     peer: Option<Peer>,
-    /// Run only these parts [default: all but load]
+    /// Run only these parts [default: all but midgames5, sets-scaling and load]
     #[arg(long, value_name = "PART", value_delimiter = ',')]
     only: Vec<Part>,
-    /// Time each command this often, and keep its best; the peer's perft 5 runs once
+    /// Time each command this often, and keep its best; the peer runs once at depth 5
     #[arg(long, value_name = "N", default_value = "7", value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
     /// Print one JSON document
@@ -40,13 +43,21 @@ pub(crate) struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Part {
-    /// Perft 5 and perft 1, on one thread
+    /// Perft 5, 7, 8 and 9 by sets, on one thread
+    Sets,
+    /// Eight middle games at depth 5 by sets, on one thread; a peer takes minutes
+    Midgames5,
+    /// Perft 9 and 10 by sets, on one and on two threads and workers; takes some minutes
+    SetsScaling,
+    /// The method that auto picks, beside both methods
+    Auto,
+    /// Perft 5 and perft 1 by tree, on one thread
     Perft5,
-    /// Eight middle games at depth 4, on one thread
+    /// Eight middle games at depth 4 by tree, on one thread
     Midgames,
-    /// Perft 6 on one thread and on two
+    /// Perft 6 by tree, on one thread and on two
     Threads,
-    /// Perft 6 on a farm of one worker and of two
+    /// Perft 6 by tree, on a farm of one worker and of two
     Workers,
     /// A coordinator with 500 workers and a million units; takes some minutes
     Load,
@@ -110,18 +121,24 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
 }
 
 async fn measure(arguments: &Arguments) -> Result<Vec<Row>> {
-    let usual = [Part::Perft5, Part::Midgames, Part::Threads, Part::Workers];
+    let usual =
+        [Part::Perft5, Part::Midgames, Part::Threads, Part::Workers, Part::Sets, Part::Auto];
     let (peer, runs) = (arguments.peer.as_ref(), arguments.runs);
+    let bench = Bench { peer, runs, yardstick: Default::default() };
     let mut rows = Vec::new();
     for part in if arguments.only.is_empty() { &usual[..] } else { &arguments.only } {
         if let Some(about) = part.to_possible_value().as_ref().and_then(|value| value.get_help()) {
             note!("{about}");
         }
         rows.extend(match part {
-            Part::Perft5 => tree::perft5(peer, runs).await?,
-            Part::Midgames => tree::midgames(peer, runs).await?,
-            Part::Threads => tree::threads(runs).await?,
-            Part::Workers => tree::workers(runs).await?,
+            Part::Sets => sets::depths(&bench).await?,
+            Part::Midgames5 => sets::midgames(&bench).await?,
+            Part::SetsScaling => sets::scaling(&bench).await?,
+            Part::Auto => sets::auto(&bench).await?,
+            Part::Perft5 => tree::perft5(&bench).await?,
+            Part::Midgames => tree::midgames(&bench).await?,
+            Part::Threads => tree::threads(&bench).await?,
+            Part::Workers => tree::workers(&bench).await?,
             Part::Load => load::measure().await?,
         });
     }

@@ -1,4 +1,4 @@
-//! `perft` and `divide`, which are one job shown in two ways.
+//! `perft` and `divide`, which differ in whether they ask for the count under each move.
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -17,11 +17,11 @@ use crate::resources::Resources;
 
 pub(crate) const PERFT_EXAMPLES: &str = "\
 Examples:
-  qfarm perft 5
+  qfarm perft 8
   qfarm perft 4 e2 e8 d4h --verify
   qfarm perft 9 --board 4x4 --walls 3 --json
   qfarm perft 3 --fen 'd4f4e7 / a2a8 / e4 e6 / 7 8 / 2'
-  qfarm perft 8 --coordinator http://127.0.0.1:7410 --detach
+  qfarm perft 12 --coordinator http://127.0.0.1:7410 --detach
 
 The same command again resumes an interrupted count, or answers from the store.";
 
@@ -30,7 +30,7 @@ Examples:
   qfarm divide 2
   qfarm divide 1 d8v
 
-After `perft`, `divide` of the same position and depth is answered from the store.";
+After `divide`, `perft` of the same position and depth is answered from the store.";
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -40,11 +40,11 @@ pub(crate) struct Arguments {
     /// Moves to play first, after any --moves
     #[arg(value_name = "MOVE")]
     line: Vec<String>,
-    /// How to count
+    /// How to count: by walking the tree, by sets of walls, or by whichever is faster
     #[arg(long, default_value = "auto")]
-    #[arg(value_parser = PossibleValuesParser::new(["auto", "tree"]).try_map(|it| it.parse::<Method>()))]
+    #[arg(value_parser = PossibleValuesParser::new(["auto", "tree", "sets"]).try_map(|it| it.parse::<Method>()))]
     method: Method,
-    /// Compute every unit a second, independent way
+    /// Compute every unit a second way, and repeat the count by the other method if that is affordable
     #[arg(long)]
     verify: bool,
     /// Print the job's id and return; needs --coordinator
@@ -80,8 +80,9 @@ pub(crate) async fn run(arguments: Arguments, shape: Shape) -> Result<()> {
     let Arguments { depth, method, split, unit_size, verify, detach, json, .. } = arguments;
     let root = arguments.position.position(&arguments.line)?;
     arguments.farm.check_detach(detach)?;
+    let total_only = shape == Shape::Total;
     let request = SubmitRequest {
-        question: Some(Perft { root, depth, method, split, unit_size }.into()),
+        question: Some(Perft { root, depth, method, split, unit_size, total_only }.into()),
         verify,
         priority: arguments.priority.map(i32::from),
     };
@@ -118,6 +119,7 @@ pub(crate) fn report(finished: &Finished, shape: Shape, json: bool) -> Result<()
     }
 
     if json {
+        let agreed = tally.cross_check.filter(|check| check.agreed);
         let mut document = json!({
             "nodes": outcome.nodes,
             "depth": question.depth,
@@ -128,6 +130,7 @@ pub(crate) fn report(finished: &Finished, shape: Shape, json: bool) -> Result<()
             "units": tally.units,
             "units_reused": units_reused,
             "units_checked": tally.checked(),
+            "checked_by_method": agreed.map(|check| check.method().to_string()),
             "seconds": time.as_secs_f64(),
         });
         if shape == Shape::Divide {

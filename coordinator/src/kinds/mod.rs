@@ -3,13 +3,13 @@
 mod perft;
 
 use qfarm_proto::pb::{
-    Answer, Difference, Failure, Method, Outcome, Question, Unit, answer, question, unit,
+    Answer, CrossCheck, Difference, Failure, Method, Outcome, Question, Unit, question, unit,
 };
 use qfarm_proto::{Invalid, Perft};
 
 /// A job as a deterministic state machine. Resuming one is replaying its stored answers.
 pub(crate) trait Plan: Send {
-    /// What a worker must know to compute its units.
+    /// What a worker must know to compute the units that are not yet absorbed.
     fn method(&self) -> Method;
 
     /// How many units it has asked for. Absorbing an answer may raise this.
@@ -17,6 +17,10 @@ pub(crate) trait Plan: Send {
 
     /// Units with close numbers should be those that gain most from sharing a table.
     fn unit(&self, index: u32) -> Unit;
+
+    fn role(&self, _index: u32) -> Role {
+        Role::Own
+    }
 
     /// Called once for each unit, with an answer of the right shape.
     fn absorb(&mut self, index: u32, answer: &Answer);
@@ -29,22 +33,54 @@ pub(crate) trait Plan: Send {
 
     /// Called once every unit that it has asked for is absorbed.
     fn outcome(&self) -> Result<Outcome, Failure>;
+
+    /// How far another method is in repeating the outcome.
+    fn cross_check(&self) -> Option<CrossCheck> {
+        None
+    }
+
+    /// The smallest difference so far, if another method contradicts the outcome.
+    fn dispute(&self) -> Option<Difference> {
+        None
+    }
 }
 
-/// The one spelling of a question, with its method chosen; or the limit that it is past.
-pub(crate) fn settle_question(question: &Question) -> Result<Question, Invalid> {
+/// What a unit is to its job.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// The outcome is made of it.
+    Own,
+    /// It belongs to a check of the outcome, and so needs no check itself.
+    Witness,
+    /// It helps to find out why a check failed.
+    Inquiry,
+}
+
+/// The questions whose jobs would answer `question`, each in its one spelling and with its method
+/// chosen: first the one to run, and then any whose outcome would do. Or the limit that it is past.
+pub(crate) fn settle_question(
+    question: &Question,
+    offered: impl Fn(Method) -> bool,
+) -> Result<Vec<Question>, Invalid> {
     match &question.kind {
-        Some(question::Kind::Perft(perft)) => Ok(perft::settle(Perft::try_from(perft)?)?.into()),
+        Some(question::Kind::Perft(perft)) => {
+            Ok(perft::settle(perft.try_into()?, offered)?.into_iter().map(Question::from).collect())
+        }
         None => Err(Invalid::because("the question is missing, or of an unknown kind")),
     }
 }
 
-/// Plans a job within about `memory` bytes. That can take seconds.
-pub(crate) fn plan(question: &Question, memory: usize) -> Result<Box<dyn Plan>, Failure> {
+/// Plans a job within about `memory` bytes, with the checks of its kind if it is to `verify`. That
+/// can take seconds.
+pub(crate) fn plan(
+    question: &Question,
+    verify: bool,
+    memory: usize,
+) -> Result<Box<dyn Plan>, Failure> {
     let invalid = |why: Invalid| Failure { reason: why.0, past_limit: true };
     match &question.kind {
         Some(question::Kind::Perft(perft)) => {
-            Ok(Box::new(perft::TreePlan::new(perft.try_into().map_err(invalid)?, memory)?))
+            perft::plan(perft.try_into().map_err(invalid)?, verify, memory)
         }
         None => Err(invalid(Invalid::because("the question is of an unknown kind"))),
     }
@@ -52,24 +88,22 @@ pub(crate) fn plan(question: &Question, memory: usize) -> Result<Box<dyn Plan>, 
 
 /// Whether the job for `question` could have `unit` among its own. Quick, and may err towards yes.
 pub(crate) fn may_ask(question: Option<&Question>, unit: &Unit) -> bool {
-    match (question.and_then(|question| question.kind.as_ref()), &unit.kind) {
-        (Some(question::Kind::Perft(perft)), Some(unit::Kind::Count(unit))) => {
-            Perft::try_from(perft).is_ok_and(|perft| perft::may_ask(&perft, unit))
+    let Some(question::Kind::Perft(perft)) = question.and_then(|it| it.kind.as_ref()) else {
+        return false;
+    };
+    let (position, depth) = match &unit.kind {
+        Some(unit::Kind::Count(unit)) => {
+            (unit.decode_positions().unwrap_or_default().first().copied(), unit.depth)
         }
-        _ => false,
-    }
+        Some(unit::Kind::Parts(unit)) => (unit.position().ok(), unit.depth),
+        None => return false,
+    };
+    Perft::try_from(perft).ok().zip(position).is_some_and(|(it, at)| perft::may_ask(&it, at, depth))
 }
 
 /// Where two answers to `unit` differ, and the smaller unit to ask next in search of the cause.
 pub(crate) fn narrow(unit: &Unit, first: &Answer, second: &Answer) -> (Difference, Option<Unit>) {
-    match (&unit.kind, &first.kind, &second.kind) {
-        (
-            Some(unit::Kind::Count(unit)),
-            Some(answer::Kind::Counts(first)),
-            Some(answer::Kind::Counts(second)),
-        ) => perft::narrow(unit, first, second),
-        _ => (Difference::default(), None),
-    }
+    unit.kind.as_ref().and_then(|unit| perft::narrow(unit, first, second)).unwrap_or_default()
 }
 
 /// One step in narrowing a dispute: a single unit, of which only the verdict matters.

@@ -175,7 +175,8 @@ impl Scheduler {
         let key = unit.key();
         let record = self.store.answers(&key)?.unwrap_or_default();
         let has_other = |name: &str| self.roster.has_other(name, method);
-        let judge = Judge { standings: &self.standings, verify: run.verify, has_other: &has_other };
+        let verify = run.verifies(id.index);
+        let judge = Judge { standings: &self.standings, verify, has_other: &has_other };
         let verdict = judge.verdict(&record);
 
         let is_wanted = |want: &Want| matches!(&verdict, Verdict::Wanted(wanted) if wanted == want);
@@ -225,8 +226,7 @@ impl Scheduler {
         };
         let method = run.plan.method();
         let has_other = |name: &str| self.roster.has_other(name, method);
-        let judge = Judge { standings: &self.standings, verify: run.verify, has_other: &has_other };
-        contested.extend(run.catch_up(&self.store, &judge)?);
+        contested.extend(run.catch_up(&self.store, &self.standings, &has_other)?);
         if run.is_complete() {
             self.finish(job);
         }

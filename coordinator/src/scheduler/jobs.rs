@@ -5,6 +5,7 @@ use std::time::Duration;
 use qfarm_proto::Invalid;
 use qfarm_proto::pb::{
     Action, Activity, ControlRequest, Difference, Failure, Job, JobState, Priority, SubmitRequest,
+    Tally,
 };
 use qfarm_store::StoreError;
 
@@ -37,27 +38,46 @@ fn priority(number: Option<i32>) -> Result<Option<Priority>, Invalid> {
 
 impl Scheduler {
     pub(crate) fn submit(&mut self, request: &SubmitRequest) -> Result<Job, Error> {
-        let question = kinds::settle_question(&request.question.clone().unwrap_or_default())?;
         let priority = priority(request.priority)?;
-        let job = match self.store.job_for(&question)? {
-            Some(known) => self.record(known.id)?,
-            None => Job {
-                id: self.store.next_job_id(),
-                question: Some(question),
-                created_ms: self.clock.wall_ms,
-                ..Job::default()
-            },
-        };
-        let (id, tally) = (job.id, job.tally.clone().unwrap_or_default());
-        let checked = tally.checked_by_another == tally.units;
-        let stands = job.state() == JobState::Done && !self.standings.taints(&job);
-        if !stands || request.verify && !checked {
-            // Asking without --verify does not call off a check that is under way.
-            let verify = request.verify || job.verify && self.active.contains_key(&id);
+        let job = self.job_for(request)?;
+        let id = job.id;
+        if !self.answers(&job, request) {
+            // Asking without --verify calls off no check that is under way, or that has failed.
+            let is_checking = self.active.contains_key(&id) || job.state() == JobState::Disputed;
+            let verify = request.verify || job.verify && is_checking;
             self.resume(job, verify)?;
         }
         self.set_priority(id, priority)?;
         self.job(id)
+    }
+
+    /// The job that answers a request, or is to. A dispute is never passed over.
+    fn job_for(&self, request: &SubmitRequest) -> Result<Job, Error> {
+        let offered = |method| !self.roster.is_orphaned(method);
+        let questions =
+            kinds::settle_question(&request.question.clone().unwrap_or_default(), offered)?;
+        let mut known = Vec::new();
+        for question in &questions {
+            known.push(self.store.job_for(question)?.map(|job| self.record(job.id)).transpose()?);
+        }
+        let disputed = known.iter().flatten().find(|job| job.state() == JobState::Disputed);
+        let done = || known.iter().flatten().find(|job| self.answers(job, request));
+        let found = disputed.or_else(done).or(known.iter().take(1).flatten().next());
+        Ok(found.cloned().unwrap_or_else(|| Job {
+            id: self.store.next_job_id(),
+            question: questions.into_iter().next(),
+            created_ms: self.clock.wall_ms,
+            ..Job::default()
+        }))
+    }
+
+    /// Whether `job` has an outcome that stands, and that is checked as well as is asked and can be.
+    fn answers(&self, job: &Job, request: &SubmitRequest) -> bool {
+        let is_checked =
+            |tally: &Tally| tally.checked_by_another == tally.units && tally.cross_check.is_some();
+        job.state() == JobState::Done
+            && !self.standings.taints(job)
+            && (!request.verify || job.tally.as_ref().is_some_and(is_checked))
     }
 
     pub(crate) fn control(&mut self, request: ControlRequest) -> Result<Job, Error> {
@@ -113,12 +133,8 @@ impl Scheduler {
             _ if job.state() != JobState::Running => Activity::None,
             None => Activity::None,
             Some(None) => Activity::Preparing,
-            Some(Some(run))
-                if !self.roster.sessions.values().any(|it| it.serves(run.plan.method())) =>
-            {
-                Activity::WaitingForWorkers
-            }
-            Some(Some(run)) if run.dispute.is_some() => Activity::Narrowing,
+            Some(Some(_)) if !self.roster.has_workers() => Activity::WaitingForWorkers,
+            Some(Some(run)) if run.difference().is_some() => Activity::Narrowing,
             Some(Some(_)) => Activity::Computing,
         };
         Ok(Job { activity: activity.into(), ..job })
@@ -233,7 +249,7 @@ impl Scheduler {
         let Some((job, run)) = self.active.get(&id).map(Active::snapshot).zip(self.run(id)) else {
             return;
         };
-        match (run.dispute.clone(), run.plan.outcome()) {
+        match (run.difference(), run.plan.outcome()) {
             (Some(difference), _) => self.end_disputed(id, difference),
             (None, Err(failure)) => self.fail(id, failure),
             (None, Ok(outcome)) => {

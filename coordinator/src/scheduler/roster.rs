@@ -122,8 +122,21 @@ impl Roster {
         self.dependable(method).any(|session| session.name != name)
     }
 
+    /// Whether any worker takes part in the ordinary work.
+    pub(super) fn has_workers(&self) -> bool {
+        self.sessions.values().any(|it| it.methods.iter().any(|&method| it.serves(method)))
+    }
+
+    /// Whether there are workers, and none knows `method`, as those of an earlier release may not.
+    pub(super) fn is_orphaned(&self, method: Method) -> bool {
+        !self.sessions.values().any(|session| session.serves(method)) && self.has_workers()
+    }
+
     /// Whether `session` may have `need`: no better choice is at hand.
     pub(super) fn suits(&self, session: &Session, need: &Need, method: Method) -> bool {
+        if session.is_referee() && self.is_orphaned(method) {
+            return true;
+        }
         // An isolated unit needs an empty worker, so one that is deep in a unit is not at hand.
         let is_better = |other: &Session, rank| {
             other.rank(need).is_some_and(|it| it < rank) && !(need.isolated && other.engrossed)

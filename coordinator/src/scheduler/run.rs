@@ -9,7 +9,7 @@ use qfarm_store::{Records, StoreError};
 
 use super::queue::{Need, Queue};
 use super::{JobId, tally};
-use crate::kinds::{self, Plan};
+use crate::kinds::{self, Plan, Role};
 use crate::standings::Standings;
 use crate::verdict::{Judge, Verdict, Want, answer_of};
 
@@ -20,7 +20,7 @@ const READ_AT_ONCE: usize = 4096;
 
 pub(crate) struct Run {
     pub(crate) plan: Box<dyn Plan>,
-    pub(super) verify: bool,
+    verify: bool,
     pub(super) queue: Queue,
     pub(super) troubles: BTreeMap<u32, Trouble>,
     /// How long a unit has lately taken.
@@ -28,6 +28,7 @@ pub(crate) struct Run {
     /// The smallest difference so far, while the plan is a probe into a dispute.
     pub(super) dispute: Option<Difference>,
     settled: Vec<bool>,
+    absorbed: u32,
     tally: Tally,
 }
 
@@ -48,6 +49,7 @@ impl Run {
             pace: None,
             dispute: None,
             settled: Vec::new(),
+            absorbed: 0,
             tally: Tally::default(),
         }
     }
@@ -58,12 +60,22 @@ impl Run {
     }
 
     pub(crate) fn is_complete(&self) -> bool {
-        self.tally.units_done == u64::from(self.plan.unit_count())
+        self.absorbed == self.plan.unit_count()
+    }
+
+    /// Whether a unit must be computed both ways.
+    pub(super) fn verifies(&self, index: u32) -> bool {
+        self.verify && self.plan.role(index) != Role::Witness
+    }
+
+    /// The smallest difference so far, between two ways or two methods.
+    pub(super) fn difference(&self) -> Option<Difference> {
+        self.dispute.clone().or_else(|| self.plan.dispute())
     }
 
     pub(super) fn tally(&self) -> Tally {
-        let (units, nodes) = (self.plan.unit_count().into(), self.plan.nodes().to_string());
-        Tally { units, nodes, ..self.tally.clone() }
+        let (nodes, cross_check) = (self.plan.nodes().to_string(), self.plan.cross_check());
+        Tally { nodes, cross_check, ..self.tally.clone() }
     }
 
     /// `want`, with what this unit has been through.
@@ -78,12 +90,13 @@ impl Run {
     }
 
     pub(super) fn settle(&mut self, index: u32, votes: &[&Vote]) {
-        tally::add_unit(&mut self.tally, votes);
+        tally::add_unit(&mut self.tally, self.plan.role(index), votes);
         self.absorb(index, answer_of(votes[0]));
     }
 
     fn absorb(&mut self, index: u32, answer: &Answer) {
         self.settled[index as usize] = true;
+        self.absorbed += 1;
         self.troubles.remove(&index);
         self.plan.absorb(index, answer);
     }
@@ -97,13 +110,16 @@ impl Run {
     pub(super) fn catch_up(
         &mut self,
         records: &impl Records,
-        judge: &Judge<'_>,
+        standings: &Standings,
+        has_other: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<u32>, StoreError> {
         let (mut due, mut answers) = (BinaryHeap::new(), Vec::new());
         let mut contested = Vec::new();
         loop {
             let new = self.settled.len() as u32..self.plan.unit_count();
             self.settled.resize(new.end as usize, false);
+            self.tally.units +=
+                new.clone().filter(|&it| self.plan.role(it) == Role::Own).count() as u64;
             // In the order of their keys, each page of the store is read once.
             let mut keys: Vec<_> = new.map(|index| (self.plan.unit(index).key(), index)).collect();
             keys.sort_unstable();
@@ -111,11 +127,15 @@ impl Run {
                 let found = records
                     .answers_to_all(&block.iter().map(|(key, _)| key).collect::<Vec<_>>())?;
                 for (&(_, index), record) in block.iter().zip(found) {
+                    let (role, judge) = (
+                        self.plan.role(index),
+                        Judge { standings, verify: self.verifies(index), has_other },
+                    );
                     match judge.verdict(&record.unwrap_or_default()) {
                         Verdict::Wanted(want) => self.queue.push(self.need(index, want), index),
                         Verdict::Settled(votes) => {
-                            tally::add_unit(&mut self.tally, &votes);
-                            self.tally.units_reused += 1;
+                            tally::add_unit(&mut self.tally, role, &votes);
+                            self.tally.units_reused += u64::from(role == Role::Own);
                             due.push(Reverse((votes[0].sequence, index, answers.len())));
                             answers.push(answer_of(votes[0]).clone());
                         }
@@ -151,12 +171,10 @@ pub(crate) struct Loaded {
 impl LoadOrder {
     pub(crate) fn carry_out(self, records: &impl Records) -> Result<Loaded, StoreError> {
         let has_other = |name: &str| self.workers.iter().any(|other| other != name);
-        let judge =
-            Judge { standings: &self.standings, verify: self.verify, has_other: &has_other };
-        let mut run =
-            kinds::plan(&self.question, self.memory).map(|plan| Run::new(plan, self.verify));
+        let mut run = kinds::plan(&self.question, self.verify, self.memory)
+            .map(|plan| Run::new(plan, self.verify));
         let contested = match &mut run {
-            Ok(run) => run.catch_up(records, &judge)?,
+            Ok(run) => run.catch_up(records, &self.standings, &has_other)?,
             Err(_) => Vec::new(),
         };
         Ok(Loaded { job: self.job, number: self.number, run, contested })

@@ -2,9 +2,14 @@
 
 use qfarm_proto::pb::{Contribution, Tally, Vote};
 
+use crate::kinds::Role;
+
 /// Counts one settled unit, given its votes, oldest first.
-pub(super) fn add_unit(tally: &mut Tally, votes: &[&Vote]) {
+pub(super) fn add_unit(tally: &mut Tally, role: Role, votes: &[&Vote]) {
     let Some(first) = votes.first() else { return };
+    if role != Role::Own {
+        return votes.iter().for_each(|vote| contribution(tally, vote).checked += 1);
+    }
     let both_ways = votes.iter().any(|vote| vote.way != first.way);
     let by_another = votes.iter().any(|vote| vote.worker != first.worker);
     tally.units_done += 1;

@@ -30,6 +30,8 @@ pub(super) enum Conduct {
     Garbles,
     /// Has a bug in the second way: it misses a move wherever the pawns are neighbours.
     MissesJumps,
+    /// Has that bug in both ways of one method.
+    MissesJumpsBy(Method),
 }
 
 pub(super) struct Worker {
@@ -139,7 +141,8 @@ impl Worker {
     fn finish(&mut self, task: Task, took: Duration, random: &mut fastrand::Rng) {
         let (unit, mut ticket) = (task.unit.clone().unwrap(), task.ticket.clone().unwrap());
         let Some(unit::Kind::Count(count)) = &unit.kind else { unreachable!() };
-        let buggy = self.conduct == Conduct::MissesJumps && task.way() == Way::Second;
+        let buggy = self.conduct == Conduct::MissesJumps && task.way() == Way::Second
+            || self.conduct == Conduct::MissesJumpsBy(count.method());
         let positions = count.decode_positions().unwrap();
         let mut counts: Vec<u128> =
             positions.iter().map(|position| plain_perft(position, count.depth, buggy)).collect();
@@ -163,7 +166,8 @@ impl Worker {
 
     fn talk(&mut self, coordinator: &mut Coordinator) -> Option<()> {
         if self.session.is_none() {
-            let (name, methods) = (self.name.clone(), vec![Method::Tree.into()]);
+            let (name, methods) =
+                (self.name.clone(), vec![Method::Tree.into(), Method::Sets.into()]);
             let request =
                 JoinRequest { name, methods, threads: self.threads, ..JoinRequest::default() };
             self.session =

@@ -102,6 +102,11 @@ impl Partition {
         &self.batches
     }
 
+    /// Whether some part is taken away. The count is then sure to fit in 128 bits.
+    pub fn has_negative_parts(&self) -> bool {
+        self.factors.iter().any(|&factor| factor < 0)
+    }
+
     /// The count, given one for each part. `None` unless it is 0 to `u128::MAX`.
     pub fn total(&self, counts: &[u128]) -> Option<u128> {
         let terms = self.factors.iter().zip(counts);

@@ -1,17 +1,15 @@
-//! Perft by the tree method: split by divide, and bundle the positions into units.
+//! Perft as whole positions: split by divide, and bundle the positions into units.
 
 use std::ops::Range;
 
-use qfarm_engine::perft::{CountError, Split, SplitError, Tree, certain_overflow};
+use qfarm_engine::perft::{CountError, Split, SplitError, Tree};
 use qfarm_engine::{Control, InstructionSet};
-use qfarm_proto::pb::{
-    Answer, CountDifference, CountUnit, Counts, Difference, DivideLine, Failure, Method, Outcome,
-    PerftOutcome, Unit, answer, difference, outcome,
-};
-use qfarm_proto::{Invalid, Perft};
+use qfarm_proto::Perft;
+use qfarm_proto::pb::{Answer, Failure, Method, Outcome, Unit};
 use qfarm_rules::Position;
 
-use super::Plan;
+use super::{counts_of, fault, outcome_of, past_limit};
+use crate::kinds::Plan;
 
 /// A deeper split merges more transpositions, which workers would otherwise each compute for
 /// themselves. Left to choose, it stops short of this many moves, a tenth of a second's worth, and
@@ -23,21 +21,12 @@ const SHALLOWEST_UNIT: u32 = 3;
 /// What a unit should hold, in distinct positions two plies from the leaves.
 const UNIT_WORK: f64 = 300_000.0;
 /// Keeps a unit's record to a few kilobytes.
-const LARGEST_BUNDLE: u32 = 256;
+pub(super) const LARGEST_BUNDLE: u32 = 256;
 
-pub(super) fn settle(perft: Perft) -> Result<Perft, Invalid> {
-    if let Some(nodes) = certain_overflow(&perft.root, perft.depth) {
-        let depth = perft.depth;
-        return Err(Invalid(format!(
-            "perft {depth} is about {nodes:.0e}: {}",
-            CountError::Overflow
-        )));
-    }
-    Ok(Perft { method: Method::Tree, ..perft })
-}
-
-pub(super) struct TreePlan {
+pub(super) struct PositionsPlan {
+    method: Method,
     split: Split,
+    /// The plies below the split.
     depth: u32,
     unit_size: usize,
     /// One for each position of the split.
@@ -46,19 +35,17 @@ pub(super) struct TreePlan {
     nodes: Option<u128>,
 }
 
-impl TreePlan {
-    pub(super) fn new(perft: Perft, memory: usize) -> Result<TreePlan, Failure> {
-        let (split, sizes) = split(&perft, memory)?;
-        check_weights(&perft.root, &split)?;
-        let unit_size = perft.unit_size.unwrap_or(bundle_size(&sizes, perft.depth - split.plies()));
-        let counts = vec![0; split.positions().len()];
-        Ok(TreePlan {
-            split,
-            depth: perft.depth,
-            unit_size: unit_size as usize,
-            counts,
-            nodes: Some(0),
-        })
+pub(super) fn plan_tree(perft: Perft, memory: usize) -> Result<PositionsPlan, Failure> {
+    let (split, sizes) = split(&perft.root, perft.split, automatic_plies(perft.depth), memory)?;
+    let depth = perft.depth - split.plies();
+    let unit_size = perft.unit_size.unwrap_or(bundle_size(&sizes, depth));
+    Ok(PositionsPlan::new(Method::Tree, split, depth, unit_size))
+}
+
+impl PositionsPlan {
+    pub(super) fn new(method: Method, split: Split, depth: u32, unit_size: u32) -> PositionsPlan {
+        let (counts, unit_size) = (vec![0; split.positions().len()], unit_size as usize);
+        PositionsPlan { method, split, depth, unit_size, counts, nodes: Some(0) }
     }
 
     fn bundle(&self, index: u32) -> Range<usize> {
@@ -67,9 +54,9 @@ impl TreePlan {
     }
 }
 
-impl Plan for TreePlan {
+impl Plan for PositionsPlan {
     fn method(&self) -> Method {
-        Method::Tree
+        self.method
     }
 
     fn unit_count(&self) -> u32 {
@@ -77,13 +64,11 @@ impl Plan for TreePlan {
     }
 
     fn unit(&self, index: u32) -> Unit {
-        let positions = &self.split.positions()[self.bundle(index)];
-        Unit::count(Method::Tree, self.depth - self.split.plies(), positions)
+        Unit::count(self.method, self.depth, &self.split.positions()[self.bundle(index)])
     }
 
     fn absorb(&mut self, index: u32, answer: &Answer) {
-        let Some(values) = answer.kind.as_ref().and_then(|answer::Kind::Counts(it)| it.values())
-        else {
+        let Some(values) = counts_of(answer) else {
             self.nodes = None;
             return;
         };
@@ -103,27 +88,26 @@ impl Plan for TreePlan {
     }
 
     fn outcome(&self) -> Result<Outcome, Failure> {
-        let nodes = self.nodes.ok_or_else(|| past_limit(CountError::Overflow))?;
-        let lines = self.split.divide(&self.counts).map_err(past_limit)?;
-        let divided = lines.iter().try_fold(0_u128, |sum, line| sum.checked_add(line.1));
-        if self.depth > 0 && divided != Some(nodes) {
-            return Err(fault("the divide lines do not add up to the total"));
-        }
-        let line = |(mv, nodes): (qfarm_rules::Move, u128)| DivideLine {
-            r#move: mv.to_string(),
-            nodes: nodes.to_string(),
-        };
-        let perft =
-            PerftOutcome { nodes: nodes.to_string(), lines: lines.into_iter().map(line).collect() };
-        Ok(Outcome { kind: Some(outcome::Kind::Perft(perft)) })
+        self.nodes.ok_or_else(|| past_limit(CountError::Overflow))?;
+        outcome_of(&self.split, &self.counts)
     }
 }
 
-/// Also returns the number of distinct positions at each ply.
-fn split(perft: &Perft, memory: usize) -> Result<(Split, Vec<usize>), Failure> {
-    let automatic = perft.split.is_none();
-    let (mut split, mut sizes, mut moves) = (Split::new(perft.root), vec![1], 0);
-    while split.plies() < perft.split.unwrap_or(automatic_plies(perft.depth)) {
+pub(super) fn split_exactly(root: &Position, plies: u32, memory: usize) -> Result<Split, Failure> {
+    Ok(split(root, Some(plies), plies, memory)?.0)
+}
+
+/// Splits to the `asked` plies, or else as near to `most` as is cheap. Also returns the number of
+/// distinct positions at each ply.
+fn split(
+    root: &Position,
+    asked: Option<u32>,
+    most: u32,
+    memory: usize,
+) -> Result<(Split, Vec<usize>), Failure> {
+    let automatic = asked.is_none();
+    let (mut split, mut sizes, mut moves) = (Split::new(*root), vec![1], 0);
+    while split.plies() < asked.unwrap_or(most) {
         moves += estimated_moves(split.positions());
         if automatic && moves > SPLIT_MOVES {
             break;
@@ -141,12 +125,15 @@ fn split(perft: &Perft, memory: usize) -> Result<(Split, Vec<usize>), Failure> {
             Err(error) => return Err(past_limit(error)),
         }
     }
+    if split.plies() > 0 {
+        check_weights(root, &split)?;
+    }
     Ok((split, sizes))
 }
 
 /// At least one ply, so that every job has its divide; at most half, so that the split stays a
 /// small part of the job.
-fn automatic_plies(depth: u32) -> u32 {
+pub(super) fn automatic_plies(depth: u32) -> u32 {
     depth.saturating_sub(SHALLOWEST_UNIT).min(depth / 2).max(1).min(depth)
 }
 
@@ -184,64 +171,14 @@ fn check_weights(root: &Position, split: &Split) -> Result<(), Failure> {
     }
 }
 
-fn past_limit(reason: impl ToString) -> Failure {
-    Failure { reason: reason.to_string(), past_limit: true }
-}
-
-fn fault(reason: impl ToString) -> Failure {
-    Failure { reason: reason.to_string(), past_limit: false }
-}
-
-/// False only where `unit` is surely none of this question's.
-pub(super) fn may_ask(perft: &Perft, unit: &CountUnit) -> bool {
-    let Some(&position) = unit.decode_positions().unwrap_or_default().first() else { return false };
-    let holds_root = |at: Position| (perft.root.walls() - at.walls()).is_empty();
-    let deepest = perft.split.unwrap_or(automatic_plies(perft.depth));
-    perft.depth.checked_sub(unit.depth).is_some_and(|plies| {
-        plies <= deepest
-            && position.board() == perft.root.board()
-            && (position.turn() == perft.root.turn()) == (plies % 2 == 0)
-            && position.walls().len() <= perft.root.walls().len() + plies as usize
-            && (holds_root(position) || holds_root(position.mirrored()))
-    })
-}
-
-/// The first position on which the counts differ, and the unit of all its children.
-pub(super) fn narrow(
-    unit: &CountUnit,
-    first: &Counts,
-    second: &Counts,
-) -> (Difference, Option<Unit>) {
-    let text = |counts: &Counts, index: usize| match counts.values() {
-        Some(mut values) => values.nth(index).unwrap_or_default().to_string(),
-        None => "overflow".to_owned(),
-    };
-    let positions = unit.decode_positions().unwrap_or_default();
-    let Some((index, position)) =
-        positions.iter().enumerate().find(|&(index, _)| text(first, index) != text(second, index))
-    else {
-        return (Difference::default(), None);
-    };
-    let found = CountDifference {
-        board: position.board().to_string(),
-        fen: position.fen(),
-        depth: unit.depth,
-        first: text(first, index),
-        second: text(second, index),
-    };
-    let children: Vec<Position> =
-        position.legal_moves().into_iter().map(|mv| position.after(mv).canonical()).collect();
-    let next = (unit.depth > 1 && !children.is_empty())
-        .then(|| Unit::count(unit.method(), unit.depth - 1, &children));
-    (Difference { kind: Some(difference::Kind::Count(found)) }, next)
-}
-
 #[cfg(test)]
 mod tests {
+    use qfarm_proto::pb::Counts;
+
     use super::*;
 
-    fn plan(depth: u32) -> TreePlan {
-        TreePlan::new(Perft::new(Position::default(), depth), usize::MAX).unwrap()
+    fn plan(depth: u32) -> PositionsPlan {
+        plan_tree(Perft::new(Position::default(), depth), usize::MAX).unwrap()
     }
 
     /// Stored answers are found again only while a question keeps its units.
