@@ -125,9 +125,9 @@ fn a_worker_must_pass_the_self_test_by_the_same_rules() {
 #[test]
 fn verify_on_one_machine_says_that_it_is_one() {
     let sandbox = Sandbox::new();
-    sandbox.run("perft 5").counted(PERFT_5);
+    sandbox.run("perft 5 --method tree").counted(PERFT_5);
     let ended = sandbox.run("verify 1");
     ended.counted(PERFT_5);
     assert!(ended.err.contains("100% (18 units a second way by the same worker)"), "{ended:?}");
-    assert_eq!(sandbox.json("perft 5 --verify")["units_reused"], 18);
+    assert_eq!(sandbox.json("perft 5 --method tree --verify")["units_reused"], 18);
 }

@@ -38,7 +38,7 @@ fn a_small_job_is_not_stuck_behind_an_endless_one() {
     let _worker = sandbox.worker(&farm, "w");
     // One with quick units, and one whose units take days.
     for (job, depth) in [(1, 8), (3, 13)] {
-        sandbox.run(&format!("perft {depth} --detach {}", farm.at)).succeeded();
+        sandbox.run(&format!("perft {depth} --method tree --detach {}", farm.at)).succeeded();
         eventually("the plan", || {
             (sandbox.json(&format!("jobs show {job} {}", farm.at))["activity"] == "computing")
                 .then_some(())
@@ -67,14 +67,14 @@ fn a_second_command_works_through_the_holder_and_takes_over_from_it() {
     let sandbox = Sandbox::new();
     // Longer than a socket's address may be.
     let store = format!("--store {}", "deep/".repeat(30));
-    let mut holder = sandbox.start(&format!("perft 9 --threads 1 {store}"));
+    let mut holder = sandbox.start(&format!("perft 9 --method tree --threads 1 {store}"));
     holder.log_after("job 1");
     sandbox.run(&format!("perft 3 {store}")).counted("2062264");
     sandbox
         .run(&format!("coordinator --listen 127.0.0.1:0 {store}"))
         .refused(3, "is held by another qfarm process");
 
-    let mut guest = sandbox.start(&format!("perft 6 {store}"));
+    let mut guest = sandbox.start(&format!("perft 6 --method tree {store}"));
     sandbox.progress(3, &store, 1);
     assert!(holder.is_running() && guest.is_running());
     holder.kill();
@@ -86,6 +86,6 @@ fn a_second_command_works_through_the_holder_and_takes_over_from_it() {
 fn a_command_computes_for_a_holder_that_has_no_workers() {
     let sandbox = Sandbox::new();
     let farm = sandbox.coordinator("");
-    sandbox.run("perft 5 --store farm").counted(PERFT_5);
+    sandbox.run("perft 5 --method tree --store farm").counted(PERFT_5);
     assert_eq!(sandbox.json(&format!("perft 5 {}", farm.at))["units_reused"], 18);
 }

@@ -12,9 +12,10 @@ fn every_reference_row_through_one_store() {
         let [_, board, walls, moves, depth, nodes] = row.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{row}")
         };
-        sandbox
-            .run(&format!("perft {depth} --board {board} --walls {walls} {moves}"))
-            .counted(nodes);
+        for method in ["tree", "sets"] {
+            let question = format!("{depth} --board {board} --walls {walls} {moves}");
+            sandbox.run(&format!("perft {question} --method {method}")).counted(nodes);
+        }
     }
 }
 
@@ -23,7 +24,9 @@ fn the_count_is_the_same_however_it_is_computed() {
     let sandbox = Sandbox::new();
     for options in [
         "--threads 1 --method tree",
-        "--threads 5 --memory 1K",
+        "--threads 5 --memory 1K --method tree",
+        "--threads 5 --memory 1K --method sets",
+        "--method sets --split 2 --unit-size 500",
         "--simd portable --verify",
         "--split 1 --unit-size 1",
         "--split 3",
@@ -105,6 +108,8 @@ fn bad_input_is_refused_with_its_reason() {
         ("perft 1 --simd mmx", "this processor offers"),
         ("perft 2 --split 3", "at most the depth"),
         ("perft 6 --split 4 --memory 64M", "would need about"),
+        ("perft 1 --method guess", "auto, tree, sets"),
+        ("perft 50 --board 5x5 --walls 9 --method sets --memory 8M", "try --method tree"),
         ("perft 1 --detach", "needs --coordinator"),
         ("perft 1 --coordinator ftp://127.0.0.1:1", "http://"),
         ("perft 1 --coordinator 127.0.0.1:99999", "an address is like"),
@@ -122,7 +127,7 @@ fn a_coordinator_and_two_workers() {
     let sandbox = Sandbox::new();
     let farm = sandbox.coordinator("");
     let _workers = ["a", "b"].map(|name| sandbox.worker(&farm, name));
-    sandbox.run(&format!("QFARM_COORDINATOR={} perft 5", farm.url)).counted(PERFT_5);
+    sandbox.run(&format!("QFARM_COORDINATOR={} perft 5 --method tree", farm.url)).counted(PERFT_5);
     let shown = sandbox.json(&format!("jobs show 1 {}", farm.at));
     let contributions = shown["tally"]["contributions"].as_array().unwrap();
     assert_eq!(contributions.iter().map(|it| &it["worker"]).collect::<Vec<_>>(), ["a", "b"]);

@@ -20,13 +20,13 @@ fn first_answers(export: &[Value]) -> Vec<(&Value, &Value, usize)> {
 #[test]
 fn a_killed_run_recomputes_nothing_that_was_acknowledged() {
     let sandbox = Sandbox::new();
-    let mut run = sandbox.start("perft 6 --threads 1");
+    let mut run = sandbox.start("perft 6 --method tree --threads 1");
     eventually("the store to be held", || sandbox.path("home").exists().then_some(()));
     let acknowledged = sandbox.progress(1, "", 60);
     run.kill();
     let before = sandbox.export("");
 
-    let rerun = sandbox.json("perft 6");
+    let rerun = sandbox.json("perft 6 --method tree");
     assert_eq!(rerun["nodes"], PERFT_6);
     assert!((acknowledged..722).contains(&rerun["units_reused"].as_u64().unwrap()), "{rerun}");
     let after = sandbox.export("");
@@ -38,12 +38,12 @@ fn a_killed_run_recomputes_nothing_that_was_acknowledged() {
 #[test]
 fn ctrl_c_stops_a_run_and_the_same_command_carries_on() {
     let sandbox = Sandbox::new();
-    let mut run = sandbox.start("perft 8 --threads 1 --store s");
+    let mut run = sandbox.start("perft 13 --threads 1 --store s");
     run.log_after(" left");
     run.signal("INT");
     run.wait().refused(130, "the same command carries on");
     assert!(sandbox.run("jobs --store s").succeeded().contains("interrupted"));
-    sandbox.start("perft 8 --store s").log_after("resuming: ");
+    sandbox.start("perft 13 --store s").log_after("resuming: ");
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn a_frozen_workers_units_go_to_another() {
     let sandbox = Sandbox::new();
     let farm = sandbox.coordinator("--lease 1s");
     let frozen = sandbox.worker(&farm, "frozen");
-    let mut client = sandbox.start(&format!("perft 6 {}", farm.at));
+    let mut client = sandbox.start(&format!("perft 6 --method tree {}", farm.at));
     sandbox.progress(1, &farm.at, 1);
     frozen.signal("STOP");
     let _other = sandbox.worker(&farm, "other");
@@ -124,7 +124,7 @@ fn signals_to_a_worker() {
             .as_u64()
     };
     // Units that take far longer than this test.
-    sandbox.run(&format!("perft 12 --detach {}", farm.at)).succeeded();
+    sandbox.run(&format!("perft 12 --method tree --detach {}", farm.at)).succeeded();
 
     let mut worker = sandbox.worker(&farm, "w");
     eventually("two leases", || leases().filter(|&leases| leases == 2));
@@ -174,12 +174,12 @@ fn a_full_disk_is_a_clear_exit_and_loses_nothing() {
     let sandbox = Sandbox::new();
     let mut limited = Command::new("sh");
     // Past this size a write fails, as it does on a full disk.
-    let script = "trap '' XFSZ; ulimit -f 2400; exec \"$0\" perft 6 --store s";
+    let script = "trap '' XFSZ; ulimit -f 2400; exec \"$0\" perft 6 --method tree --store s";
     limited.env_clear().args(["-c", script, QFARM]);
     let ended = sandbox.spawn(limited).wait();
     ended.refused(3, "cannot use the store s: File too large");
     assert_eq!(ended.out, "");
-    let rerun = sandbox.json("perft 6 --store s");
+    let rerun = sandbox.json("perft 6 --method tree --store s");
     assert_eq!(rerun["nodes"], PERFT_6);
     assert!(rerun["units_reused"].as_u64().unwrap() > 50, "{rerun}");
 }

@@ -6,5 +6,6 @@ mod control;
 mod counting;
 mod faults;
 mod harness;
+mod methods;
 mod scripted_worker;
 mod stores;

@@ -1,4 +1,4 @@
-//! A worker written against the gRPC API, which can be told to misbehave.
+//! A worker written against the gRPC API, which knows only the tree and can be told to misbehave.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -28,6 +28,8 @@ pub(crate) enum Script {
     FailsAtDepth(u32),
     /// In the second way, one move is missed at the last ply, where so many walls stand.
     SecondWayMisses(usize),
+    /// The same, in both ways.
+    AlwaysMisses(usize),
 }
 
 pub(crate) struct ScriptedWorker {
@@ -100,6 +102,7 @@ impl ScriptedWorker {
                 Script::SecondWayMisses(walls) if task.way() == Way::Second => {
                     buggy_perft(position, unit.depth, walls)
                 }
+                Script::AlwaysMisses(walls) => buggy_perft(position, unit.depth, walls),
                 _ => self.tree.count_here(position, unit.depth, &Control::new()).unwrap(),
             };
             let mut counts: Vec<u128> =

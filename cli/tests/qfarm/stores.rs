@@ -48,17 +48,45 @@ fn the_store_and_the_export_of_format_1() {
             assert_eq!((&count["nodes"], &count["units_reused"]), (&nodes.into(), &count["units"]));
         }
     }
+    let format = fs::read_to_string(sandbox.path("opened/qfarm-format")).unwrap();
+    assert_eq!(format, "qfarm store format 2\n");
+}
+
+#[test]
+fn the_store_and_the_export_of_format_2() {
+    let sandbox = Sandbox::new();
+    copy_folder(&testdata("format-2/store"), &sandbox.path("opened"));
+    fs::copy(testdata("format-2/export.jsonl"), sandbox.path("old.jsonl")).unwrap();
+    sandbox.run("store import old.jsonl --store imported").succeeded();
+
+    for store in ["--store opened", "--store imported"] {
+        assert_eq!(sandbox.json(&format!("store import old.jsonl {store}"))["added"], 0);
+        let audit = sandbox.json(&format!("store check {store}"));
+        assert_eq!((&audit["jobs_replayed"], &audit["problem_count"]), (&3.into(), &0.into()));
+        let jobs = sandbox.json(&format!("jobs {store}"));
+        assert_eq!(jobs["jobs"][1]["tally"]["cross_check"]["agreed"], true);
+        // Without its job, a question is answered from its units.
+        sandbox.run(&format!("jobs remove 1 {store}")).succeeded();
+        for (question, nodes) in [
+            ("perft 9 --board 4x4 --walls 3", "541102208"),
+            ("perft 4", "247569030"),
+            ("divide 3", "2062264"),
+        ] {
+            let count = sandbox.json(&format!("{question} --method sets {store}"));
+            assert_eq!((&count["nodes"], &count["units_reused"]), (&nodes.into(), &count["units"]));
+        }
+    }
 }
 
 #[test]
 fn a_newer_store_or_export_is_refused_untouched() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("s")).unwrap();
-    fs::write(sandbox.path("s/qfarm-format"), "qfarm store format 2\n").unwrap();
-    sandbox.run("perft 1 --store s").refused(3, "has format 2");
+    fs::write(sandbox.path("s/qfarm-format"), "qfarm store format 3\n").unwrap();
+    sandbox.run("perft 1 --store s").refused(3, "has format 3");
     assert_eq!(fs::read_dir(sandbox.path("s")).unwrap().count(), 1);
-    fs::write(sandbox.path("new.jsonl"), "{\"qfarm_export\":2}\n").unwrap();
-    sandbox.run("store import new.jsonl").refused(2, "line 1: the export has format 2");
+    fs::write(sandbox.path("new.jsonl"), "{\"qfarm_export\":3}\n").unwrap();
+    sandbox.run("store import new.jsonl").refused(2, "line 1: the export has format 3");
 }
 
 #[test]
@@ -130,7 +158,7 @@ fn a_conflict_is_reported_and_overwrites_nothing() {
 #[test]
 fn a_damaged_record_is_found_and_recomputed() {
     let sandbox = Sandbox::new();
-    sandbox.run("perft 5 --store s").succeeded();
+    sandbox.run("perft 5 --method tree --store s").succeeded();
     sandbox.run("jobs remove 1 --store s").succeeded();
     let db = sled::open(sandbox.path("s/qfarm-db-1")).unwrap();
     let (key, value) = db.scan_prefix(b"a").next().unwrap().unwrap();
@@ -147,7 +175,7 @@ fn a_damaged_record_is_found_and_recomputed() {
     let checked = sandbox.run("store check --store damaged");
     checked.refused(1, "1 problem");
     assert!(checked.out.contains("its checksum is wrong"), "{checked:?}");
-    let again = sandbox.json("perft 5 --store damaged");
+    let again = sandbox.json("perft 5 --method tree --store damaged");
     assert_eq!((&again["nodes"], &again["units_reused"]), (&PERFT_5.into(), &17.into()));
     sandbox.run("store check --store damaged").succeeded();
 }

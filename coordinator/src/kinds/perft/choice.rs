@@ -5,7 +5,7 @@ use qfarm_proto::pb::Method;
 use qfarm_proto::{Invalid, Perft};
 
 /// The tree comes with its divide, which is worth this many seconds.
-const WORTH_OF_DIVIDE: f64 = 0.002;
+const WORTH_OF_DIVIDE: f64 = 0.005;
 /// The other method checks a count if it takes no more than these seconds of one core, or no more
 /// than this many times the count's own.
 const AFFORDABLE: (f64, f64) = (10.0, 4.0);
@@ -28,8 +28,9 @@ pub(crate) fn settle(
     // These two options were made for the tree's units.
     let is_shaped = perft.split.is_some() || perft.unit_size.is_some();
     let prefers_sets = || {
-        let by_tree = seconds(&tree);
-        !offered(Method::Tree) || by_tree > WORTH_OF_DIVIDE && seconds(&sets) < by_tree
+        let costs = Costs::new(&perft.root, perft.depth);
+        let by_sets = || if sets.total_only { costs.sets } else { seconds(&sets) };
+        !offered(Method::Tree) || costs.tree > WORTH_OF_DIVIDE && by_sets() < costs.tree
     };
     let mut jobs = match perft.method {
         Method::Tree => vec![tree],

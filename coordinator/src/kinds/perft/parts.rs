@@ -33,7 +33,7 @@ pub(super) fn plan(perft: Perft, memory: usize) -> Result<Box<dyn Plan>, Failure
         let bundle = perft.unit_size.unwrap_or(((aim / each) as u32).clamp(1, LARGEST_BUNDLE));
         return Ok(Box::new(PositionsPlan::new(Method::Sets, split, depth, bundle)));
     }
-    Ok(Box::new(PartsPlan::new(split, depth, aim, memory)?))
+    Ok(Box::new(PartsPlan::new(split, depth, memory)?))
 }
 
 struct PartsPlan {
@@ -48,23 +48,18 @@ struct PartsPlan {
 }
 
 impl PartsPlan {
-    fn new(
-        split: Split,
-        depth: u32,
-        unit_seconds: f64,
-        memory: usize,
-    ) -> Result<PartsPlan, Failure> {
+    fn new(split: Split, depth: u32, memory: usize) -> Result<PartsPlan, Failure> {
         let (mut roots, mut units) = (Vec::new(), Vec::new());
+        let aim = |each: f64| unit_seconds(each * split.positions().len() as f64);
         for (at, root) in split.positions().iter().enumerate() {
-            let partition = Partition::new(root, depth, |_| unit_seconds, memory).map_err(
-                |error| match error {
+            let partition =
+                Partition::new(root, depth, aim, memory).map_err(|error| match error {
                     SplitError::Memory(_) => past_limit(format!(
                         "{error}, and may take {} MiB: try --method tree, or raise --memory",
                         memory >> 20
                     )),
                     error => past_limit(error),
-                },
-            )?;
+                })?;
             units.extend(partition.batches().iter().map(|batch| (at, batch.clone())));
             let counts = vec![0; partition.parts().len()];
             roots.push((partition, counts));
@@ -160,6 +155,9 @@ mod tests {
             (plan.unit_count(), xxhash_rust::xxh3::xxh3_64(&keys.collect::<Vec<_>>()) as u16)
         };
         let questions = [(7, true), (9, true), (12, true), (5, false), (8, false)];
-        assert_eq!(questions.map(units), [(0, 0); 5]);
+        assert_eq!(
+            questions.map(units),
+            [(1, 22794), (67, 14493), (163, 12496), (3, 46709), (196, 52148)]
+        );
     }
 }

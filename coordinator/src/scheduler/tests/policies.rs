@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use qfarm_proto::Perft;
-use qfarm_proto::pb::{Action, ControlRequest, JobState, Priority, Way, difference};
+use qfarm_proto::pb::{Action, ControlRequest, JobState, Method, Priority, Task, Way, difference};
 use qfarm_rules::{Player, Position};
 
 use super::worker::Conduct;
@@ -149,7 +149,10 @@ fn a_check_goes_to_another_worker_and_is_resumed() {
     world.coordinator.crash();
     let tally = world.finish(id, 20).tally.unwrap();
     assert_eq!(tally.checked_by_another, tally.units);
-    let checks = &world.workers[2].computed;
+    assert!(tally.cross_check.unwrap().agreed);
+    let by_tree =
+        |task: &&Task| task.unit.as_ref().unwrap().key().as_ref()[2] == Method::Tree as u8;
+    let checks: Vec<&Task> = world.workers[2].computed.iter().filter(by_tree).collect();
     assert!(
         checks.len() as u64 == tally.units && checks.iter().all(|task| task.way() == Way::Second)
     );
@@ -173,6 +176,47 @@ fn a_bug_in_one_way_is_a_dispute_narrowed_by_divide() {
     let position = Position::from_fen(found.board.parse().unwrap(), &found.fen).unwrap();
     assert!(position.pawn(Player::One).direction_to(position.pawn(Player::Two)).is_some());
     assert!(found.depth < 5 && found.first != found.second, "{found:?}");
+}
+
+#[test]
+fn a_bug_in_one_method_is_a_dispute_narrowed_by_divide() {
+    let mut world = World::new(9, 0.0);
+    world.workers[0].conduct = Conduct::MissesJumpsBy(Method::Sets);
+    world.hire("a", Conduct::MissesJumpsBy(Method::Sets), QUICK);
+    world.hire("b", Conduct::MissesJumpsBy(Method::Sets), QUICK);
+    let asked = question("4x5", 0, 7);
+    let id = world.submit(asked, true);
+    let job = world.finish(id, 60);
+    assert_eq!((job.state(), &job.outcome), (JobState::Disputed, &None));
+    assert!(!world.is_quarantined("a") && !world.is_quarantined("b"));
+
+    let Some(difference::Kind::Count(found)) = job.dispute.unwrap().kind else { unreachable!() };
+    let position = Position::from_fen(found.board.parse().unwrap(), &found.fen).unwrap();
+    assert!(position.pawn(Player::One).direction_to(position.pawn(Player::Two)).is_some());
+    assert!(found.between_methods && found.depth < 5, "{found:?}");
+    assert_eq!(found.first, exact(&Perft::new(position, found.depth)));
+
+    // Neither a restart nor asking without a check brings a total out.
+    world.coordinator.crash();
+    assert_eq!(world.submit(asked, false), id);
+    assert_eq!(world.finish(id, 60).state(), JobState::Disputed);
+}
+
+#[test]
+fn a_worker_that_lies_only_in_the_other_method_is_outvoted() {
+    let mut world = World::new(9, 0.0);
+    world.hire("a", Conduct::Honest, STEP * 20);
+    world.hire("liar", Conduct::MissesJumpsBy(Method::Sets), QUICK);
+    let asked = question("4x5", 0, 7);
+    // The quick worker takes the check's one unit, sooner or later.
+    for depth in 5..=7 {
+        let asked = Perft { depth, ..asked };
+        let id = world.submit(asked, true);
+        let job = world.finish(id, 600);
+        assert_eq!(total(&job), Some(exact(&asked)));
+        assert!(job.tally.unwrap().cross_check.unwrap().agreed);
+    }
+    assert!(world.is_quarantined("liar") && !world.is_quarantined("a"));
 }
 
 #[test]

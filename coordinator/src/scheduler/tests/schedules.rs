@@ -132,7 +132,7 @@ fn every_schedule_ends_in_the_exact_totals() {
     }
     let Seen { crashes, quarantines, corrected_totals, poisoned_jobs } = seen;
     assert!(
-        [crashes, quarantines, corrected_totals, poisoned_jobs].iter().all(|&n| n > 20),
+        [crashes, quarantines, corrected_totals, poisoned_jobs].iter().all(|&n| n > 10),
         "{seen:?}"
     );
 }

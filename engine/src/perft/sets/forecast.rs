@@ -26,9 +26,9 @@ const PER_FIVE: f64 = 1000.0;
 const PER_RANK_SLOT: f64 = 1000.0;
 /// What a search costs with one of its walls named.
 const NAMED_SHARE: f64 = 0.22;
-/// A search gets a few probes, and then one for each so much of its time, up to a limit.
-const PROBES: (u32, u32) = (3, 256);
-const SEARCH_PER_PROBE: f64 = 200_000.0;
+/// A search gets a few probes, and then one for each so much of its time.
+const FIRST_PROBES: u32 = 3;
+const SEARCH_PER_PROBE: f64 = 400_000.0;
 /// Terms with more named walls than this are reckoned with those that have this many.
 const MOST_NAMED: usize = 7;
 
@@ -85,10 +85,11 @@ pub(super) struct Forecast<'w> {
     /// By ply and stop, the time to work out its terms.
     arriving: Vec<Vec<f32>>,
     ends: Vec<Census>,
+    most_probes: u32,
 }
 
 impl<'w> Forecast<'w> {
-    pub(super) fn new(walks: &'w Walks) -> Forecast<'w> {
+    pub(super) fn new(walks: &'w Walks, most_probes: u32) -> Forecast<'w> {
         let mut root = Census::default();
         root.terms[0] = 1.0;
         let (mut arriving, mut before) = (vec![vec![0.0]], vec![root]);
@@ -108,7 +109,7 @@ impl<'w> Forecast<'w> {
             arriving.push(times);
             before = censuses;
         }
-        Forecast { walks, arriving, ends: before }
+        Forecast { walks, arriving, ends: before, most_probes }
     }
 
     /// Working out the terms of one stop.
@@ -157,9 +158,9 @@ impl<'w> Forecast<'w> {
                 Pawn::CutOff => choosing(free, k),
                 Pawn::Besieged(mut siege) => {
                     let mut look = |probes| sample(simd, &mut siege, free, k, probes, &mut Dice::default());
-                    let first = look(PROBES.0);
-                    match ((first / SEARCH_PER_PROBE) as u32).min(PROBES.1) {
-                        probes if probes > PROBES.0 => look(probes),
+                    let first = look(FIRST_PROBES);
+                    match ((first / SEARCH_PER_PROBE) as u32).min(self.most_probes) {
+                        probes if probes > FIRST_PROBES => look(probes),
                         _ => first,
                     }
                 }

@@ -80,6 +80,20 @@ impl Sets {
     }
 
     /// For each of `parts`, how many of its lines of `depth` plies lead from `position`.
+    ///
+    /// ```
+    /// use qfarm_engine::perft::{Ending, Part, Sets};
+    /// use qfarm_engine::{Control, InstructionSet};
+    /// use qfarm_rules::{Player, Position};
+    ///
+    /// // Of the sets of three walls, six shut Player 2 in at the start. Each has 3! orders.
+    /// let root = Position::default();
+    /// let endings = [Ending::Any, Ending::SecondCut(root.pawn(Player::Two))];
+    /// let parts = endings.map(|ending| Part::new(3, ending));
+    /// let sets = Sets::new(64 << 20, InstructionSet::best());
+    /// assert_eq!(sets.count_parts(&root, 3, &parts, &Control::new())?, [319_520 * 6, 6 * 6]);
+    /// # Ok::<(), qfarm_engine::perft::CountError>(())
+    /// ```
     pub fn count_parts(
         &self,
         position: &Position,

@@ -20,6 +20,8 @@ const WALLS_FOR_SEARCHING: u8 = 6;
 /// A batch grows to this many times the terms that its first part needs, as the next batch will
 /// need many of them again.
 const WORTH_EXPANDING: f64 = 3.0;
+/// How closely a long search is looked at, to make the batches even.
+const MOST_PROBES: u32 = 256;
 
 /// A count as a signed sum of [`Part`]s, in batches that can be counted anywhere and in any order.
 ///
@@ -80,7 +82,7 @@ impl Partition {
                 walks.bytes() / walks.plies.len() * (depth as usize + 1),
             ));
         }
-        let planner = Planner::new(&walks);
+        let planner = Planner::new(&walks, MOST_PROBES);
         let mut entries = planner.coarsest();
         let batch_time = batch_seconds(planner.time_of(&entries) / 1e9) * 1e9;
         entries = planner.refine(entries, batch_time);
@@ -118,9 +120,9 @@ impl Partition {
     }
 }
 
-/// The forecast in nanoseconds for the plies that `walks` has.
+/// A quick forecast in nanoseconds for the plies that `walks` has.
 pub(super) fn time_of(walks: &Walks) -> f64 {
-    let planner = Planner::new(walks);
+    let planner = Planner::new(walks, 0);
     planner.time_of(&planner.coarsest())
 }
 
@@ -131,9 +133,9 @@ struct Planner<'w> {
 }
 
 impl<'w> Planner<'w> {
-    fn new(walks: &'w Walks) -> Planner<'w> {
+    fn new(walks: &'w Walks, most_probes: u32) -> Planner<'w> {
         let is_symmetric = walks.root == walks.root.mirrored();
-        Planner { walks, forecast: Forecast::new(walks), is_symmetric }
+        Planner { walks, forecast: Forecast::new(walks, most_probes), is_symmetric }
     }
 
     fn time_of(&self, entries: &[Entry]) -> f64 {
