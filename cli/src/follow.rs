@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use qfarm_proto::pb::{
-    Action, Activity, ControlRequest, CrossCheck, GetRequest, Job, JobState, SubmitRequest, Tally,
+    Action, Activity, ControlRequest, GetRequest, Job, JobState, Question, SubmitRequest, Tally,
 };
 use qfarm_proto::printable;
 
@@ -101,7 +101,8 @@ pub(crate) fn checked_share(tally: &Tally) -> String {
 }
 
 /// What share is checked, and how.
-pub(crate) fn describe_checks(tally: &Tally) -> String {
+pub(crate) fn describe_checks(job: &Job) -> String {
+    let tally = &job.tally.clone().unwrap_or_default();
     let kinds = [
         (tally.checked_by_another, "a second way by another worker"),
         (tally.checked_by_same, "a second way by the same worker"),
@@ -115,15 +116,16 @@ pub(crate) fn describe_checks(tally: &Tally) -> String {
         false => format!("{} ({})", checked_share(tally), how.join(", ")),
     };
     let Some(check) = tally.cross_check else { return units };
-    let (method, share) = (check.method(), percent(check.units_done, check.units));
+    let own = job.question.as_ref().and_then(Question::as_perft).map(|perft| perft.method());
+    let (who, why) = match check.method() {
+        method if Some(method) == own => {
+            ("a second decomposition".to_owned(), " (the other method would take too long)")
+        }
+        method => (format!("the {method} method"), ""),
+    };
     match check {
-        CrossCheck { agreed: true, .. } => format!("{units}, and the {method} method agrees"),
-        CrossCheck { units: 0, .. } => {
-            format!("{units}, by a second decomposition: the {method} method would take too long")
-        }
-        _ if check.units_done < check.units => {
-            format!("{units}, and {share} by the {method} method")
-        }
-        _ => format!("{units}, but the {method} method differs"),
+        _ if check.agreed => format!("{units}, and {who} agrees{why}"),
+        _ if tally.is_contradicted() => format!("{units}, but {who} differs"),
+        _ => format!("{units}, and {} by {who}", percent(check.units_done, check.units)),
     }
 }

@@ -85,6 +85,14 @@ impl From<Perft> for pb::Question {
 }
 
 impl pb::Question {
+    /// The question, if it is a count.
+    pub fn as_perft(&self) -> Option<&pb::PerftQuestion> {
+        match &self.kind {
+            Some(question::Kind::Perft(perft)) => Some(perft),
+            _ => None,
+        }
+    }
+
     /// All that the question's job depends on, as bytes: its kind and their layout's version, then
     /// its own fields.
     pub fn key(&self) -> Result<Vec<u8>, Invalid> {
@@ -158,6 +166,11 @@ impl pb::Job {
 }
 
 impl pb::Tally {
+    /// Whether the job's count was repeated, with another result.
+    pub fn is_contradicted(&self) -> bool {
+        self.cross_check.is_some_and(|check| check.units_done == check.units && !check.agreed)
+    }
+
     /// The units that were computed more than once.
     pub fn checked(&self) -> u64 {
         self.checked_by_another.saturating_add(self.checked_by_same).saturating_add(self.replayed)

@@ -213,7 +213,7 @@ fn show(job: &Job, json: bool) -> Result<()> {
     ];
     facts.extend(job.state().has_ended().then(|| ("Ended", date(job.ended_ms))));
     facts.push(("Units", format!("{} of {} done", tally.units_done, tally.units)));
-    facts.push(("Checked", describe_checks(&tally)));
+    facts.push(("Checked", describe_checks(job)));
     facts.extend(job.outcome.as_ref().map(|outcome| ("Result", outcome.to_string())));
     facts.extend(
         job.earlier_outcome.as_ref().map(|outcome| ("Earlier result", outcome.to_string())),

@@ -115,7 +115,7 @@ pub(crate) fn report(finished: &Finished, shape: Shape, json: bool) -> Result<()
     };
     note!("job {}: perft {} by {method}, {units}, {how}", job.id, question.depth);
     if job.verify {
-        note!("checked: {}", describe_checks(&tally));
+        note!("checked: {}", describe_checks(job));
     }
 
     if json {

@@ -48,7 +48,7 @@ fn verify_says_what_checked_a_count() {
     for (question, words, other) in [
         ("perft 5", "and the tree method agrees", Value::from("tree")),
         ("divide 4 --method tree", "and the sets method agrees", "sets".into()),
-        ("perft 8", "by a second decomposition: the tree method would take too long", Value::Null),
+        ("perft 8", "and a second decomposition agrees", "sets".into()),
     ] {
         let ended = sandbox.run(&format!("{question} --verify --json"));
         assert!(ended.err.contains("checked: 100%") && ended.err.contains(words), "{ended:?}");

@@ -229,6 +229,8 @@ impl Scheduler {
         contested.extend(run.catch_up(&self.store, &self.standings, &has_other)?);
         if run.is_complete() {
             self.finish(job);
+        } else if run.plan.dispute().is_some() {
+            self.save(job);
         }
         contested.into_iter().try_for_each(|index| self.reconsider(UnitId { job, index }))
     }

@@ -43,7 +43,9 @@ impl Scheduler {
         let id = job.id;
         if !self.answers(&job, request) {
             // Asking without --verify calls off no check that is under way, or that has failed.
-            let is_checking = self.active.contains_key(&id) || job.state() == JobState::Disputed;
+            let is_checking = self.active.contains_key(&id)
+                || job.state() == JobState::Disputed
+                || job.tally.as_ref().is_some_and(Tally::is_contradicted);
             let verify = request.verify || job.verify && is_checking;
             self.resume(job, verify)?;
         }
@@ -306,7 +308,7 @@ impl Scheduler {
         self.active.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| self.save(id));
     }
 
-    fn save(&mut self, id: JobId) {
+    pub(super) fn save(&mut self, id: JobId) {
         let changed = |active: &Active| Some(active.snapshot()).filter(|job| *job != active.record);
         if let Some(job) = self.active.get(&id).and_then(changed) {
             self.update(job);

@@ -4,6 +4,8 @@ use qfarm_engine::perft::{Costs, CountError, certain_overflow};
 use qfarm_proto::pb::Method;
 use qfarm_proto::{Invalid, Perft};
 
+use super::parts::typical_seconds;
+
 /// The tree comes with its divide, which is worth this many seconds.
 const WORTH_OF_DIVIDE: f64 = 0.005;
 /// The other method checks a count if it takes no more than these seconds of one core, or no more
@@ -49,21 +51,16 @@ fn by(method: Method, perft: Perft) -> Perft {
     Perft { method, total_only, ..perft }
 }
 
-/// The question that checks `perft`, with a divide if that has one.
-pub(super) fn other_method(perft: &Perft) -> Perft {
+/// The question that checks `perft`. It is the other method's if that is affordable, with a divide if
+/// `perft` has one and that is too. Otherwise it is the total on the board turned half round: the
+/// pawns then swap their parts in the sum, so it shares no unit with `perft`.
+pub(super) fn witness(perft: &Perft) -> Perft {
     let method = if perft.method == Method::Sets { Method::Tree } else { Method::Sets };
-    let other = by(method, Perft { split: None, unit_size: None, ..*perft });
-    // Where only the total is affordable, that is still a check.
-    if is_affordable(&other, perft) {
-        other
-    } else {
-        by(method, Perft { total_only: true, ..other })
-    }
-}
-
-pub(super) fn is_affordable(other: &Perft, own: &Perft) -> bool {
-    let other = seconds(other);
-    other <= AFFORDABLE.0 || other <= AFFORDABLE.1 * seconds(own)
+    let plain = Perft { split: None, unit_size: None, ..*perft };
+    let total = Perft { total_only: true, ..plain };
+    let most = AFFORDABLE.0.max(AFFORDABLE.1 * seconds(perft));
+    let other = [plain, total].map(|it| by(method, it)).into_iter().find(|it| seconds(it) <= most);
+    other.unwrap_or(Perft { root: perft.root.rotated(), method: perft.method, ..total })
 }
 
 fn seconds(perft: &Perft) -> f64 {
@@ -75,10 +72,9 @@ fn seconds(perft: &Perft) -> f64 {
         return Costs::new(&root, depth).sets;
     }
     // A divide by sets is a count after each move.
-    let moves = root.legal_moves();
-    let Some(typical) = moves.into_iter().nth(moves.len() / 2) else { return 0.0 };
+    let children: Vec<_> = root.legal_moves().into_iter().map(|mv| root.after(mv)).collect();
     let images = if root == root.mirrored() { 2.0 } else { 1.0 };
-    Costs::new(&root.after(typical), depth - 1).sets * moves.len() as f64 / images
+    typical_seconds(&children, depth - 1) * children.len() as f64 / images
 }
 
 #[cfg(test)]
@@ -115,7 +111,7 @@ mod tests {
     fn the_tree_can_check_perft_6_and_sets_can_check_any_tree() {
         let checks = |method, depth| {
             let own = by(method, total("9x9", 10, depth));
-            is_affordable(&other_method(&own), &own)
+            witness(&own).method != method
         };
         assert_eq!([checks(Method::Sets, 6), checks(Method::Sets, 7)], [true, false]);
         assert!((0..=10).all(|depth| checks(Method::Tree, depth)));

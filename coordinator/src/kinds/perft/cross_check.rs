@@ -1,8 +1,8 @@
-//! A count that the other method repeats.
+//! A count that is repeated: by the other method, or else by another decomposition.
 //!
-//! The methods' units do not correspond, so their outcomes are compared. If those differ, the other
-//! method's units are checked as the job's own were, which outvotes any faulty worker. If they
-//! still differ the program is at fault, and divide narrows the difference down.
+//! The two plans' units do not correspond, so their outcomes are compared. If those differ, the other
+//! plan's units are checked as the job's own were, which outvotes any faulty worker. If they
+//! still differ the program is at fault, and divide narrows a difference between methods down.
 
 use qfarm_proto::Perft;
 use qfarm_proto::pb::{
@@ -20,9 +20,7 @@ pub(super) struct CrossChecked {
     root: Position,
     depth: u32,
     own: Box<dyn Plan>,
-    other_method: Method,
-    /// `None` if it would take too long.
-    other: Option<Box<dyn Plan>>,
+    other: Box<dyn Plan>,
     absorbed: u32,
     inquiry: Option<Inquiry>,
 }
@@ -37,27 +35,24 @@ struct Inquiry {
 }
 
 impl CrossChecked {
-    pub(super) fn new(
-        perft: &Perft,
-        own: Box<dyn Plan>,
-        other_method: Method,
-        other: Option<Box<dyn Plan>>,
-    ) -> CrossChecked {
+    pub(super) fn new(perft: &Perft, own: Box<dyn Plan>, other: Box<dyn Plan>) -> CrossChecked {
         let &Perft { root, depth, .. } = perft;
-        CrossChecked { root, depth, own, other_method, other, absorbed: 0, inquiry: None }
+        CrossChecked { root, depth, own, other, absorbed: 0, inquiry: None }
     }
 
     /// Where the units of the second, third and fourth stage start.
     fn stages(&self) -> [u32; 3] {
-        let (own, other) =
-            (self.own.unit_count(), self.other.as_ref().map_or(0, |it| it.unit_count()));
+        let (own, other) = (self.own.unit_count(), self.other.unit_count());
         [own, own + other, own + 2 * other]
+    }
+
+    fn has_two_methods(&self) -> bool {
+        self.own.method() != self.other.method()
     }
 
     /// Sets the outcomes side by side, and starts an inquiry if they differ.
     fn compare(&mut self) {
-        let Some(other) = &self.other else { return };
-        let [own, other] = [&self.own, other].map(|plan| match plan.outcome() {
+        let [own, other] = [&self.own, &self.other].map(|plan| match plan.outcome() {
             Ok(Outcome { kind: Some(outcome::Kind::Perft(outcome)) }) => outcome,
             Err(Failure { past_limit: true, .. }) => {
                 PerftOutcome { nodes: "overflow".into(), lines: Vec::new() }
@@ -68,7 +63,7 @@ impl CrossChecked {
             return;
         }
         let (tree, sets) =
-            if self.other_method == Method::Sets { (own, other) } else { (other, own) };
+            if self.other.method() == Method::Sets { (own, other) } else { (other, own) };
         let smallest = difference_at(&self.root, self.depth, tree.nodes, sets.nodes);
         let mut inquiry = Inquiry {
             smallest,
@@ -76,7 +71,9 @@ impl CrossChecked {
             children: Vec::new(),
             by_tree: Answer::default(),
         };
-        inquiry.probe_below(&self.root, self.depth);
+        if self.has_two_methods() {
+            inquiry.probe_below(&self.root, self.depth);
+        }
         self.inquiry = Some(inquiry);
     }
 }
@@ -106,10 +103,10 @@ impl Plan for CrossChecked {
         let [other, _, probes] = self.stages();
         match self.inquiry.as_ref().zip(self.absorbed.checked_sub(probes)) {
             Some((inquiry, probe)) => {
-                inquiry.probes.get(probe as usize).map_or(self.other_method, |it| it.0)
+                inquiry.probes.get(probe as usize).map_or(self.other.method(), |it| it.0)
             }
             None if self.absorbed < other => self.own.method(),
-            None => self.other_method,
+            None => self.other.method(),
         }
     }
 
@@ -126,12 +123,10 @@ impl Plan for CrossChecked {
 
     fn unit(&self, index: u32) -> Unit {
         let [start, again, probes] = self.stages();
-        match (&self.other, &self.inquiry) {
-            (_, Some(inquiry)) if index >= probes => {
-                inquiry.probes[(index - probes) as usize].1.clone()
-            }
-            (Some(other), _) if index >= again => other.unit(index - again),
-            (Some(other), _) if index >= start => other.unit(index - start),
+        match &self.inquiry {
+            Some(inquiry) if index >= probes => inquiry.probes[(index - probes) as usize].1.clone(),
+            _ if index >= again => self.other.unit(index - again),
+            _ if index >= start => self.other.unit(index - start),
             _ => self.own.unit(index),
         }
     }
@@ -146,12 +141,10 @@ impl Plan for CrossChecked {
 
     fn absorb(&mut self, index: u32, answer: &Answer) {
         let [start, again, probes] = self.stages();
-        match (&mut self.other, &mut self.inquiry) {
+        match &mut self.inquiry {
             _ if index < start => self.own.absorb(index, answer),
-            (Some(other), _) if index < again => other.absorb(index - start, answer),
-            (_, Some(inquiry)) if index >= probes => {
-                inquiry.absorb((index - probes) as usize, answer)
-            }
+            _ if index < again => self.other.absorb(index - start, answer),
+            Some(inquiry) if index >= probes => inquiry.absorb((index - probes) as usize, answer),
             // An answer that changes when it is asked again has outvoted a worker, and then the
             // whole job is replayed.
             _ => {}
@@ -167,7 +160,7 @@ impl Plan for CrossChecked {
     }
 
     fn bytes(&self) -> usize {
-        self.own.bytes() + self.other.as_ref().map_or(0, |other| other.bytes())
+        self.own.bytes() + self.other.bytes()
     }
 
     fn outcome(&self) -> Result<Outcome, Failure> {
@@ -177,16 +170,18 @@ impl Plan for CrossChecked {
     fn cross_check(&self) -> Option<CrossCheck> {
         let [start, again, _] = self.stages();
         Some(CrossCheck {
-            method: self.other_method.into(),
+            method: self.other.method().into(),
             units: (again - start).into(),
             units_done: (self.absorbed.clamp(start, again) - start).into(),
-            agreed: self.other.is_some() && self.absorbed >= again && self.inquiry.is_none(),
+            agreed: self.absorbed >= again && self.inquiry.is_none(),
         })
     }
 
     fn dispute(&self) -> Option<Difference> {
-        let found =
-            CountDifference { between_methods: true, ..self.inquiry.as_ref()?.smallest.clone() };
+        let found = CountDifference {
+            between_methods: self.has_two_methods(),
+            ..self.inquiry.as_ref()?.smallest.clone()
+        };
         Some(Difference { kind: Some(difference::Kind::Count(found)) })
     }
 }

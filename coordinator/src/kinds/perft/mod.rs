@@ -27,9 +27,7 @@ pub(super) fn plan(perft: Perft, verify: bool, memory: usize) -> Result<Box<dyn 
     if !verify {
         return Ok(own);
     }
-    let other = choice::other_method(&perft);
-    let other_plan = choice::is_affordable(&other, &perft).then(|| plan(other, false, memory).ok());
-    Ok(Box::new(CrossChecked::new(&perft, own, other.method, other_plan.flatten())))
+    Ok(Box::new(CrossChecked::new(&perft, own, plan(choice::witness(&perft), false, memory)?)))
 }
 
 /// False only where a unit that counts `depth` plies from `position` is surely not this question's.

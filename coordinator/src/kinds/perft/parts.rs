@@ -5,6 +5,7 @@ use std::ops::Range;
 use qfarm_engine::perft::{Costs, CountError, Ending, Part, Partition, Split, SplitError};
 use qfarm_proto::Perft;
 use qfarm_proto::pb::{self, Answer, Failure, Method, Outcome, Unit};
+use qfarm_rules::Position;
 
 use super::positions::{LARGEST_BUNDLE, PositionsPlan, split_exactly};
 use super::{counts_of, fault, outcome_of, past_limit};
@@ -13,8 +14,8 @@ use crate::kinds::Plan;
 /// A job has about this many units, as long as each takes between these seconds.
 const UNITS: f64 = 256.0;
 const UNIT_SECONDS: (f64, f64) = (0.005, 1.0);
-/// Past this many units they grow longer instead.
-const MOST_UNITS: f64 = 200_000.0;
+/// Past this many units they grow longer instead, which keeps planning to some seconds.
+const MOST_UNITS: f64 = 8192.0;
 /// So many roots are units enough, and would take long to cut up.
 const MOST_ROOTS: usize = 1000;
 
@@ -22,12 +23,23 @@ fn unit_seconds(job_seconds: f64) -> f64 {
     (job_seconds / UNITS).clamp(UNIT_SECONDS.0, UNIT_SECONDS.1).max(job_seconds / MOST_UNITS)
 }
 
+/// The forecast for one of `roots` whose game goes on.
+pub(super) fn typical_seconds(roots: &[Position], depth: u32) -> f64 {
+    let typical = roots
+        .iter()
+        .cycle()
+        .skip(roots.len() / 2)
+        .take(roots.len())
+        .find(|it| it.winner().is_none());
+    typical.map_or(0.0, |root| Costs::new(root, depth).sets)
+}
+
 /// The roots are the question's own, or the positions after its first move if it wants a divide.
 pub(super) fn plan(perft: Perft, memory: usize) -> Result<Box<dyn Plan>, Failure> {
     let plies = perft.split.unwrap_or(u32::from(!perft.total_only).min(perft.depth));
     let (split, depth) = (split_exactly(&perft.root, plies, memory)?, perft.depth - plies);
     let roots = split.positions();
-    let each = roots.get(roots.len() / 2).map_or(0.0, |root| Costs::new(root, depth).sets);
+    let each = typical_seconds(roots, depth);
     let aim = unit_seconds(each * roots.len() as f64);
     if each <= 2.0 * aim || roots.len() > MOST_ROOTS || perft.unit_size.is_some() {
         let bundle = perft.unit_size.unwrap_or(((aim / each) as u32).clamp(1, LARGEST_BUNDLE));
@@ -138,8 +150,6 @@ fn for_wire(&Part { walls, ending, required, forbidden }: &Part) -> qfarm_proto:
 
 #[cfg(test)]
 mod tests {
-    use qfarm_rules::Position;
-
     use super::*;
 
     const _: () = assert!(Partition::LARGEST_BATCH <= qfarm_proto::MAX_PARTS);

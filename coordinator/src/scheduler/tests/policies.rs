@@ -186,6 +186,12 @@ fn a_bug_in_one_method_is_a_dispute_narrowed_by_divide() {
     world.hire("b", Conduct::MissesJumpsBy(Method::Sets), QUICK);
     let asked = question("4x5", 0, 7);
     let id = world.submit(asked, true);
+    while !world.job(id).tally.unwrap_or_default().is_contradicted() {
+        world.step();
+    }
+    // Stopping the inquiry does not make the contradiction forgotten.
+    assert!(world.control(id, Action::Cancel));
+    world.submit(asked, false);
     let job = world.finish(id, 60);
     assert_eq!((job.state(), &job.outcome), (JobState::Disputed, &None));
     assert!(!world.is_quarantined("a") && !world.is_quarantined("b"));

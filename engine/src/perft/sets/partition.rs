@@ -20,8 +20,10 @@ const WALLS_FOR_SEARCHING: u8 = 6;
 /// A batch grows to this many times the terms that its first part needs, as the next batch will
 /// need many of them again.
 const WORTH_EXPANDING: f64 = 3.0;
+/// Past this many parts none is split, so that planning a hopeless count ends too.
+const MOST_PARTS: usize = 100_000;
 /// How closely a long search is looked at, to make the batches even.
-const MOST_PROBES: u32 = 256;
+const MOST_PROBES: u32 = 64;
 
 /// A count as a signed sum of [`Part`]s, in batches that can be counted anywhere and in any order.
 ///
@@ -183,7 +185,8 @@ impl<'w> Planner<'w> {
     fn refine(&self, mut open: Vec<Entry>, batch_time: f64) -> Vec<Entry> {
         let mut entries = Vec::with_capacity(open.len());
         while let Some(entry) = open.pop() {
-            match (entry.time > batch_time).then(|| self.pieces(&entry.part)).flatten() {
+            let has_room = entries.len() + open.len() < MOST_PARTS;
+            match (has_room && entry.time > batch_time).then(|| self.pieces(&entry.part)).flatten() {
                 Some(pieces) => {
                     let pieces = pieces.into_iter().map(|piece| (piece, entry.factor));
                     open.extend(self.entries(pieces.collect()));
