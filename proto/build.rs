@@ -9,7 +9,18 @@ use prost::Message;
 const SUMS: [&str; 6] = ["Unit", "Answer", "Question", "Outcome", "Difference", "Entry"];
 /// Every field of these must be present, so that one lost from an export is never guessed. A field
 /// that is added later belongs in [`ADDED`], or older exports would not open.
-const RECORDS: [&str; 21] = [
+const RECORDS: [&str; 32] = [
+    "Game",
+    "AnalyzeQuestion",
+    "ReviewQuestion",
+    "AnalysisLine",
+    "AnalyzeOutcome",
+    "ReviewOutcome",
+    "ReviewedMove",
+    "SearchUnit",
+    "SearchProbe",
+    "Findings",
+    "Finding",
     "CountUnit",
     "PartsUnit",
     "Part",
@@ -33,7 +44,11 @@ const RECORDS: [&str; 21] = [
     "ImportReply",
 ];
 /// Fields that format 1 lacks.
-const ADDED: [&str; 4] = [
+const ADDED: [&str; 8] = [
+    "Job.so_far",
+    "Job.spent_ms",
+    "Tally.steps",
+    "Tally.steps_done",
     "PerftQuestion.total_only",
     "CountDifference.part",
     "CountDifference.between_methods",

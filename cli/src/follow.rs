@@ -14,7 +14,7 @@ use crate::progress::Progress;
 
 const REFRESH_MS: u32 = 250;
 
-/// A job that is done.
+/// A job that is done, or whose command has stopped waiting.
 pub(crate) struct Finished {
     pub(crate) job: Job,
     /// The units that were in the store when this command came to the job.
@@ -27,7 +27,9 @@ pub(crate) async fn follow(farm: &mut Farm, mut job: Job) -> Result<Finished> {
     let (started, mismatches_known) = (Instant::now(), job.mismatches.len());
     let tally = |job: &Job| job.tally.clone().unwrap_or_default();
     let is_counted = |job: &Job| job.activity() > Activity::Preparing || job.state().has_ended();
-    let mut reused = is_counted(&job).then(|| tally(&job).units_done);
+    // A job that ended on a limit has left some units undone.
+    let known = if job.state().has_ended() { tally(&job).units } else { tally(&job).units_done };
+    let mut reused = is_counted(&job).then_some(known);
     let mut progress = Progress::new();
     farm.advise(job.id);
 
@@ -35,6 +37,9 @@ pub(crate) async fn follow(farm: &mut Farm, mut job: Job) -> Result<Finished> {
         if job.state() == JobState::Running {
             farm.lend_workers(job.activity() == Activity::WaitingForWorkers);
         }
+        let seen =
+            Finished { job: job.clone(), units_reused: reused.unwrap_or(0), time: Duration::ZERO };
+        farm.seen = Some((seen, started));
         job = refresh(farm, &job).await?;
         if reused.is_none() && is_counted(&job) {
             let Tally { units, units_reused, .. } = tally(&job);
@@ -103,10 +108,12 @@ pub(crate) fn checked_share(tally: &Tally) -> String {
 /// What share is checked, and how.
 pub(crate) fn describe_checks(job: &Job) -> String {
     let tally = &job.tally.clone().unwrap_or_default();
+    let own = job.question.as_ref().and_then(Question::as_perft).map(|perft| perft.method());
+    let again = if own.is_some() { "a second way" } else { "replayed exactly" };
     let kinds = [
-        (tally.checked_by_another, "a second way by another worker"),
-        (tally.checked_by_same, "a second way by the same worker"),
-        (tally.replayed, "the same way by another worker"),
+        (tally.checked_by_another, format!("{again} by another worker")),
+        (tally.checked_by_same, format!("{again} by the same worker")),
+        (tally.replayed, "the same way by another worker".to_owned()),
     ];
     let kinds = kinds.into_iter().filter(|&(units, _)| units > 0);
     let how: Vec<String> =
@@ -116,7 +123,6 @@ pub(crate) fn describe_checks(job: &Job) -> String {
         false => format!("{} ({})", checked_share(tally), how.join(", ")),
     };
     let Some(check) = tally.cross_check else { return units };
-    let own = job.question.as_ref().and_then(Question::as_perft).map(|perft| perft.method());
     let (who, why) = match check.method() {
         method if Some(method) == own => {
             ("a second decomposition".to_owned(), " (the other method would take too long)")

@@ -6,23 +6,28 @@ mod diagram;
 mod error;
 mod farm;
 mod follow;
+mod lines;
 mod listen;
 mod options;
 mod output;
 mod progress;
+mod records;
 mod resources;
 mod security;
 mod signals;
+mod uci;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{coordinator, jobs, perft, show, store, token, worker, workers};
+use crate::commands::{
+    analyze, coordinator, jobs, perft, review, show, store, token, worker, workers,
+};
 use crate::error::Result;
 use crate::output::note;
 
-/// Exact perft for Quoridor, on one machine or on a farm. Every run can be stopped and resumed.
+/// Exact perft and deep analysis for Quoridor, on one machine or on a farm. Every run can be stopped and resumed.
 #[derive(Parser)]
 #[command(name = "qfarm", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Arguments {
@@ -34,6 +39,7 @@ const EXAMPLES: &str = "\
 Examples:
   qfarm perft 5                       count the lines of 5 plies from the start
   qfarm divide 3 e2 e8 d4h            the count under each move, after three moves
+  qfarm analyze e2 e8 --time 90s      the best moves
   qfarm show --board 5x5 --walls 3    the board and its legal moves
 
 Exit status: 0 done, 1 a check found a difference, 2 bad input, 3 other failure, 130 interrupted.";
@@ -46,6 +52,12 @@ enum Command {
     /// Count the lines of DEPTH plies that start with each legal move
     #[command(after_help = perft::DIVIDE_EXAMPLES)]
     Divide(perft::Arguments),
+    /// Find the best moves of a position
+    Analyze(analyze::Arguments),
+    /// Score every move of one game or many, and mark the mistakes
+    Review(review::Arguments),
+    /// Play through a protocol in the style of UCI
+    Engine(uci::Arguments),
     /// Draw a position, with its FEN and its legal moves
     Show(show::Arguments),
     /// Run a farm's coordinator, which hands out units and stores the answers
@@ -70,6 +82,9 @@ async fn run(command: Command) -> Result<()> {
     match command {
         Command::Perft(arguments) => perft::run(arguments, perft::Shape::Total).await,
         Command::Divide(arguments) => perft::run(arguments, perft::Shape::Divide).await,
+        Command::Analyze(arguments) => analyze::run(arguments).await,
+        Command::Review(arguments) => review::run(arguments).await,
+        Command::Engine(arguments) => uci::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Coordinator(arguments) => coordinator::run(arguments).await,
         Command::Worker(arguments) => worker::run(arguments).await,

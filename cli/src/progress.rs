@@ -5,8 +5,9 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use qfarm_proto::pb::{Activity, CrossCheck, Job, JobState, Tally};
+use qfarm_proto::pb::{Activity, CrossCheck, Job, JobState, Tally, outcome, question};
 
+use crate::lines;
 use crate::output::{duration, magnitude, note, percent};
 
 const FIRST_LINE: Duration = Duration::from_secs(2);
@@ -28,6 +29,8 @@ pub(crate) struct Progress {
     samples: VecDeque<Sample>,
     /// The samples are of the other method's units.
     is_checking: bool,
+    /// The last depth of an analysis that was shown.
+    depth: u32,
 }
 
 impl Progress {
@@ -38,10 +41,14 @@ impl Progress {
             next_line: FIRST_LINE,
             samples: VecDeque::new(),
             is_checking: false,
+            depth: 0,
         }
     }
 
     pub(crate) fn show(&mut self, job: &Job) {
+        if job.question.as_ref().is_some_and(|question| question.as_perft().is_none()) {
+            return self.show_search(job);
+        }
         let mut tally = job.tally.clone().unwrap_or_default();
         let check = tally.cross_check.filter(|it| it.units > 0 && tally.units_done == tally.units);
         if let Some(CrossCheck { units, units_done, .. }) = check {
@@ -67,6 +74,48 @@ impl Progress {
             0 => doing,
             _ => format!("{stage}{}, {done}/{units} units, {doing}", percent(done, units)),
         };
+        self.display(job.id, text, (done, units));
+    }
+
+    /// An analysis says each depth as it comes, and between them what it is doing.
+    fn show_search(&mut self, job: &Job) {
+        let tally = job.tally.clone().unwrap_or_default();
+        let nodes = magnitude(tally.nodes.parse().unwrap_or(0.0));
+        if let Some(outcome::Kind::Analyze(analysis)) =
+            job.so_far.as_ref().and_then(|it| it.kind.as_ref())
+            && std::mem::replace(&mut self.depth, analysis.depth) != analysis.depth
+        {
+            let line = |line| format!("{} {}", lines::score(line), lines::variation(line, 6));
+            let lines: Vec<String> = analysis.lines.iter().take(3).map(line).collect();
+            let say = || {
+                note!(
+                    "depth {}, {}: {}",
+                    analysis.depth,
+                    duration(self.started.elapsed()),
+                    lines.join(" | ")
+                )
+            };
+            match &self.bar {
+                Some(bar) => bar.suspend(say),
+                None => say(),
+            }
+        }
+        let share = share_done(job);
+        let doing = match job.activity() {
+            _ if job.state() == JobState::Paused => {
+                format!("paused; `qfarm jobs resume {}`", job.id)
+            }
+            Activity::Computing if tally.steps > 0 => {
+                format!("{}/{} moves", tally.steps_done, tally.steps)
+            }
+            Activity::Computing => format!("searching depth {}", self.depth + 1),
+            _ => describe_state(job),
+        };
+        let done = share.map(|(done, all)| format!("{}, ", percent(done, all))).unwrap_or_default();
+        self.display(job.id, format!("{done}{doing}, {nodes} nodes"), share.unwrap_or_default());
+    }
+
+    fn display(&mut self, id: u64, text: String, (done, units): (u64, u64)) {
         if std::io::stderr().is_terminal()
             && std::env::var_os("TERM").is_some_and(|it| it != "dumb")
         {
@@ -77,7 +126,7 @@ impl Progress {
         } else if self.started.elapsed() >= self.next_line {
             let elapsed = self.started.elapsed();
             self.next_line = elapsed + (elapsed / 2).clamp(FIRST_LINE, RAREST_LINES);
-            note!("job {}: {text}", job.id);
+            note!("job {id}: {text}");
         }
     }
 
@@ -125,5 +174,18 @@ pub(crate) fn describe_state(job: &Job) -> String {
         (JobState::Running, Activity::WaitingForWorkers) => "waiting for workers".into(),
         (JobState::Running, Activity::Narrowing) => "narrowing a dispute".into(),
         (state, _) => state.to_string(),
+    }
+}
+
+/// How much of a job is done and how much there is, where that is known.
+pub(crate) fn share_done(job: &Job) -> Option<(u64, u64)> {
+    let tally = job.tally.clone().unwrap_or_default();
+    match job.question.as_ref()?.kind.as_ref()? {
+        question::Kind::Perft(_) => Some((tally.units_done, tally.units)),
+        question::Kind::Review(_) => Some((tally.steps_done, tally.steps)),
+        question::Kind::Analyze(asked) if asked.time_ms > 0 => Some((job.spent_ms, asked.time_ms)),
+        question::Kind::Analyze(asked) => {
+            (asked.nodes > 0).then(|| (tally.nodes.parse().unwrap_or(0), asked.nodes))
+        }
     }
 }

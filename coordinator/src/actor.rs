@@ -142,7 +142,10 @@ impl Actor {
         loop {
             // After the commit, so that a load sees every vote that came before its order.
             self.start_loads()?;
-            let first = match inbox.recv_timeout(TICK) {
+            let deadline =
+                self.scheduler.next_deadline().map(|it| it.saturating_sub(last_step.elapsed()));
+            let patience = deadline.map_or(TICK, |deadline| deadline.min(TICK));
+            let first = match inbox.recv_timeout(patience) {
                 Err(RecvTimeoutError::Disconnected) => Some(Message::Stop),
                 received => received.ok(),
             };

@@ -31,9 +31,10 @@ pub(crate) fn check(reader: &Reader, memory: usize) -> Result<StoreAudit, StoreE
             Ok(Some(Kind::Answers(record))) => disagreement(&record, &standings),
             Ok(Some(Kind::Job(job))) if job.state() == JobState::Done => {
                 let replayed = replay(&job, false, &standings, memory, reader)?;
-                // Pruning may have taken its units.
-                let outcome =
-                    replayed.run.ok().filter(|run| run.is_complete()).map(|run| run.plan.outcome());
+                // Pruning may have taken its units, and a timed job stopped where the clock said.
+                let is_timed = job.question.as_ref().and_then(kinds::time_limit).is_some();
+                let run = replayed.run.ok().filter(|run| run.is_complete() && !is_timed);
+                let outcome = run.map(|run| run.plan.outcome());
                 audit.jobs_replayed += u64::from(outcome.is_some());
                 let differs = outcome.is_some_and(|outcome| outcome.ok() != job.outcome);
                 (differs || !replayed.contested.is_empty() || standings.taints(&job))
@@ -53,7 +54,11 @@ fn disagreement(record: &UnitRecord, standings: &Standings) -> Option<String> {
     let votes = standings.valid(&record.votes);
     let first = votes.first()?;
     let other = votes.iter().find(|vote| vote.answer != first.answer)?;
-    let (difference, _) = kinds::narrow(record.unit.as_ref()?, answer_of(first), answer_of(other));
+    let (difference, _) = kinds::narrow(
+        record.unit.as_ref().filter(|it| it.is_repeatable())?,
+        answer_of(first),
+        answer_of(other),
+    );
     Some(format!("{} and {} disagree on {difference}", first.worker, other.worker))
 }
 

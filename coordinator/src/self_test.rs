@@ -2,11 +2,14 @@
 
 use std::sync::LazyLock;
 
-use qfarm_proto::pb::{Answer, Counts, Ending, JoinRequest, Method, Task, Unit, Way};
+use qfarm_engine::search::{Aim, Batch, History, Probe, Score, Search};
+use qfarm_engine::{Control, InstructionSet};
+use qfarm_proto::pb::{Answer, Counts, Ending, JoinRequest, Method, Task, Unit, Way, answer};
 use qfarm_proto::{Invalid, Part};
 use qfarm_rules::{Board, Move, Player, Position, RULES_VERSION, WallSet};
 
 use crate::error::Error;
+use crate::kinds::analysis;
 
 /// Board, FEN and depth: jumps straight and sideways, walls that nearly seal a pawn in, a win, the
 /// last wall, and enough depth to use the table.
@@ -23,6 +26,17 @@ static EXPECTED: LazyLock<Vec<(Position, u32, u128)>> = LazyLock::new(|| {
         Some((position, depth, plain_perft(&position, depth)))
     };
     CASES.into_iter().filter_map(case).collect()
+});
+
+/// A search has no plain answer, so a worker's must be the coordinator's, node for node.
+static SEARCH: LazyLock<Option<(Task, Answer)>> = LazyLock::new(|| {
+    let position = EXPECTED.get(1)?.0;
+    let aim = Aim::Score { depth: 4, alpha: Score::MIN, beta: Score::MAX };
+    let probes = position.legal_moves().into_iter().last().map(|mv| Probe { mv, aim });
+    let batch = Batch { history: History::new(position), probes: probes.into_iter().collect() };
+    let findings = Search::repeatable(InstructionSet::best()).ok()?.answer(&batch, &Control::new());
+    let task = Task { unit: Some(analysis::unit_of(&batch, true)), cold: true, ..Task::default() };
+    Some((task, analysis::answer_of(findings.ok()?)))
 });
 
 fn plain_perft(position: &Position, depth: u32) -> u128 {
@@ -52,6 +66,10 @@ fn only_walls(position: Position) -> (Unit, u128) {
 pub(crate) fn tasks(methods: impl Iterator<Item = Method>) -> Vec<(Task, Answer)> {
     let mut tasks = Vec::new();
     for method in methods.filter(|&method| method != Method::Auto).take(16) {
+        if method == Method::Alphabeta {
+            tasks.extend(SEARCH.clone());
+            continue;
+        }
         let whole = |&(position, depth, nodes): &(Position, u32, u128)| {
             (Unit::count(method, depth, &[position]), nodes)
         };
@@ -72,7 +90,8 @@ pub(crate) fn tasks(methods: impl Iterator<Item = Method>) -> Vec<(Task, Answer)
     tasks
 }
 
-pub(crate) fn check(request: &JoinRequest) -> Result<(), Error> {
+/// A worker that has another version of the search keeps its other methods.
+pub(crate) fn check(request: &mut JoinRequest) -> Result<(), Error> {
     if request.rules_version != RULES_VERSION {
         return Err(Error::NotNow(format!(
             "the worker plays by version {} of the rules, and the coordinator by version \
@@ -87,7 +106,12 @@ pub(crate) fn check(request: &JoinRequest) -> Result<(), Error> {
         );
     }
     for (index, (task, expected)) in tasks.into_iter().enumerate() {
-        if request.self_test.get(index) != Some(&expected) {
+        let given = request.self_test.get(index);
+        if matches!(expected.kind, Some(answer::Kind::Findings(_)))
+            && given == Some(&Answer::default())
+        {
+            request.methods.retain(|&method| method != i32::from(Method::Alphabeta));
+        } else if given != Some(&expected) {
             let unit = task.unit.unwrap_or_default();
             return Err(Error::NotNow(format!("the worker failed its self-test, at {unit}")));
         }

@@ -68,6 +68,9 @@ impl Judge<'_> {
         let Some(&first) = votes.first() else {
             return want(Purpose::Answer, Way::First, &[]);
         };
+        if record.unit.as_ref().is_some_and(|unit| !unit.is_repeatable()) {
+            return Verdict::Settled(vec![first]);
+        }
         if votes.iter().any(|vote| vote.answer != first.answer) {
             return mismatch(&votes);
         }

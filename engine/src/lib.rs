@@ -16,6 +16,7 @@ mod control;
 mod instruction_set;
 mod pages;
 pub mod perft;
+pub mod search;
 
 pub use control::Control;
 pub use instruction_set::{InstructionSet, UnavailableInstructionSet};

@@ -3,6 +3,7 @@
 //!
 //! The `.proto` files are the interface for other programs. This crate is a part of `qfarm`.
 
+mod analysis;
 mod backoff;
 mod connection;
 mod json;
@@ -11,6 +12,7 @@ mod parts;
 mod question;
 mod unit;
 
+pub use analysis::{Game, MAX_LINES, MAX_REVIEWED_MOVES, words};
 pub use backoff::Backoff;
 pub use connection::{Connection, explain, is_transient};
 pub use names::{BUILD, check_worker_name, printable};

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::pb::{self, Ending, PartsUnit, Unit, unit};
 use crate::unit::MAX_DEPTH;
-use crate::{Invalid, printable};
+use crate::{Invalid, printable, words};
 
 /// The most parts in one unit.
 pub const MAX_PARTS: usize = 1 << 15;
@@ -41,10 +41,6 @@ impl Unit {
         let unit = PartsUnit { board, fen, depth, parts: parts.map(spelt).collect() };
         Unit { kind: Some(unit::Kind::Parts(unit)) }
     }
-}
-
-fn words(items: impl IntoIterator<Item = impl ToString>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
 }
 
 impl PartsUnit {

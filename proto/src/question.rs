@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use qfarm_rules::{Board, Position};
+use qfarm_rules::Position;
 
+use crate::analysis::position_of;
 use crate::pb::{self, Method, difference, outcome, question};
 use crate::unit::MAX_DEPTH;
 use crate::{Invalid, MAX_UNIT_SIZE};
@@ -38,15 +39,8 @@ impl TryFrom<&pb::PerftQuestion> for Perft {
     fn try_from(question: &pb::PerftQuestion) -> Result<Perft, Invalid> {
         let &pb::PerftQuestion { ref board, ref fen, depth, method, split, unit_size, total_only } =
             question;
-        let board = if board.is_empty() {
-            Board::STANDARD
-        } else {
-            board.parse().map_err(Invalid::because)?
-        };
-        let root = match fen.as_str() {
-            "" => Position::start(board, 10).map_err(Invalid::because)?,
-            fen => Position::from_fen(board, fen).map_err(|why| Invalid(format!("FEN: {why}")))?,
-        };
+        let root = position_of(board, fen)?;
+        let method = Method::try_from(method).ok().filter(|&method| method != Method::Alphabeta);
         if depth > MAX_DEPTH {
             return Err(Invalid(format!("the depth must be 0 to {MAX_DEPTH}, not {depth}")));
         }
@@ -61,7 +55,7 @@ impl TryFrom<&pb::PerftQuestion> for Perft {
         Ok(Perft {
             root,
             depth,
-            method: Method::try_from(method).map_err(|_| Invalid::because("unknown method"))?,
+            method: method.ok_or_else(|| Invalid::because("unknown method"))?,
             split: (split > 0).then_some(split),
             unit_size: (unit_size > 0).then_some(unit_size),
             total_only,
@@ -93,11 +87,23 @@ impl pb::Question {
         }
     }
 
+    /// Whether its units have one right answer each, and so can be checked.
+    pub fn is_repeatable(&self) -> bool {
+        match &self.kind {
+            Some(question::Kind::Analyze(analysis)) => analysis.repeatable,
+            Some(question::Kind::Review(review)) => review.repeatable,
+            _ => true,
+        }
+    }
+
     /// All that the question's job depends on, as bytes: its kind and their layout's version, then
     /// its own fields.
     pub fn key(&self) -> Result<Vec<u8>, Invalid> {
-        let Some(question::Kind::Perft(question)) = &self.kind else {
-            return Err(Invalid::because("the question is missing, or of an unknown kind"));
+        let question = match &self.kind {
+            Some(question::Kind::Perft(perft)) => perft,
+            Some(question::Kind::Analyze(analysis)) => return analysis.key(),
+            Some(question::Kind::Review(review)) => return review.key(),
+            None => return Err(Invalid::because("the question is missing, or of an unknown kind")),
         };
         let mut key = vec![b'p', 1];
         Perft::try_from(question)?.root.encode(&mut key);
@@ -109,38 +115,51 @@ impl pb::Question {
     }
 }
 
+/// Such as `the start of 9x9 with 10 walls`, or `'…' on 9x9`.
+pub(crate) fn describe(position: &Position) -> String {
+    let (board, walls) = (position.board(), position.walls_in_hand(position.turn()));
+    if Position::start(board, walls) == Ok(*position) {
+        format!("the start of {board} with {walls} walls")
+    } else {
+        format!("'{}' on {board}", position.fen())
+    }
+}
+
 /// Such as `perft 5 from the start of 9x9 with 10 walls`.
 impl fmt::Display for pb::Question {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(Ok(Perft { root, depth, .. })) =
-            self.kind.as_ref().map(|question::Kind::Perft(perft)| Perft::try_from(perft))
-        else {
-            return f.write_str("an unknown question");
-        };
-        let (board, walls) = (root.board(), root.walls_in_hand(root.turn()));
-        if Position::start(board, walls) == Ok(root) {
-            write!(f, "perft {depth} from the start of {board} with {walls} walls")
-        } else {
-            write!(f, "perft {depth} from '{}' on {board}", root.fen())
+        match (&self.kind, self.as_perft().map(Perft::try_from)) {
+            (_, Some(Ok(Perft { root, depth, .. }))) => {
+                write!(f, "perft {depth} from {}", describe(&root))
+            }
+            (Some(question::Kind::Analyze(analysis)), _) => analysis.fmt(f),
+            (Some(question::Kind::Review(review)), _) => review.fmt(f),
+            _ => f.write_str("an unknown question"),
         }
     }
 }
 
-/// The result in a word.
+/// The result in a word or three.
 impl fmt::Display for pb::Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.kind {
-            Some(outcome::Kind::Perft(perft)) => f.write_str(&crate::printable(&perft.nodes)),
-            None => f.write_str("unknown"),
-        }
+        f.write_str(&crate::printable(&match &self.kind {
+            Some(outcome::Kind::Perft(perft)) => perft.nodes.clone(),
+            Some(outcome::Kind::Analyze(pb::AnalyzeOutcome { depth, lines, .. })) => {
+                format!("{} at depth {depth}", lines.first().map_or("none", |it| it.first_move()))
+            }
+            Some(outcome::Kind::Review(_)) => "reviewed".into(),
+            None => "unknown".into(),
+        }))
     }
 }
 
 /// Such as `perft 1 from '…' on 9x9: 130 against 131`.
 impl fmt::Display for pb::Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(difference::Kind::Count(count)) = &self.kind else {
-            return f.write_str("a difference of an unknown kind");
+        let count = match &self.kind {
+            Some(difference::Kind::Count(count)) => count,
+            Some(difference::Kind::Search(text)) => return f.write_str(&crate::printable(text)),
+            None => return f.write_str("a difference of an unknown kind"),
         };
         let pb::CountDifference { board, fen, depth, first, second, part, between_methods } = count;
         let part = if part.is_empty() { String::new() } else { format!(", {part}") };
@@ -155,9 +174,19 @@ impl fmt::Display for pb::Difference {
 impl pb::Job {
     /// The job without its long lists.
     pub fn summary(mut self) -> pb::Job {
-        let outcomes = self.outcome.iter_mut().chain(&mut self.earlier_outcome);
-        for outcome::Kind::Perft(perft) in outcomes.flat_map(|outcome| &mut outcome.kind) {
-            perft.lines.clear();
+        let outcomes =
+            self.outcome.iter_mut().chain(&mut self.earlier_outcome).chain(&mut self.so_far);
+        for outcome in outcomes.flat_map(|outcome| &mut outcome.kind) {
+            match outcome {
+                outcome::Kind::Perft(perft) => perft.lines.clear(),
+                outcome::Kind::Analyze(analysis) => analysis.lines.truncate(1),
+                outcome::Kind::Review(review) => review.moves.clear(),
+            }
+        }
+        if let Some(question::Kind::Review(review)) =
+            self.question.as_mut().and_then(|it| it.kind.as_mut())
+        {
+            review.games.fill(pb::Game::default());
         }
         self.tally.iter_mut().for_each(|tally| tally.contributions.clear());
         self.mismatches.clear();

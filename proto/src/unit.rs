@@ -1,10 +1,10 @@
 //! Units and their answers.
 
-use qfarm_rules::{DecodeError, MoveSet, Position};
+use qfarm_rules::{DecodeError, Move, MoveSet, Position};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::Invalid;
-use crate::pb::{Answer, CountUnit, Counts, Method, Unit, answer, unit};
+use crate::pb::{Answer, CountUnit, Counts, Finding, Findings, Method, Unit, answer, unit};
+use crate::{Invalid, words};
 
 /// The most positions in one unit.
 pub const MAX_UNIT_SIZE: usize = 4096;
@@ -38,7 +38,7 @@ impl Unit {
     /// keeps the units of a job near each other on disk.
     ///
     /// For parts: `s`, the layout's version 1, the depth, and the hashes of the position and of the
-    /// parts.
+    /// parts. For a search: `n`, 1, and the hashes of the position and of the whole unit.
     pub fn key(&self) -> UnitKey {
         UnitKey(match &self.kind {
             Some(unit::Kind::Count(count)) => {
@@ -47,8 +47,14 @@ impl Unit {
                 [&header, first, &xxh3_128(&count.positions).to_be_bytes()].concat().into()
             }
             Some(unit::Kind::Parts(parts)) => parts.key().into(),
+            Some(unit::Kind::Search(search)) => search.key().into(),
             None => Box::default(),
         })
+    }
+
+    /// Whether it has one right answer. A search with a warm table does not.
+    pub fn is_repeatable(&self) -> bool {
+        !matches!(&self.kind, Some(unit::Kind::Search(search)) if !search.repeatable)
     }
 
     /// How many bytes it takes on the wire.
@@ -61,10 +67,11 @@ impl Unit {
         let count = match &self.kind {
             Some(unit::Kind::Count(count)) => count,
             Some(unit::Kind::Parts(parts)) => return parts.decode_parts().map(drop),
+            Some(unit::Kind::Search(search)) => return search.checked().map(drop),
             None => return Err(Invalid::because("the unit is missing, or of an unknown kind")),
         };
         let size = count.decode_positions()?.len();
-        if count.method() == Method::Auto
+        if !matches!(count.method(), Method::Tree | Method::Sets)
             || count.depth > MAX_DEPTH
             || !(1..=MAX_UNIT_SIZE).contains(&size)
         {
@@ -75,12 +82,17 @@ impl Unit {
 
     /// Checks that `answer` has the right shape, and could be true.
     pub fn check_answer(&self, answer: &Answer) -> Result<(), Invalid> {
-        let (Some(unit), Some(answer::Kind::Counts(counts))) = (&self.kind, &answer.kind) else {
-            return Err(Invalid::because("the answer is not of the unit's kind"));
-        };
-        let (depth, wanted, what) = match unit {
-            unit::Kind::Count(unit) => (unit.depth, unit.encodings().count(), "positions"),
-            unit::Kind::Parts(unit) => (unit.depth, unit.parts.len(), "parts"),
+        let (depth, wanted, what, counts) = match self.kind.as_ref().zip(answer.kind.as_ref()) {
+            Some((unit::Kind::Count(unit), answer::Kind::Counts(counts))) => {
+                (unit.depth, unit.encodings().count(), "positions", counts)
+            }
+            Some((unit::Kind::Parts(unit), answer::Kind::Counts(counts))) => {
+                (unit.depth, unit.parts.len(), "parts", counts)
+            }
+            Some((unit::Kind::Search(unit), answer::Kind::Findings(findings))) => {
+                return unit.variations(findings).map(drop);
+            }
+            _ => return Err(Invalid::because("the answer is not of the unit's kind")),
         };
         let greatest = (MoveSet::MAX_LEN as u128).checked_pow(depth);
         let Some(mut values) = counts.values() else {
@@ -111,6 +123,7 @@ impl std::fmt::Display for Unit {
         let count = match &self.kind {
             Some(unit::Kind::Count(count)) => count,
             Some(unit::Kind::Parts(parts)) => return parts.fmt(f),
+            Some(unit::Kind::Search(search)) => return search.fmt(f),
             None => return f.write_str("an unknown unit"),
         };
         let positions = count.decode_positions().unwrap_or_default();
@@ -161,6 +174,24 @@ impl Counts {
         let values = self.low.iter().zip(high);
         (!self.overflow)
             .then(|| values.map(|(&low, &high)| u128::from(high) << 64 | u128::from(low)))
+    }
+}
+
+impl Answer {
+    /// The answer to a search: for each probe its score, whether that is proven, its nodes and its
+    /// variation.
+    pub fn findings(findings: impl Iterator<Item = (i32, bool, u64, Vec<Move>)>) -> Answer {
+        let finding = |(score, proven, nodes, moves)| Finding {
+            score,
+            proven,
+            nodes,
+            variation: words(moves),
+        };
+        Answer {
+            kind: Some(answer::Kind::Findings(Findings {
+                findings: findings.map(finding).collect(),
+            })),
+        }
     }
 }
 

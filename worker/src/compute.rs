@@ -1,19 +1,24 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use qfarm_engine::perft::{CountError, Ending, Part, Sets, Tree};
+use qfarm_engine::search::{self, Aim, Batch, History, Probe, Score, Search};
 use qfarm_engine::{Control, InstructionSet};
-use qfarm_proto::pb::{self, Answer, CountUnit, Counts, Method, PartsUnit, Task, Way, unit};
+use qfarm_proto::pb::{
+    self, Answer, CountUnit, Counts, Method, PartsUnit, SearchProbe, SearchUnit, Task, Way, unit,
+};
 
-use crate::{Settings, WorkerError};
+use crate::Settings;
+use crate::tables::Tables;
 
 /// What this worker can compute.
-pub(crate) const METHODS: [Method; 2] = [Method::Tree, Method::Sets];
+pub(crate) const METHODS: [Method; 3] = [Method::Tree, Method::Sets, Method::Alphabeta];
 /// The terms of the sets method may take this much beside the tree's table: a share of the worker's
 /// memory, and no less than some bytes.
 const TERMS: (usize, usize) = (5, 48 << 20);
 
 pub(crate) struct Computer {
-    tree: Tree,
+    tables: Tables,
     sets: Sets,
     /// The size of the table that a cold task gets for itself.
     cold_memory: usize,
@@ -21,12 +26,12 @@ pub(crate) struct Computer {
 }
 
 impl Computer {
-    pub(crate) fn new(settings: &Settings) -> Result<Computer, WorkerError> {
+    pub(crate) fn new(settings: &Settings) -> Computer {
         let &Settings { memory, threads, instructions, .. } = settings;
-        let tree = Tree::new(memory, instructions);
-        let tree = tree.map_err(|error| WorkerError::Resources(error.to_string()))?;
         let sets = Sets::new((memory / TERMS.0).max(TERMS.1) / threads.max(1), instructions);
-        Ok(Computer { tree, sets, cold_memory: memory / 8 / threads.max(1), instructions })
+        let (tables, cold_memory) =
+            (Tables::new(memory, instructions), memory / 8 / threads.max(1));
+        Computer { tables, sets, cold_memory, instructions }
     }
 
     /// Runs on the current rayon pool. A panic costs the task, and not the worker.
@@ -34,6 +39,7 @@ impl Computer {
         let compute = || match task.unit.as_ref().and_then(|unit| unit.kind.as_ref()) {
             Some(unit::Kind::Count(unit)) => self.count(unit, task, control).map(Answer::from),
             Some(unit::Kind::Parts(unit)) => self.parts(unit, task, control).map(Answer::from),
+            Some(unit::Kind::Search(unit)) => self.search(unit, control),
             None => Err("this worker does not know that kind of unit".to_owned()),
         };
         catch_unwind(AssertUnwindSafe(compute)).unwrap_or_else(|panic| {
@@ -56,10 +62,14 @@ impl Computer {
         }
         // A small count must not pay for clearing a huge page.
         let memory = if unit.depth <= 4 { self.cold_memory.min(1 << 18) } else { self.cold_memory };
-        let cold = task.cold.then(|| Tree::new(memory, self.instructions));
-        let cold = cold.transpose().map_err(|error| error.to_string())?;
+        let tree = if task.cold {
+            Tree::new(memory, self.instructions).map(Arc::new)
+        } else {
+            self.tables.tree()
+        };
+        let tree = tree.map_err(|error| error.to_string())?;
         let count = if way == Way::First { Tree::count_each } else { Tree::recount_each };
-        as_counts(count(cold.as_ref().unwrap_or(&self.tree), &positions, unit.depth, control))
+        as_counts(count(&tree, &positions, unit.depth, control))
     }
 
     fn parts(&self, unit: &PartsUnit, task: &Task, control: &Control) -> Result<Counts, String> {
@@ -69,6 +79,37 @@ impl Computer {
         let count =
             if way_of(task)? == Way::First { Sets::count_parts } else { Sets::recount_parts };
         as_counts(count(&self.sets, &position, unit.depth, &parts, control))
+    }
+
+    fn search(&self, unit: &SearchUnit, control: &Control) -> Result<Answer, String> {
+        if unit.version != search::VERSION {
+            return Err(format!("this worker's search is {:?}", search::VERSION));
+        }
+        let (game, moves) = unit.checked().map_err(|error| error.to_string())?;
+        let mut history = History::new(game.start);
+        game.moves.iter().try_for_each(|&mv| history.play(mv)).map_err(|why| why.to_string())?;
+        let probes =
+            moves.into_iter().zip(&unit.probes).map(|(mv, probe)| Probe { mv, aim: aim_of(probe) });
+
+        let search = if unit.repeatable {
+            Search::repeatable(self.instructions).map(Arc::new)
+        } else {
+            self.tables.search()
+        };
+        let findings = search
+            .map_err(|error| error.to_string())?
+            .answer(&Batch { history, probes: probes.collect() }, control);
+        let findings = findings.map_err(|error| error.to_string())?.into_iter();
+        Ok(Answer::findings(
+            findings.map(|it| (it.score.value(), it.proven, it.nodes, it.variation)),
+        ))
+    }
+}
+
+fn aim_of(&SearchProbe { depth, alpha, beta, claim, budget, .. }: &SearchProbe) -> Aim {
+    match depth {
+        0 => Aim::Proof { claim: Score::new(claim), budget },
+        _ => Aim::Score { depth, alpha: Score::new(alpha), beta: Score::new(beta) },
     }
 }
 

@@ -2,6 +2,7 @@
 //! nothing that matters, apart from finished answers until they are acknowledged.
 //!
 //! - `compute`: one task to its answer.
+//! - `tables`: what is kept warm between tasks.
 //! - `pool`: the threads, and the tasks that the worker holds.
 //! - `session`: the talk with the coordinator.
 //!
@@ -10,6 +11,7 @@
 mod compute;
 mod pool;
 mod session;
+mod tables;
 
 use qfarm_engine::InstructionSet;
 

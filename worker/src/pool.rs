@@ -82,7 +82,7 @@ impl Pool {
     pub(crate) fn new(settings: &Settings) -> Result<Arc<Pool>, WorkerError> {
         Ok(Arc::new(Pool {
             threads: thread_pool(settings.threads)?,
-            computer: Computer::new(settings)?,
+            computer: Computer::new(settings),
             tasks: Mutex::default(),
             results_ready: Notify::new(),
         }))

@@ -1,5 +1,6 @@
 //! The kinds of measurement, for either method.
 
+use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
 use super::Row;
@@ -11,7 +12,7 @@ use crate::output::three_digits;
 /// Titanium gives up on perft 5 after 20 s. Where it finishes, that takes this many perft 4s.
 const PERFT_5_IN_PERFT_4S: u32 = 46;
 
-const MIDGAMES: [&str; 8] = [
+pub(super) const MIDGAMES: [&str; 8] = [
     "d4v h8v e1v d6h e4v b1v",
     "e2 g1v e3 g3h f1h e8 c2h e7 b1v d3v",
     "e2 e8 e3 g6h g7v f8 e4 f7 a2v g2h",
@@ -48,17 +49,25 @@ impl<'a> Count<'a> {
 
     /// With a new store on disk and new workers, which first answer the counts of `warm_up`.
     pub(super) async fn on_workers(self, workers: u32, warm_up: &[Count<'_>]) -> Result<Run> {
-        let store = tempfile::tempdir().map_err(Error::failed)?;
-        let (_coordinator, url) = Background::coordinator(store.path(), "127.0.0.1:0")?;
-        let worker = || {
-            Background::start(qfarm(["worker", "--threads", "1", "--coordinator", &url])?, "joined")
-        };
-        let _workers = (0..workers).map(|_| worker()).collect::<Result<Vec<_>>>()?;
+        let (_farm, url) = start_farm(workers)?;
         for count in warm_up {
             count.run(&["--coordinator", &url, "--verify"]).await?;
         }
         Ok(Run { peak_bytes: None, ..self.run(&["--coordinator", &url]).await? })
     }
+}
+
+/// A coordinator with a new store on disk and one-thread workers, which end with the first item; and
+/// its URL.
+pub(super) fn start_farm(workers: u32) -> Result<((Vec<Background>, TempDir), String)> {
+    let store = tempfile::tempdir().map_err(Error::failed)?;
+    let (coordinator, url) = Background::coordinator(store.path(), "127.0.0.1:0")?;
+    let mut processes = vec![coordinator];
+    for _ in 0..workers {
+        let worker = qfarm(["worker", "--threads", "1", "--coordinator", &url])?;
+        processes.push(Background::start(worker, "joined")?.0);
+    }
+    Ok(((processes, store), url))
 }
 
 /// What all parts of one run share.

@@ -4,6 +4,7 @@ mod load;
 mod measure;
 mod peer;
 mod process;
+mod search;
 mod sets;
 mod tree;
 
@@ -23,6 +24,7 @@ use crate::signals::Signals;
 Examples:
   qfarm bench
   qfarm bench --peer 'titanium perft {depth} {moves}' --only sets,midgames5
+  qfarm bench --search-peer 'titanium uci' --only search
 
 The peer's words split and quote as in a shell, but no shell runs. {moves} becomes one argument
 for each move, {fen} one argument. Its counts must equal qfarm's. Run on an idle machine.")]
@@ -30,7 +32,10 @@ pub(crate) struct Arguments {
     /// Another engine's perft command, to be timed beside qfarm
     #[arg(long, value_name = "COMMAND")]
     peer: Option<Peer>,
-    /// Run only these parts [default: all but midgames5, sets-scaling and load]
+    /// An engine that speaks Titanium's protocol, to search beside qfarm, such as 'titanium uci'
+    #[arg(long, value_name = "COMMAND")]
+    search_peer: Option<String>,
+    /// Run only these parts [default: all but midgames5, sets-scaling, search-farm and load]
     #[arg(long, value_name = "PART", value_delimiter = ',')]
     only: Vec<Part>,
     /// Time each command this often, and keep its best; the peer runs once at depth 5
@@ -51,6 +56,10 @@ enum Part {
     SetsScaling,
     /// The method that auto picks, beside both methods
     Auto,
+    /// Eight middle games searched for 2 s each, on one thread
+    Search,
+    /// The same analysed to one depth with no farm, one worker and two; takes some minutes
+    SearchFarm,
     /// Perft 5 and perft 1 by tree, on one thread
     Perft5,
     /// Eight middle games at depth 4 by tree, on one thread
@@ -121,10 +130,21 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
 }
 
 async fn measure(arguments: &Arguments) -> Result<Vec<Row>> {
-    let usual =
-        [Part::Perft5, Part::Midgames, Part::Threads, Part::Workers, Part::Sets, Part::Auto];
+    let usual = [
+        Part::Perft5,
+        Part::Midgames,
+        Part::Threads,
+        Part::Workers,
+        Part::Sets,
+        Part::Auto,
+        Part::Search,
+    ];
     let (peer, runs) = (arguments.peer.as_ref(), arguments.runs);
     let bench = Bench { peer, runs, yardstick: Default::default() };
+    let split = |text| {
+        shlex::split(text).ok_or_else(|| Error::usage("--search-peer: a quote is not closed"))
+    };
+    let search_peer = arguments.search_peer.as_deref().map(split).transpose()?;
     let mut rows = Vec::new();
     for part in if arguments.only.is_empty() { &usual[..] } else { &arguments.only } {
         if let Some(about) = part.to_possible_value().as_ref().and_then(|value| value.get_help()) {
@@ -134,6 +154,8 @@ async fn measure(arguments: &Arguments) -> Result<Vec<Row>> {
             Part::Sets => sets::depths(&bench).await?,
             Part::Midgames5 => sets::midgames(&bench).await?,
             Part::SetsScaling => sets::scaling(&bench).await?,
+            Part::Search => search::speed(search_peer.as_deref()).await?,
+            Part::SearchFarm => search::farm(&bench).await?,
             Part::Auto => sets::auto(&bench).await?,
             Part::Perft5 => tree::perft5(&bench).await?,
             Part::Midgames => tree::midgames(&bench).await?,

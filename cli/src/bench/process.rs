@@ -1,6 +1,6 @@
 //! Starting, timing and ending the processes of a benchmark.
 
-use std::io::{BufRead, BufReader, Read, Seek};
+use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -53,6 +53,25 @@ pub(super) async fn time(mut command: Command) -> Result<Run> {
     };
     let ran = tokio::task::spawn_blocking(run).await.map_err(Error::failed)?;
     ran.map_err(|why| Error::Failed(format!("cannot run {name}: {why}")))
+}
+
+/// Sends `input` to `command`, and returns what it prints up to its move or its end, and the time.
+pub(super) async fn converse(mut command: Command, input: String) -> Result<(String, Duration)> {
+    let name = command.get_program().display().to_string();
+    let talk = move || -> std::io::Result<(String, Duration)> {
+        let started = Instant::now();
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let (mut pipes, _process) =
+            (child.stdin.take().zip(child.stdout.take()), Background(Some(child)));
+        let (stdin, stdout) = pipes.as_mut().ok_or(std::io::ErrorKind::BrokenPipe)?;
+        stdin.write_all(input.as_bytes())?;
+        let lines = BufReader::new(stdout.take(64 << 20)).lines().map_while(Result::ok);
+        let output = lines.take_while(|line| !line.starts_with("bestmove")).collect::<Vec<_>>();
+        Ok((output.join("\n"), started.elapsed()))
+    };
+    let talked = tokio::task::spawn_blocking(talk).await.map_err(Error::failed)?;
+    talked.map_err(|why| Error::Failed(format!("cannot run {name}: {why}")))
 }
 
 /// A process in the background, which ends with this.

@@ -7,13 +7,13 @@ use qfarm_proto::pb::{
 use qfarm_proto::printable;
 use serde_json::json;
 
-use super::perft::{self, Shape};
+use super::asking::{print_id, report, report_so_far};
 use crate::error::{Error, Result};
-use crate::farm::{Farm, FarmOptions, with_farm};
+use crate::farm::{Farm, FarmOptions, with_farm, with_farm_or};
 use crate::follow::{checked_share, describe_checks, follow};
 use crate::options::priority;
 use crate::output::{date, note, percent, print, print_json, table};
-use crate::progress::describe_state;
+use crate::progress::{describe_state, share_done};
 use crate::resources::Resources;
 
 #[derive(Args)]
@@ -89,13 +89,13 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         _ => Resources::default(),
     };
     arguments.farm.check_store_exists()?;
-    with_farm(&arguments.farm, &resources, async |farm| {
+    let command = async |farm: &mut Farm| {
         let (id, action, priority) = match command {
             Command::List => return list(farm, json).await,
             Command::Show { job } => return show(&get(farm, job).await?, json),
             Command::Wait { job, .. } => {
                 let job = get(farm, job).await?;
-                return perft::report(&follow(farm, job).await?, Shape::Total, json);
+                return report(&follow(farm, job).await?, json);
             }
             Command::Pause { job } => (job, Action::Pause, None),
             Command::Resume { job } => (job, Action::Resume, None),
@@ -105,7 +105,9 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         };
         let job = control(farm, id, action, priority).await?;
         if action == Action::Resume && job.state() == JobState::Running && !farm.is_remote() {
-            note!("without a coordinator, a job runs only while a command waits: `qfarm jobs wait {id}`");
+            note!(
+                "without a coordinator, a job runs only while a command waits: `qfarm jobs wait {id}`"
+            );
         }
         match action {
             _ if json => print_json(&job),
@@ -114,8 +116,8 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
             Action::None => print(format_args!("job {id} has {} priority", job.priority())),
             _ => print(format_args!("job {id} is {}", job.state())),
         }
-    })
-    .await
+    };
+    with_farm_or(&arguments.farm, &resources, command, |so_far| report_so_far(so_far, json)).await
 }
 
 pub(crate) async fn verify(arguments: VerifyArguments) -> Result<()> {
@@ -130,20 +132,17 @@ pub(crate) async fn verify(arguments: VerifyArguments) -> Result<()> {
             return print_id(id, json);
         }
         let finished = follow(farm, job).await?;
-        perft::report(&finished, Shape::Total, json)?;
+        report(&finished, json)?;
         match (before, finished.job.outcome) {
-            (Some(before), Some(after)) if before != after => Err(Error::Difference(format!(
-                "the result of job {id} was wrong: {before} is corrected to {after}"
-            ))),
+            (Some(before), Some(after)) if before != after && finished.job.spent_ms == 0 => {
+                Err(Error::Difference(format!(
+                    "the result of job {id} was wrong: {before} is corrected to {after}"
+                )))
+            }
             _ => Ok(()),
         }
     })
     .await
-}
-
-/// What `--detach` prints.
-pub(crate) fn print_id(id: u64, json: bool) -> Result<()> {
-    if json { print_json(&json!({ "job": id })) } else { print(id) }
 }
 
 async fn get(farm: &mut Farm, id: u64) -> Result<Job> {
@@ -178,7 +177,7 @@ async fn list(farm: &mut Farm, json: bool) -> Result<()> {
         let done = if job.outcome.is_some() {
             "100%".into()
         } else {
-            percent(tally.units_done, tally.units)
+            share_done(job).map_or("-".into(), |(done, all)| percent(done, all))
         };
         [
             job.id.to_string(),
@@ -186,7 +185,7 @@ async fn list(farm: &mut Farm, json: bool) -> Result<()> {
             job.priority().to_string(),
             done,
             checked_share(&tally),
-            job.outcome.as_ref().map_or("-".into(), ToString::to_string),
+            job.outcome.as_ref().or(job.so_far.as_ref()).map_or("-".into(), ToString::to_string),
             job.question.clone().unwrap_or_default().to_string(),
         ]
     };
@@ -215,6 +214,7 @@ fn show(job: &Job, json: bool) -> Result<()> {
     facts.push(("Units", format!("{} of {} done", tally.units_done, tally.units)));
     facts.push(("Checked", describe_checks(job)));
     facts.extend(job.outcome.as_ref().map(|outcome| ("Result", outcome.to_string())));
+    facts.extend(job.so_far.as_ref().map(|outcome| ("So far", outcome.to_string())));
     facts.extend(
         job.earlier_outcome.as_ref().map(|outcome| ("Earlier result", outcome.to_string())),
     );

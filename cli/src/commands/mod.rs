@@ -1,8 +1,11 @@
 //! One module for each command: its arguments, and what it prints.
 
+pub(crate) mod analyze;
+pub(crate) mod asking;
 pub(crate) mod coordinator;
 pub(crate) mod jobs;
 pub(crate) mod perft;
+pub(crate) mod review;
 pub(crate) mod show;
 pub(crate) mod store;
 pub(crate) mod token;

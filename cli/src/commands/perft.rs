@@ -3,17 +3,15 @@
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qfarm_engine::perft::MAX_DEPTH;
-use qfarm_proto::pb::{Method, Priority, SubmitRequest, outcome, question};
+use qfarm_proto::pb::{Method, outcome, question};
 use qfarm_proto::{MAX_UNIT_SIZE, Perft, printable};
 use serde_json::json;
 
-use super::jobs::print_id;
-use crate::error::{Error, Result};
-use crate::farm::{FarmOptions, with_farm};
-use crate::follow::{Finished, describe_checks, follow};
-use crate::options::{PositionOptions, priority, up_to};
-use crate::output::{count_of, duration, magnitude, note, print, print_json};
-use crate::resources::Resources;
+use super::asking::{JobOptions, note_work, unknown_kind, with_work};
+use crate::error::Result;
+use crate::follow::Finished;
+use crate::options::{PositionOptions, up_to};
+use crate::output::{print, print_json};
 
 pub(crate) const PERFT_EXAMPLES: &str = "\
 Examples:
@@ -47,27 +45,16 @@ pub(crate) struct Arguments {
     /// Compute every unit a second way, and repeat the count by the other method if that is affordable
     #[arg(long)]
     verify: bool,
-    /// Print the job's id and return; needs --coordinator
-    #[arg(long)]
-    detach: bool,
-    /// The job's share of the workers: each step up gets 16 times as much
-    #[arg(long, value_parser = priority())]
-    priority: Option<Priority>,
     /// Start the units this many plies below the root [default: chosen]
     #[arg(long, value_name = "PLIES", value_parser = up_to(MAX_DEPTH))]
     split: Option<u32>,
     /// Put this many positions in each unit [default: chosen]
     #[arg(long, value_name = "N", value_parser = up_to(MAX_UNIT_SIZE as u32))]
     unit_size: Option<u32>,
-    /// Print one JSON document
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    job: JobOptions,
     #[command(flatten)]
     position: PositionOptions,
-    #[command(flatten)]
-    resources: Resources,
-    #[command(flatten)]
-    farm: FarmOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,62 +64,39 @@ pub(crate) enum Shape {
 }
 
 pub(crate) async fn run(arguments: Arguments, shape: Shape) -> Result<()> {
-    let Arguments { depth, method, split, unit_size, verify, detach, json, .. } = arguments;
-    let root = arguments.position.position(&arguments.line)?;
-    arguments.farm.check_detach(detach)?;
-    let total_only = shape == Shape::Total;
-    let request = SubmitRequest {
-        question: Some(Perft { root, depth, method, split, unit_size, total_only }.into()),
-        verify,
-        priority: arguments.priority.map(i32::from),
-    };
-    with_farm(&arguments.farm, &arguments.resources, async |farm| {
-        let job = farm.call(async |to| to.jobs().submit(request.clone()).await).await?;
-        if detach { print_id(job.id, json) } else { report(&follow(farm, job).await?, shape, json) }
-    })
-    .await
+    let Arguments { depth, method, split, unit_size, verify, ref job, .. } = arguments;
+    let (root, total_only) = (arguments.position.position(&arguments.line)?, shape == Shape::Total);
+    let question = Perft { root, depth, method, split, unit_size, total_only };
+    job.ask(question.into(), verify, |finished| report(finished, shape, job.json)).await
 }
 
 /// Prints a finished count.
 pub(crate) fn report(finished: &Finished, shape: Shape, json: bool) -> Result<()> {
-    let &Finished { ref job, units_reused, time } = finished;
+    let job = &finished.job;
     let (Some(question::Kind::Perft(question)), Some(outcome::Kind::Perft(outcome))) =
         (job.question.clone().and_then(|it| it.kind), job.outcome.clone().and_then(|it| it.kind))
     else {
-        return Err(Error::Failed(format!(
-            "job {} is of a kind that this qfarm does not know",
-            job.id
-        )));
+        return Err(unknown_kind(job));
     };
-    let tally = job.tally.clone().unwrap_or_default();
-
-    let (method, units) = (question.method(), count_of(tally.units, "unit"));
-    let nodes: f64 = outcome.nodes.parse().unwrap_or(0.0);
-    let how = match units_reused {
-        0 => format!("{}, {} nodes/s", duration(time), magnitude(nodes / time.as_secs_f64())),
-        all if all == tally.units => "answered from the store".into(),
-        some => format!("{some} of them from the store, {}", duration(time)),
-    };
-    note!("job {}: perft {} by {method}, {units}, {how}", job.id, question.depth);
-    if job.verify {
-        note!("checked: {}", describe_checks(job));
-    }
+    let method = question.method();
+    note_work(
+        finished,
+        &format!("perft {} by {method}", question.depth),
+        outcome.nodes.parse().unwrap_or(0.0),
+    );
 
     if json {
-        let agreed = tally.cross_check.filter(|check| check.agreed);
-        let mut document = json!({
+        let check = job.tally.as_ref().and_then(|tally| tally.cross_check);
+        let document = json!({
             "nodes": outcome.nodes,
             "depth": question.depth,
             "board": question.board,
             "fen": question.fen,
             "method": method.to_string(),
-            "job": job.id,
-            "units": tally.units,
-            "units_reused": units_reused,
-            "units_checked": tally.checked(),
-            "checked_by_method": agreed.map(|check| check.method().to_string()),
-            "seconds": time.as_secs_f64(),
         });
+        let mut document = with_work(document, finished);
+        document["checked_by_method"] =
+            json!(check.filter(|it| it.agreed).map(|it| it.method().to_string()));
         if shape == Shape::Divide {
             document["lines"] = json!(outcome.lines);
         }

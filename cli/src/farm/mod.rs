@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use qfarm_coordinator::Coordinator;
+use qfarm_proto::pb::GetRequest;
 use qfarm_proto::{Backoff, Connection, explain, is_transient};
 use qfarm_worker::{Order, WorkerError};
 use tokio::sync::watch;
@@ -16,6 +17,7 @@ use tonic::{Response, Status};
 
 pub(crate) use self::local::{StoreOptions, referee, serve_owner};
 use crate::error::{Error, Result};
+use crate::follow::Finished;
 use crate::output::note;
 use crate::resources::{Resources, host_name};
 use crate::security::{Credentials, TOKEN};
@@ -23,6 +25,8 @@ use crate::signals::Signals;
 
 /// How long a coordinator is waited for by a command that has no job there yet.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// How long an interrupted command waits to hear how far its job has got.
+const LAST_LOOK: Duration = Duration::from_millis(500);
 
 #[derive(Args)]
 pub(crate) struct FarmOptions {
@@ -75,6 +79,8 @@ pub(crate) struct Farm {
     links: u32,
     /// The job that is being waited for.
     job: Option<u64>,
+    /// That job as it was last seen, and when the wait for it began.
+    pub(crate) seen: Option<(Finished, Instant)>,
 }
 
 /// One connection, with all that this process runs for it.
@@ -134,6 +140,16 @@ pub(crate) async fn with_farm<T>(
     resources: &Resources,
     command: impl AsyncFnOnce(&mut Farm) -> Result<T>,
 ) -> Result<T> {
+    with_farm_or(options, resources, command, |_| Ok(())).await
+}
+
+/// The same. If it is interrupted while it waits for a job, `interrupted` gets that job as it stands.
+pub(crate) async fn with_farm_or<T>(
+    options: &FarmOptions,
+    resources: &Resources,
+    command: impl AsyncFnOnce(&mut Farm) -> Result<T>,
+    interrupted: impl FnOnce(&Finished) -> Result<()>,
+) -> Result<T> {
     let mut signals = Signals::catch()?;
     let mut farm = tokio::select! {
         farm = Farm::open(options, resources) => farm?,
@@ -143,7 +159,15 @@ pub(crate) async fn with_farm<T>(
         result = command(&mut farm) => Some(result),
         _ = signals.next() => None,
     };
-    let result = result.unwrap_or_else(|| Err(Error::Interrupted(farm.advice())));
+    let result = match result {
+        Some(result) => result,
+        None => farm
+            .last_look()
+            .await
+            .as_ref()
+            .map_or(Ok(()), interrupted)
+            .and(Err(Error::Interrupted(farm.advice()))),
+    };
     let closed = farm.link.close().await;
     result.and_then(|value| closed.map(|()| value))
 }
@@ -166,7 +190,7 @@ impl Farm {
                 (Place::Local(path), link)
             }
         };
-        Ok(Farm { place, worker, link, links: 0, job: None })
+        Ok(Farm { place, worker, link, links: 0, job: None, seen: None })
     }
 
     /// Makes a call, again and again if it fails on the way.
@@ -243,6 +267,17 @@ impl Farm {
     /// From now on the farm is waited for without end, and an interruption says what becomes of `job`.
     pub(crate) fn advise(&mut self, job: u64) {
         self.job = Some(job);
+    }
+
+    /// The job that was being waited for: as it is now, or else as it was last seen.
+    async fn last_look(&mut self) -> Option<Finished> {
+        let (seen, since) = self.seen.take()?;
+        let mut jobs = self.link.connection.jobs();
+        let fresh =
+            tokio::time::timeout(LAST_LOOK, jobs.get(GetRequest { id: seen.job.id, wait_ms: 0 }))
+                .await;
+        let job = fresh.ok().and_then(Result::ok).map_or(seen.job, Response::into_inner);
+        Some(Finished { job, time: since.elapsed(), ..seen })
     }
 
     fn advice(&self) -> String {

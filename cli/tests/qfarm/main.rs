@@ -1,9 +1,11 @@
 //! The program as its users meet it: real processes, on loopback and in temporary folders.
 
 mod access;
+mod analysis;
 mod checks;
 mod control;
 mod counting;
+mod engine;
 mod faults;
 mod harness;
 mod methods;

@@ -62,9 +62,11 @@ fn the_store_and_the_export_of_format_2() {
     for store in ["--store opened", "--store imported"] {
         assert_eq!(sandbox.json(&format!("store import old.jsonl {store}"))["added"], 0);
         let audit = sandbox.json(&format!("store check {store}"));
-        assert_eq!((&audit["jobs_replayed"], &audit["problem_count"]), (&3.into(), &0.into()));
+        assert_eq!((&audit["jobs_replayed"], &audit["problem_count"]), (&5.into(), &0.into()));
         let jobs = sandbox.json(&format!("jobs {store}"));
         assert_eq!(jobs["jobs"][1]["tally"]["cross_check"]["agreed"], true);
+        assert_eq!(sandbox.json(&format!("jobs wait 4 {store}"))["depth"], 3);
+        assert_eq!(sandbox.json(&format!("jobs wait 5 {store}"))["games"][0]["winner"], 2);
         // Without its job, a question is answered from its units.
         sandbox.run(&format!("jobs remove 1 {store}")).succeeded();
         for (question, nodes) in [

@@ -1,6 +1,9 @@
 //! The kinds of job. This is all that the scheduler knows of them.
 
+pub(crate) mod analysis;
 mod perft;
+
+use std::time::Duration;
 
 use qfarm_proto::pb::{
     Answer, CrossCheck, Difference, Failure, Method, Outcome, Question, Unit, question, unit,
@@ -15,7 +18,8 @@ pub(crate) trait Plan: Send {
     /// How many units it has asked for. Absorbing an answer may raise this.
     fn unit_count(&self) -> u32;
 
-    /// Units with close numbers should be those that gain most from sharing a table.
+    /// Units with close numbers should be those that gain most from sharing a table. A plan may
+    /// forget a unit that it has absorbed.
     fn unit(&self, index: u32) -> Unit;
 
     fn role(&self, _index: u32) -> Role {
@@ -33,6 +37,31 @@ pub(crate) trait Plan: Send {
 
     /// Called once every unit that it has asked for is absorbed.
     fn outcome(&self) -> Result<Outcome, Failure>;
+
+    /// Whether it has its outcome, and no use for the units that are still out.
+    fn has_ended(&self) -> bool {
+        false
+    }
+
+    /// Whether it asks for a few units at a time, so that none should queue behind another.
+    fn waits_for_answers(&self) -> bool {
+        false
+    }
+
+    /// Names for what a worker's table would hold after the unit, and for the wider region of that.
+    fn kin(&self, _index: u32) -> Option<[u64; 2]> {
+        None
+    }
+
+    /// How many steps are done and how many there are, if its units are no measure of that.
+    fn steps(&self) -> (u64, u64) {
+        (0, 0)
+    }
+
+    /// The outcome if it were to end now.
+    fn so_far(&self) -> Option<Outcome> {
+        None
+    }
 
     /// How far another method is in repeating the outcome.
     fn cross_check(&self) -> Option<CrossCheck> {
@@ -60,11 +89,19 @@ pub(crate) enum Role {
 /// chosen: first the one to run, and then any whose outcome would do. Or the limit that it is past.
 pub(crate) fn settle_question(
     question: &Question,
+    verify: bool,
     offered: impl Fn(Method) -> bool,
 ) -> Result<Vec<Question>, Invalid> {
+    let only = |kind| Ok(vec![Question { kind: Some(kind) }]);
     match &question.kind {
         Some(question::Kind::Perft(perft)) => {
             Ok(perft::settle(perft.try_into()?, offered)?.into_iter().map(Question::from).collect())
+        }
+        Some(question::Kind::Analyze(asked)) => {
+            only(question::Kind::Analyze(analysis::settle_analysis(asked, verify)?))
+        }
+        Some(question::Kind::Review(asked)) => {
+            only(question::Kind::Review(analysis::settle_review(asked, verify)?))
         }
         None => Err(Invalid::because("the question is missing, or of an unknown kind")),
     }
@@ -82,6 +119,8 @@ pub(crate) fn plan(
         Some(question::Kind::Perft(perft)) => {
             perft::plan(perft.try_into().map_err(invalid)?, verify, memory)
         }
+        Some(question::Kind::Analyze(asked)) => analysis::plan_analysis(asked).map_err(invalid),
+        Some(question::Kind::Review(asked)) => analysis::plan_review(asked).map_err(invalid),
         None => Err(invalid(Invalid::because("the question is of an unknown kind"))),
     }
 }
@@ -96,14 +135,24 @@ pub(crate) fn may_ask(question: Option<&Question>, unit: &Unit) -> bool {
             (unit.decode_positions().unwrap_or_default().first().copied(), unit.depth)
         }
         Some(unit::Kind::Parts(unit)) => (unit.position().ok(), unit.depth),
-        None => return false,
+        _ => return false,
     };
     Perft::try_from(perft).ok().zip(position).is_some_and(|(it, at)| perft::may_ask(&it, at, depth))
 }
 
 /// Where two answers to `unit` differ, and the smaller unit to ask next in search of the cause.
 pub(crate) fn narrow(unit: &Unit, first: &Answer, second: &Answer) -> (Difference, Option<Unit>) {
-    unit.kind.as_ref().and_then(|unit| perft::narrow(unit, first, second)).unwrap_or_default()
+    let narrowed = unit.kind.as_ref().and_then(|unit| match unit {
+        unit::Kind::Search(unit) => Some((analysis::narrow(unit, first, second)?, None)),
+        unit => perft::narrow(unit, first, second),
+    });
+    narrowed.unwrap_or_default()
+}
+
+/// After how long the job for `question` ends with what it has [so far](Plan::so_far).
+pub(crate) fn time_limit(question: &Question) -> Option<Duration> {
+    let Some(question::Kind::Analyze(analysis)) = &question.kind else { return None };
+    (analysis.time_ms > 0).then(|| Duration::from_millis(analysis.time_ms))
 }
 
 /// One step in narrowing a dispute: a single unit, of which only the verdict matters.

@@ -108,15 +108,21 @@ impl Scheduler {
             return Ok(if same { Receipt::Stored } else { Receipt::Refused });
         }
 
+        if !unit.is_repeatable() && !earlier.is_empty() {
+            self.reconsider(ticket.into())?;
+            return Ok(Receipt::Unneeded);
+        }
         let agrees = earlier.iter().all(|vote| *answer_of(vote) == answer);
         let author = earlier.first().map(|vote| vote.worker.clone());
         let unconfirmed = earlier.iter().all(|vote| Some(&vote.worker) == author.as_ref());
         match author {
-            None => record.spot_check |= self.draw_spot_check(&worker, ticket.job),
+            None if unit.is_repeatable() => {
+                record.spot_check |= self.draw_spot_check(&worker, ticket.job)
+            }
             Some(author) if agrees && unconfirmed && author != worker => {
                 self.change_standing(&author, |standing| standing.confirmed += 1)?;
             }
-            Some(_) => {}
+            _ => {}
         }
         record.unit = Some(unit);
         record.votes.push(Vote {
@@ -227,6 +233,7 @@ impl Scheduler {
         let method = run.plan.method();
         let has_other = |name: &str| self.roster.has_other(name, method);
         contested.extend(run.catch_up(&self.store, &self.standings, &has_other)?);
+        run.affinity.last_change = Some(self.clock.now);
         if run.is_complete() {
             self.finish(job);
         } else if run.plan.dispute().is_some() {

@@ -52,7 +52,9 @@ impl Scheduler {
             })
         };
         let new: Vec<Vote> = theirs.votes.into_iter().filter(is_new).collect();
-        if new.is_empty() {
+        // Of two searches with warm tables, neither is wrong.
+        if new.is_empty() || !unit.is_repeatable() && !self.standings.valid(&ours.votes).is_empty()
+        {
             return Ok(Merge::Known);
         }
         if let Some(here) = self.standings.valid(&ours.votes).first()
@@ -73,13 +75,17 @@ impl Scheduler {
     fn import_job(&mut self, mut theirs: Job, in_doubt: bool) -> Result<Merge, Error> {
         let question = theirs.question.clone().unwrap_or_default();
         if let Some(ours) = self.store.job_for(&question)? {
+            let has_one_outcome =
+                question.is_repeatable() && kinds::time_limit(&question).is_none();
             let finding = |job: &Job| match job.state() {
                 JobState::Disputed => Some("disputed".to_owned()),
                 _ => job.outcome.as_ref().map(ToString::to_string),
             };
             return Ok(match (finding(&ours), finding(&theirs)) {
                 (Some(here), Some(there))
-                    if ours.outcome != theirs.outcome && !self.standings.taints(&theirs) =>
+                    if ours.outcome != theirs.outcome
+                        && has_one_outcome
+                        && !self.standings.taints(&theirs) =>
                 {
                     Merge::Conflict(format!("{question}: {here} in the store, {there} in the file"))
                 }

@@ -25,9 +25,10 @@ const UNWATCHED: Duration = Duration::from_secs(3);
 impl Active {
     /// The record, with the progress made since it was last saved.
     pub(super) fn snapshot(&self) -> Job {
+        let job = Job { spent_ms: self.spent.as_millis() as u64, ..self.record.clone() };
         match self.run.as_ref().filter(|run| run.dispute.is_none()) {
-            Some(run) => Job { tally: Some(run.tally()), ..self.record.clone() },
-            None => self.record.clone(),
+            Some(run) => Job { tally: Some(run.tally()), so_far: run.plan.so_far(), ..job },
+            None => job,
         }
     }
 }
@@ -56,8 +57,11 @@ impl Scheduler {
     /// The job that answers a request, or is to. A dispute is never passed over.
     fn job_for(&self, request: &SubmitRequest) -> Result<Job, Error> {
         let offered = |method| !self.roster.is_orphaned(method);
-        let questions =
-            kinds::settle_question(&request.question.clone().unwrap_or_default(), offered)?;
+        let questions = kinds::settle_question(
+            &request.question.clone().unwrap_or_default(),
+            request.verify,
+            offered,
+        )?;
         let mut known = Vec::new();
         for question in &questions {
             known.push(self.store.job_for(question)?.map(|job| self.record(job.id)).transpose()?);
@@ -75,8 +79,10 @@ impl Scheduler {
 
     /// Whether `job` has an outcome that stands, and that is checked as well as is asked and can be.
     fn answers(&self, job: &Job, request: &SubmitRequest) -> bool {
-        let is_checked =
-            |tally: &Tally| tally.checked_by_another == tally.units && tally.cross_check.is_some();
+        let is_count = job.question.as_ref().is_some_and(|it| it.as_perft().is_some());
+        let is_checked = |tally: &Tally| {
+            tally.checked_by_another == tally.units && (tally.cross_check.is_some() || !is_count)
+        };
         job.state() == JobState::Done
             && !self.standings.taints(job)
             && (!request.verify || job.tally.as_ref().is_some_and(is_checked))
@@ -92,6 +98,11 @@ impl Scheduler {
             Action::None => {}
             Action::Resume if state == JobState::Done => {}
             Action::Resume => self.resume(job, verify)?,
+            Action::Verify if job.question.as_ref().is_some_and(|it| !it.is_repeatable()) => {
+                return Err(Error::NotNow(format!(
+                    "job {id} searched with warm tables, which nobody can replay: ask again with --verify"
+                )));
+            }
             Action::Verify => self.resume(job, true)?,
             Action::Pause | Action::Cancel if state.has_ended() => {
                 return Err(Error::NotNow(format!("job {id} has ended: it is {state}")));
@@ -197,9 +208,9 @@ impl Scheduler {
             standings: self.standings.clone(),
             workers: dependable.map(|session| session.name.clone()).collect(),
         });
-        let load = self.last_load;
+        let (load, spent) = (self.last_load, Duration::from_millis(record.spent_ms));
         let active =
-            Active { record, run: None, load, service, last_watched: now, last_saved: now };
+            Active { record, run: None, load, service, spent, last_watched: now, last_saved: now };
         self.active.insert(id, active);
     }
 
@@ -257,7 +268,13 @@ impl Scheduler {
             (None, Ok(outcome)) => {
                 let earlier_outcome = job.earlier_outcome.clone().filter(|it| *it != outcome);
                 let state = JobState::Done.into();
-                self.end(Job { state, outcome: Some(outcome), earlier_outcome, ..job });
+                self.end(Job {
+                    state,
+                    outcome: Some(outcome),
+                    earlier_outcome,
+                    so_far: None,
+                    ..job
+                });
             }
         }
     }
@@ -270,7 +287,12 @@ impl Scheduler {
 
     pub(super) fn end_disputed(&mut self, id: JobId, difference: Difference) {
         if let Some(job) = self.active.get(&id).map(Active::snapshot) {
-            self.end(Job { state: JobState::Disputed.into(), dispute: Some(difference), ..job });
+            self.end(Job {
+                state: JobState::Disputed.into(),
+                dispute: Some(difference),
+                so_far: None,
+                ..job
+            });
         }
     }
 

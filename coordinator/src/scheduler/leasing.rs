@@ -6,6 +6,7 @@ use std::time::Duration;
 use qfarm_proto::pb::{Failure, JobState, Priority, Task, Ticket, Unit};
 use qfarm_store::StoreError;
 
+use super::affinity::Preference;
 use super::answers::Open;
 use super::leases::Lease;
 use super::queue::Need;
@@ -102,14 +103,17 @@ impl Scheduler {
         let (method, holding) = (run.plan.method(), self.leases.holding(id));
         // Towards a job's end, leave the other workers their share.
         let share = run.queue.len().min(LEASES_PER_JOB) / self.roster.sessions.len();
-        let has_its_share = holding.units_of(active.record.id) >= share.max(4 * session.threads);
+        let least = session.threads * if run.plan.waits_for_answers() { 1 } else { 4 };
+        let has_its_share = holding.units_of(active.record.id) >= share.max(least);
         if has_its_share || !session.methods.contains(&method) {
             return None;
         }
         run.queue.needs().find(|need| {
             let may_duplicate =
                 holding.units.len() < session.threads && !need.holders.contains(&id);
-            (need.holders.is_empty() || may_duplicate) && self.roster.suits(session, need, method)
+            (need.holders.is_empty() || may_duplicate)
+                && self.roster.suits(session, need, method)
+                && self.preference(run, need, id) != Preference::Wait
         })
     }
 
@@ -121,7 +125,15 @@ impl Scheduler {
         need: &Need,
         urgent: bool,
     ) -> Result<Option<Task>, Error> {
-        let Some(index) = self.run_mut(job).and_then(|run| run.queue.take(need, id)) else {
+        let preference = self.run(job).map(|run| self.preference(run, need, id));
+        let taken = self.run_mut(job).and_then(|run| match preference {
+            Some(Preference::Unit(index)) => {
+                run.affinity.note(run.plan.kin(index), id);
+                run.queue.take_unit(need, id, index)
+            }
+            _ => run.queue.take(need, id),
+        });
+        let Some(index) = taken else {
             return Ok(None);
         };
         let unit = UnitId { job, index };

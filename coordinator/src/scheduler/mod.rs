@@ -6,6 +6,7 @@
 //! Invariant: each unsettled unit of a loaded job is leased, or is in the job's queue. Queues may
 //! hold stale entries, so a unit is judged again from the store before it is leased.
 
+mod affinity;
 mod answers;
 mod import;
 mod jobs;
@@ -18,6 +19,7 @@ mod run;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod timekeeping;
 mod workers;
 
 use std::collections::BTreeMap;
@@ -76,6 +78,8 @@ struct Active {
     load: u64,
     /// Workers' seconds that it has had, divided by its priority's weight.
     service: f64,
+    /// How much of its time limit it has used.
+    spent: Duration,
     last_watched: Duration,
     last_saved: Duration,
 }
@@ -117,7 +121,8 @@ impl Scheduler {
     }
 
     pub(crate) fn set_clock(&mut self, clock: Clock) {
-        self.clock = clock;
+        let before = std::mem::replace(&mut self.clock, clock);
+        self.keep_time(clock.now.saturating_sub(before.now));
     }
 
     /// Acts on deadlines. Call it a few times a second.

@@ -73,6 +73,22 @@ impl Queue {
                 (start, if in_use { start.midpoint(end) } else { start })
             }
         };
+        self.remove(need, session, start, index)
+    }
+
+    /// The units that have `need`, in order.
+    pub(super) fn units(&self, need: &Need) -> impl Iterator<Item = u32> {
+        self.waiting.get(need).into_iter().flatten().flat_map(|(&start, &end)| start..end)
+    }
+
+    /// Takes one of the [`units`](Queue::units).
+    pub(super) fn take_unit(&mut self, need: &Need, session: SessionId, index: u32) -> Option<u32> {
+        let (&start, _) = self.waiting.get(need)?.range(..=index).next_back()?;
+        self.remove(need, session, start, index)
+    }
+
+    fn remove(&mut self, need: &Need, session: SessionId, start: u32, index: u32) -> Option<u32> {
+        let ranges = self.waiting.get_mut(need)?;
         let end = ranges.remove(&start)?;
         ranges
             .extend([(start, index), (index + 1, end)].into_iter().filter(|(from, to)| from < to));

@@ -7,6 +7,7 @@ use std::time::Duration;
 use qfarm_proto::pb::{Answer, Difference, Failure, Question, Tally, Vote};
 use qfarm_store::{Records, StoreError};
 
+use super::affinity::Affinity;
 use super::queue::{Need, Queue};
 use super::{JobId, tally};
 use crate::kinds::{self, Plan, Role};
@@ -27,6 +28,7 @@ pub(crate) struct Run {
     pub(super) pace: Option<Duration>,
     /// The smallest difference so far, while the plan is a probe into a dispute.
     pub(super) dispute: Option<Difference>,
+    pub(super) affinity: Affinity,
     settled: Vec<bool>,
     absorbed: u32,
     tally: Tally,
@@ -48,6 +50,7 @@ impl Run {
             troubles: BTreeMap::new(),
             pace: None,
             dispute: None,
+            affinity: Affinity::default(),
             settled: Vec::new(),
             absorbed: 0,
             tally: Tally::default(),
@@ -60,7 +63,7 @@ impl Run {
     }
 
     pub(crate) fn is_complete(&self) -> bool {
-        self.absorbed == self.plan.unit_count()
+        self.absorbed == self.plan.unit_count() || self.plan.has_ended()
     }
 
     /// Whether a unit must be computed both ways.
@@ -75,7 +78,8 @@ impl Run {
 
     pub(super) fn tally(&self) -> Tally {
         let (nodes, cross_check) = (self.plan.nodes().to_string(), self.plan.cross_check());
-        Tally { nodes, cross_check, ..self.tally.clone() }
+        let (steps_done, steps) = self.plan.steps();
+        Tally { nodes, cross_check, steps, steps_done, ..self.tally.clone() }
     }
 
     /// `want`, with what this unit has been through.
@@ -114,7 +118,8 @@ impl Run {
         has_other: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<u32>, StoreError> {
         let (mut due, mut answers) = (BinaryHeap::new(), Vec::new());
-        let mut contested = Vec::new();
+        // A unit that is found later may be one that this job has asked twice.
+        let (is_loading, mut contested) = (self.settled.is_empty(), Vec::new());
         loop {
             let new = self.settled.len() as u32..self.plan.unit_count();
             self.settled.resize(new.end as usize, false);
@@ -135,7 +140,7 @@ impl Run {
                         Verdict::Wanted(want) => self.queue.push(self.need(index, want), index),
                         Verdict::Settled(votes) => {
                             tally::add_unit(&mut self.tally, role, &votes);
-                            self.tally.units_reused += u64::from(role == Role::Own);
+                            self.tally.units_reused += u64::from(is_loading && role == Role::Own);
                             due.push(Reverse((votes[0].sequence, index, answers.len())));
                             answers.push(answer_of(votes[0]).clone());
                         }

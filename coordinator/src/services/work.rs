@@ -22,11 +22,11 @@ impl Work for Services {
     }
 
     async fn join(&self, request: Request<JoinRequest>) -> Reply<JoinReply> {
-        let request = request.into_inner();
+        let mut request = request.into_inner();
         if request.name == REFEREE && !self.inside {
             return Err(Status::invalid_argument(format!("the name {REFEREE} is taken")));
         }
-        self_test::check(&request).inspect_err(|why| {
+        self_test::check(&mut request).inspect_err(|why| {
             tracing::warn!(
                 "worker {} is turned away: {why}",
                 qfarm_proto::printable(&request.name)

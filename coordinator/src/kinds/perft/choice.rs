@@ -37,9 +37,9 @@ pub(crate) fn settle(
     let mut jobs = match perft.method {
         Method::Tree => vec![tree],
         Method::Sets => vec![sets, divided],
-        Method::Auto if is_shaped => vec![tree],
-        Method::Auto if offered(Method::Sets) && prefers_sets() => vec![sets, divided, tree],
-        Method::Auto => vec![tree, sets, divided],
+        _ if is_shaped => vec![tree],
+        _ if offered(Method::Sets) && prefers_sets() => vec![sets, divided, tree],
+        _ => vec![tree, sets, divided],
     };
     jobs.dedup();
     Ok(jobs)

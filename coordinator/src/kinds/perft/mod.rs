@@ -22,7 +22,7 @@ use super::Plan;
 pub(super) fn plan(perft: Perft, verify: bool, memory: usize) -> Result<Box<dyn Plan>, Failure> {
     let own = match perft.method {
         Method::Sets => parts::plan(perft, memory)?,
-        Method::Tree | Method::Auto => Box::new(positions::plan_tree(perft, memory)?),
+        _ => Box::new(positions::plan_tree(perft, memory)?),
     };
     if !verify {
         return Ok(own);
@@ -45,7 +45,8 @@ pub(super) fn may_ask(perft: &Perft, position: Position, depth: u32) -> bool {
 
 /// The counts of an answer, unless one overflowed.
 fn counts_of(answer: &Answer) -> Option<impl Iterator<Item = u128>> {
-    answer.kind.as_ref().and_then(|answer::Kind::Counts(counts)| counts.values())
+    let Some(answer::Kind::Counts(counts)) = &answer.kind else { return None };
+    counts.values()
 }
 
 /// The total and its divide, from a count for each position of `split`.

@@ -186,7 +186,8 @@ impl<'w> Planner<'w> {
         let mut entries = Vec::with_capacity(open.len());
         while let Some(entry) = open.pop() {
             let has_room = entries.len() + open.len() < MOST_PARTS;
-            match (has_room && entry.time > batch_time).then(|| self.pieces(&entry.part)).flatten() {
+            match (has_room && entry.time > batch_time).then(|| self.pieces(&entry.part)).flatten()
+            {
                 Some(pieces) => {
                     let pieces = pieces.into_iter().map(|piece| (piece, entry.factor));
                     open.extend(self.entries(pieces.collect()));

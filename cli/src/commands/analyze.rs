@@ -1,0 +1,129 @@
+//! `analyze`: the best moves of a position.
+
+use std::time::Duration;
+
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use qfarm_engine::search::MAX_DEPTH;
+use qfarm_proto::pb::{AnalyzeQuestion, Question, outcome, question};
+use qfarm_proto::{MAX_LINES, printable};
+use serde_json::json;
+
+use super::asking::{JobOptions, note_work, unknown_kind, with_work};
+use crate::error::Result;
+use crate::follow::Finished;
+use crate::lines;
+use crate::options::{PositionOptions, from_one_to, parse_nodes, parse_time};
+use crate::output::{magnitude, note, print, print_json, table};
+
+const DEFAULT_TIME: Duration = Duration::from_secs(10);
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  qfarm analyze e2 e8 e3 e7 --depth 12
+  qfarm analyze --fen 'd4f4e7 / a2a8 / e4 e6 / 7 8 / 2' --time 8h --lines 5
+  qfarm analyze --board 5x3 --walls 3 --until-stable --json
+
+It ends at the first limit that it meets, or after 10 s if none is given. Ctrl-C prints the last whole
+depth. The same command again resumes, and one with a higher limit carries on from what is known.
+Scores are in hundredths of a step for the side to move.")]
+pub(crate) struct Arguments {
+    /// Moves to play first, after any --moves
+    #[arg(value_name = "MOVE")]
+    line: Vec<String>,
+    /// End at this depth, in plies, 1 to 64
+    #[arg(long, value_name = "N", value_parser = from_one_to(MAX_DEPTH), allow_negative_numbers = true)]
+    depth: Option<u32>,
+    /// End after about this many nodes, such as 500000 or 2G
+    #[arg(long, value_name = "N", value_parser = parse_nodes, allow_negative_numbers = true)]
+    nodes: Option<u64>,
+    /// End after this time, such as 90s, 20m or 8h
+    #[arg(long, value_parser = parse_time, allow_hyphen_values = true)]
+    time: Option<Duration>,
+    /// End once only one move can still turn out best
+    #[arg(long)]
+    until_stable: bool,
+    /// How many of the best moves get a score; fewer go deeper
+    #[arg(long, value_name = "K", default_value = "3", value_parser = from_one_to(MAX_LINES))]
+    lines: u32,
+    /// How to search
+    #[arg(long, default_value = "alphabeta", value_parser = PossibleValuesParser::new(["alphabeta"]))]
+    method: String,
+    /// Start every unit from an empty table, and have it replayed exactly
+    #[arg(long)]
+    verify: bool,
+    #[command(flatten)]
+    job: JobOptions,
+    #[command(flatten)]
+    position: PositionOptions,
+}
+
+pub(crate) async fn run(arguments: Arguments) -> Result<()> {
+    let Arguments { depth, nodes, mut time, until_stable, lines, .. } = arguments;
+    let game = arguments.position.game(&arguments.line)?;
+    if depth.is_none() && nodes.is_none() && time.is_none() && !until_stable {
+        note!("with no limit given, the analysis takes {} s", DEFAULT_TIME.as_secs());
+        time = Some(DEFAULT_TIME);
+    }
+    let question = AnalyzeQuestion {
+        game: Some((&game).into()),
+        lines,
+        depth: depth.unwrap_or(0),
+        nodes: nodes.unwrap_or(0),
+        time_ms: time.map_or(0, |time| time.as_millis() as u64),
+        until_stable,
+        ..AnalyzeQuestion::default()
+    };
+    question.checked_game().map_err(crate::error::Error::usage)?;
+    let question = Question { kind: Some(question::Kind::Analyze(question)) };
+    arguments.job.ask(question, arguments.verify, |it| report(it, arguments.job.json)).await
+}
+
+/// Prints the last whole depth of an analysis.
+pub(crate) fn report(finished: &Finished, json: bool) -> Result<()> {
+    let job = &finished.job;
+    let (Some(question::Kind::Analyze(question)), Some(outcome::Kind::Analyze(analysis))) = (
+        job.question.clone().and_then(|it| it.kind),
+        job.outcome.clone().or(job.so_far.clone()).and_then(|it| it.kind),
+    ) else {
+        return Err(unknown_kind(job));
+    };
+    let best =
+        analysis.lines.first().map(|line| line.first_move()).ok_or_else(|| unknown_kind(job))?;
+    let searched = job.tally.as_ref().map(|tally| tally.nodes.as_str()).unwrap_or_default();
+    let nodes = searched.parse().unwrap_or(0.0);
+    note_work(finished, &format!("depth {}, {} nodes", analysis.depth, magnitude(nodes)), nodes);
+
+    if json {
+        let position = question.checked_game().map_err(|_| unknown_kind(job))?.end();
+        let document = json!({
+            "best": best,
+            "lines": analysis.lines.iter().map(lines::to_json).collect::<Vec<_>>(),
+            "depth": analysis.depth,
+            "contenders": analysis.contenders,
+            "nodes": searched,
+            "board": position.board().to_string(),
+            "fen": position.fen(),
+            "method": "alphabeta",
+            "version": question.version,
+        });
+        return print_json(&with_work(document, finished));
+    }
+    let header = ["MOVE", "SCORE", "COMPLEXITY", "DEPTH", "VARIATION"].map(String::from);
+    let rows = analysis.lines.iter().map(|line| {
+        let (complexity, depth) = (line.complexity.to_string(), line.depth.to_string());
+        [
+            lines::variation(line, 1),
+            lines::score(line),
+            complexity,
+            depth,
+            lines::variation(line, usize::MAX),
+        ]
+    });
+    print(format_args!(
+        "{}\nbestmove {}",
+        table(std::iter::once(header).chain(rows)),
+        printable(best)
+    ))
+}

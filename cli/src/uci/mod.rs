@@ -1,0 +1,223 @@
+//! `engine`: the search behind a protocol in the style of UCI, with no farm and no store.
+
+mod go;
+mod input;
+mod thinking;
+
+use std::sync::Arc;
+
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use qfarm_engine::InstructionSet;
+use qfarm_engine::search::{History, Search};
+use qfarm_proto::{MAX_LINES, printable};
+use qfarm_rules::{Board, MAX_WALLS, Player, Position};
+
+use self::go::Go;
+use self::input::Input;
+use self::thinking::Thinking;
+use crate::error::{Error, Result};
+use crate::options::{from_one_to, up_to};
+use crate::output::print;
+use crate::resources::parse_size;
+
+const MAX_THREADS: u32 = 1024;
+const MAX_HASH_MIB: u32 = 1 << 20;
+
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  printf 'position startpos moves e2 e8\\ngo movetime 500\\n' | qfarm engine
+
+Commands: uci (or ugi), isready, setoption, ucinewgame, position, go, stop, quit.")]
+pub(crate) struct Arguments {
+    /// The protocol on standard input and output
+    #[arg(long, default_value = "uci", value_parser = PossibleValuesParser::new(["uci"]))]
+    protocol: String,
+    /// The board: 2 to 9 files by 3 to 9 ranks
+    #[arg(long, value_name = "WxH", default_value = "9x9")]
+    board: Board,
+    /// Walls in each hand at the start, 0 to 20
+    #[arg(long, value_name = "N", default_value = "10", value_parser = up_to(MAX_WALLS.into()))]
+    walls: u32,
+    /// How many threads search
+    #[arg(long, value_name = "N", default_value = "1", value_parser = from_one_to(MAX_THREADS))]
+    threads: u32,
+    /// The most memory for the table, taken as needed
+    #[arg(long, value_name = "SIZE", default_value = "256M", value_parser = parse_size)]
+    memory: u64,
+    /// Vector instructions: auto, portable, sse2, sse4.2, avx2, avx512 or neon
+    #[arg(long, value_name = "NAME", env = "QFARM_SIMD", default_value = "auto")]
+    simd: InstructionSet,
+}
+
+#[derive(Clone, Copy)]
+struct Settings {
+    board: Board,
+    walls: u8,
+    threads: usize,
+    memory: usize,
+    lines: usize,
+    instructions: InstructionSet,
+}
+
+struct Engine {
+    settings: Settings,
+    /// `None` after a position that was refused: a move for the one before would be worse than none.
+    history: Option<History>,
+    /// Kept from move to move, and made anew when it is next needed.
+    search: Option<Arc<Search>>,
+    thinking: Option<Thinking>,
+}
+
+/// A controller that has gone is noticed at the end of its input.
+fn say(line: impl std::fmt::Display) {
+    let _ = print(line);
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<()> {
+    let &Arguments { board, walls, threads, memory, simd: instructions, .. } = arguments;
+    let settings = Settings {
+        board,
+        walls: walls as u8,
+        threads: threads as usize,
+        memory: memory as usize,
+        lines: 1,
+        instructions,
+    };
+    let mut engine = Engine { settings, history: None, search: None, thinking: None };
+    engine.set_position("startpos").map_err(Error::Usage)?;
+    let mut input = Input::from_stdin();
+    while let Some(line) = input.next() {
+        let (command, rest) = line.split_once(' ').unwrap_or((&line, ""));
+        if matches!(command, "ucinewgame" | "uginewgame" | "setoption" | "position" | "go") {
+            engine.thinking.take().into_iter().for_each(|it| it.wait(&mut input));
+        }
+        if let Err(why) = engine.obey(command, rest) {
+            say(format_args!("info string error: {}", printable(&why)));
+        }
+        if command == "quit" {
+            break;
+        }
+    }
+    engine.thinking.into_iter().for_each(Thinking::finish);
+    Ok(())
+}
+
+impl Engine {
+    fn obey(&mut self, command: &str, rest: &str) -> Result<(), String> {
+        match command {
+            "" => {}
+            "uci" | "ugi" => self.introduce(command),
+            "isready" => say("readyok"),
+            "ucinewgame" | "uginewgame" => {
+                self.search = None;
+                self.set_position("startpos")?;
+            }
+            "setoption" => self.set_option(rest)?,
+            "position" => self.set_position(rest)?,
+            "go" => self.go(rest).inspect_err(|_| {
+                if !rest.starts_with("perft") {
+                    say("bestmove (none)")
+                }
+            })?,
+            "query" => self.query(rest)?,
+            "stop" | "quit" => self.thinking.take().into_iter().for_each(|it| it.obey(command)),
+            _ => return Err(format!("there is no command {command}")),
+        }
+        Ok(())
+    }
+
+    fn introduce(&self, protocol: &str) {
+        let Settings { board, walls, threads, memory, .. } = self.settings;
+        say(format_args!(
+            "id name qfarm {}\nid author the qfarm project\n\
+             option name Threads type spin default {threads} min 1 max {MAX_THREADS}\n\
+             option name Hash type spin default {} min 1 max {MAX_HASH_MIB}\n\
+             option name MultiPV type spin default 1 min 1 max {MAX_LINES}\n\
+             option name Board type string default {board}\n\
+             option name Walls type spin default {walls} min 0 max {MAX_WALLS}\n\
+             {protocol}ok",
+            env!("CARGO_PKG_VERSION"),
+            (memory >> 20).max(1),
+        ));
+    }
+
+    fn set_option(&mut self, text: &str) -> Result<(), String> {
+        let named = text.strip_prefix("name ").and_then(|rest| rest.split_once(" value "));
+        let (name, value) = named.ok_or("it is: setoption name NAME value VALUE")?;
+        let number = |most: u32| {
+            from_one_to(most)(value).map(|it| it as usize).map_err(|why| format!("{name}: {why}"))
+        };
+        match name.to_ascii_lowercase().as_str() {
+            "threads" => self.settings.threads = number(MAX_THREADS)?,
+            "multipv" => self.settings.lines = number(MAX_LINES)?,
+            "hash" => (self.settings.memory, self.search) = (number(MAX_HASH_MIB)? << 20, None),
+            "board" => {
+                self.settings.board = value.parse().map_err(|why| format!("{name}: {why}"))?;
+                self.set_position("startpos")?;
+            }
+            "walls" => {
+                self.settings.walls =
+                    up_to(MAX_WALLS.into())(value).map_err(|why| format!("{name}: {why}"))? as u8;
+                self.set_position("startpos")?;
+            }
+            _ => return Err(format!("there is no option {name}")),
+        }
+        Ok(())
+    }
+
+    fn set_position(&mut self, text: &str) -> Result<(), String> {
+        self.history = None;
+        let (start, moves) = text.split_once("moves").unwrap_or((text, ""));
+        let Settings { board, walls, .. } = self.settings;
+        let start = match start.strip_prefix("fen ") {
+            Some(fen) => Position::from_fen(board, fen).map_err(|why| format!("FEN: {why}"))?,
+            None if start.trim() == "startpos" => {
+                Position::start(board, walls).map_err(|why| why.to_string())?
+            }
+            None => return Err("it is: position startpos|fen FEN [moves MOVE…]".into()),
+        };
+        let mut history = History::new(start);
+        for mv in { start }.play_line(moves).map_err(|why| why.to_string())? {
+            history.play(mv).map_err(|why| why.to_string())?;
+        }
+        self.history = Some(history);
+        Ok(())
+    }
+
+    fn history(&self) -> Result<&History, &'static str> {
+        self.history.as_ref().ok_or("the last position was refused")
+    }
+
+    fn go(&mut self, text: &str) -> Result<(), String> {
+        let (history, settings) = (self.history()?.clone(), self.settings);
+        let go = Go::parse(text, history.position().turn());
+        if !go.ignored.is_empty() {
+            say(format_args!("info string error: go ignores {}", printable(&go.ignored.join(" "))));
+        }
+        let search = match self.search.take() {
+            Some(search) => search,
+            None => Arc::new(
+                Search::new(settings.memory, settings.instructions)
+                    .map_err(|why| why.to_string())?,
+            ),
+        };
+        self.search = Some(search.clone());
+        self.thinking = Some(Thinking::start(go, history, settings, search));
+        Ok(())
+    }
+
+    /// What a controller that does not know the rules asks under `ugi`.
+    fn query(&self, what: &str) -> Result<(), String> {
+        let position = self.history()?.position();
+        let response = match (what, position.winner()) {
+            ("p1turn", _) => (position.turn() == Player::One).to_string(),
+            ("gameover", winner) => winner.is_some().to_string(),
+            ("result", winner) => winner.map_or("none".into(), |it| format!("p{}win", it.number())),
+            _ => return Err("it is: query p1turn|gameover|result".into()),
+        };
+        say(format_args!("response {response}"));
+        Ok(())
+    }
+}

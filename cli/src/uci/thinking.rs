@@ -1,0 +1,161 @@
+//! A search or a count that runs while more commands are read.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use qfarm_engine::Control;
+use qfarm_engine::perft::{Costs, CountError, Sets, Tree};
+use qfarm_engine::search::{Analysis, History, Line, Options, Report, Search};
+use qfarm_proto::words;
+use qfarm_rules::{Move, Position};
+
+use super::go::Go;
+use super::input::Input;
+use super::{Settings, say};
+
+pub(super) struct Thinking {
+    control: Control,
+    /// Dropped to let an infinite search give its move.
+    release: Option<Sender<()>>,
+    is_count: bool,
+    thread: JoinHandle<()>,
+}
+
+impl Thinking {
+    pub(super) fn start(
+        go: Go,
+        history: History,
+        settings: Settings,
+        search: Arc<Search>,
+    ) -> Thinking {
+        let (control, (release, released)) = (Control::new(), mpsc::channel::<()>());
+        let (own_control, release) = (control.clone(), go.infinite.then_some(release));
+        let is_count = go.perft.is_some();
+        let thread = std::thread::spawn(move || match go.perft {
+            Some(depth) => divide(history.position(), depth, settings, &own_control),
+            None => {
+                let best = analyse(&go, history, settings, &search, &own_control);
+                let _ = released.recv();
+                say(format_args!("bestmove {}", best.map_or("(none)".into(), |mv| mv.to_string())));
+            }
+        });
+        Thinking { control, release, is_count, thread }
+    }
+
+    /// A script that asks for a count and then quits wants the count.
+    fn is_ended_by(&self, command: &str) -> bool {
+        command == "stop" || command == "quit" && !self.is_count
+    }
+
+    /// For `stop` and `quit`.
+    pub(super) fn obey(self, command: &str) {
+        if self.is_ended_by(command) {
+            self.control.cancel();
+        }
+        self.finish();
+    }
+
+    /// Like [`Thinking::finish`], but a command further on in `input` may end it sooner.
+    pub(super) fn wait(self, input: &mut Input) {
+        while self.release.is_none() && !self.thread.is_finished() {
+            if input.ahead().any(|command| self.is_ended_by(command)) {
+                self.control.cancel();
+                break;
+            }
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        self.finish();
+    }
+
+    /// Waits for its end, unless it would have none.
+    pub(super) fn finish(self) {
+        if let Some(release) = self.release {
+            self.control.cancel();
+            drop(release);
+        }
+        let _ = self.thread.join();
+    }
+}
+
+/// The first move of the last line that was shown.
+fn analyse(
+    go: &Go,
+    history: History,
+    settings: Settings,
+    search: &Search,
+    control: &Control,
+) -> Option<Move> {
+    let (started, mut options) = (Instant::now(), Options::default());
+    (options.lines, options.splits) = (settings.lines, settings.threads > 1);
+    (options.depth, options.nodes) =
+        (go.depth.unwrap_or(options.depth), go.nodes.unwrap_or(options.nodes));
+    let mut analysis = Analysis::new(history, options)
+        .inspect_err(|over| say(format_args!("info string {over}")))
+        .ok()?;
+    let (soft, hard) = go.time.unwrap_or((Duration::MAX, Duration::MAX));
+    std::thread::scope(|scope| {
+        let (running, ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            let _ = ended.recv_timeout(hard);
+            control.cancel();
+        });
+        search.run(&mut analysis, settings.threads, control, |report| {
+            (1..)
+                .zip(&report.lines)
+                .for_each(|(rank, line)| tell(report, rank, line, started.elapsed()));
+            if started.elapsed() > soft {
+                control.cancel();
+            }
+        });
+        drop(running);
+    });
+    Some(analysis.report()?.lines.first()?.mv)
+}
+
+fn tell(report: &Report, rank: usize, line: &Line, time: Duration) {
+    let score = match line.score.plies() {
+        Some(plies) => format!("mate {}", plies.div_ceil(2) as i32 * line.score.value().signum()),
+        None => format!("cp {}", line.score.value()),
+    };
+    let (depth, nodes, variation) = (report.depth, report.nodes, words(&line.variation));
+    let (rate, time) = ((nodes as f64 / time.as_secs_f64()) as u64, time.as_millis());
+    say(format_args!(
+        "info depth {depth} multipv {rank} score {score} nodes {nodes} nps {rate} time {time} pv {variation}"
+    ));
+}
+
+fn divide(position: &Position, depth: u32, settings: Settings, control: &Control) {
+    let Settings { memory, instructions, .. } = settings;
+    let count = || -> Result<Vec<(Move, u128)>, Box<dyn std::error::Error + Send + Sync>> {
+        let (tree, sets) = (Tree::new(memory, instructions)?, Sets::new(memory, instructions));
+        let line = |mv: Move| -> Result<_, CountError> {
+            let (child, depth) = (position.after(mv), depth - 1);
+            let costs = Costs::new(&child, depth);
+            Ok((
+                mv,
+                if costs.sets < costs.tree {
+                    sets.count(&child, depth, control)
+                } else {
+                    tree.count(&child, depth, control)
+                }?,
+            ))
+        };
+        let moves = position.legal_moves().into_iter().filter(|_| depth > 0);
+        Ok(rayon::ThreadPoolBuilder::new()
+            .num_threads(settings.threads)
+            .build()?
+            .install(|| moves.map(line).collect::<Result<_, _>>())?)
+    };
+    let total = count().and_then(|lines| {
+        let total =
+            lines.iter().try_fold(u128::from(depth == 0), |total, line| total.checked_add(line.1));
+        lines.iter().for_each(|(mv, nodes)| say(format_args!("{mv}: {nodes}")));
+        Ok(total.ok_or(CountError::Overflow)?)
+    });
+    match total {
+        Ok(total) => say(format_args!("\nNodes searched: {total}")),
+        Err(why) => say(format_args!("info string error: {why}")),
+    }
+}

@@ -1,0 +1,225 @@
+//! `analyze` and `review`.
+
+use std::collections::HashMap;
+use std::fs;
+
+use qfarm_rules::Position;
+use serde_json::Value;
+
+use crate::harness::{Sandbox, eventually};
+
+const MIDGAME: &str = "e2 g1v e3 g3h f1h e8 c2h e7 b1v d3v";
+const GAME: &str = "e2 e8 e3 e7 e4 e6 e3v d6h e5 e4 h3h c2v";
+
+fn units(export: &[Value]) -> HashMap<String, &Value> {
+    let records = export.iter().filter_map(|entry| entry.get("answers"));
+    records.map(|record| (record["unit"].to_string(), &record["votes"])).collect()
+}
+
+#[test]
+fn the_table_and_the_json_show_the_same_ranked_lines() {
+    let sandbox = Sandbox::new();
+    let analysis = sandbox.json(&format!("analyze --depth 7 --lines 4 {MIDGAME}"));
+    let lines = analysis["lines"].as_array().unwrap();
+    assert!(lines.len() == 4 && analysis["best"] == lines[0]["move"], "{analysis}");
+    assert!(lines.is_sorted_by_key(|line| -line["score"].as_i64().unwrap()));
+    for line in lines {
+        assert!(line["depth"] == 7 && line["proven"].is_null() && line["complexity"] != 0);
+        let moves: Vec<&str> =
+            line["pv"].as_array().unwrap().iter().flat_map(Value::as_str).collect();
+        assert_eq!(line["move"], moves[0]);
+        Position::default().play_line(&format!("{MIDGAME} {}", moves.join(" "))).unwrap();
+    }
+    let again = sandbox.run(&format!("analyze {MIDGAME} --depth 7 --lines 4"));
+    assert!(again.err.contains("answered from the store"), "{again:?}");
+    assert_eq!(again.out.lines().count(), 6);
+    assert!(again.out.ends_with(&format!("bestmove {}\n", analysis["best"].as_str().unwrap())));
+    sandbox.run("store check").succeeded();
+}
+
+#[test]
+fn wins_and_losses_are_proven() {
+    let sandbox = Sandbox::new();
+    // Published: Player 1 wins 4x3 with three walls, and loses it with two.
+    for (walls, proven) in [(3, "win"), (2, "loss")] {
+        let analysis = sandbox.json(&format!("analyze --board 4x3 --walls {walls} --depth 40"));
+        let best = &analysis["lines"][0];
+        assert!(best["proven"] == proven && best["complexity"] == 0, "{analysis}");
+    }
+    let race = sandbox.run("analyze --fen ' / / e7 a9 / 0 0 / 1' --lines 1").succeeded();
+    assert!(race.contains("win in 3") && race.ends_with("bestmove e8\n"), "{race}");
+}
+
+#[test]
+fn more_depth_carries_on_and_history_is_part_of_the_question() {
+    let sandbox = Sandbox::new();
+    let first = sandbox.json("analyze --depth 8 e2 e8 a1h");
+    // Before the last wall, nothing can repeat.
+    let deeper = sandbox.json("analyze --depth 9 d1 d9 e1 e9 e2 e8 a1h");
+    assert!(deeper["units_reused"] == first["units"] && deeper["units"] != first["units"]);
+    let shuffled = sandbox.json("analyze --depth 8 e2 e8 a1h d8 d2 e8 e2");
+    assert!(shuffled["fen"] == first["fen"] && shuffled["units_reused"] == 0, "{shuffled}");
+}
+
+#[test]
+fn a_killed_analysis_repeats_no_unit_and_with_verify_ends_the_same() {
+    for verify in ["", "--verify"] {
+        let sandbox = Sandbox::new();
+        let command = format!("analyze --depth 15 {verify} {MIDGAME}");
+        let mut run = sandbox.start(&format!("{command} --threads 1"));
+        eventually("the store to be held", || sandbox.path("home").exists().then_some(()));
+        let acknowledged = sandbox.progress(1, "", 40);
+        run.kill();
+        let before = sandbox.export("");
+
+        let resumed = sandbox.json(&command);
+        let reused = resumed["units_reused"].as_u64().unwrap();
+        assert!((acknowledged..resumed["units"].as_u64().unwrap()).contains(&reused), "{resumed}");
+        let after = sandbox.export("");
+        let after = units(&after);
+        assert!(units(&before).iter().all(|(unit, votes)| after[unit][0] == votes[0]));
+        let computations = 1 + usize::from(!verify.is_empty());
+        assert!(after.values().all(|votes| votes.as_array().unwrap().len() == computations));
+        if !verify.is_empty() {
+            let unbroken = sandbox.json(&format!("{command} --no-store --threads 3"));
+            assert_eq!(
+                [&resumed["lines"], &resumed["nodes"]],
+                [&unbroken["lines"], &unbroken["nodes"]]
+            );
+            assert_eq!(resumed["units_checked"], resumed["units"]);
+        }
+    }
+}
+
+#[test]
+fn ctrl_c_prints_the_last_whole_depth() {
+    let sandbox = Sandbox::new();
+    let mut run = sandbox.start(&format!("analyze --time 8h --json --threads 1 {MIDGAME}"));
+    let shown: u64 = run.log_after("depth ").split(',').next().unwrap().parse().unwrap();
+    run.signal("INT");
+    let ended = run.wait();
+    ended.refused(130, "the same command carries on");
+    let so_far: Value = serde_json::from_str(&ended.out).unwrap();
+    assert!(so_far["depth"].as_u64().unwrap() >= shown && so_far["best"].is_string(), "{so_far}");
+    assert!(sandbox.json("jobs show 1")["spent_ms"].as_u64().unwrap() > 0);
+}
+
+#[test]
+fn limits_on_time_and_nodes_end_with_a_result() {
+    let sandbox = Sandbox::new();
+    let farm = sandbox.coordinator("");
+    let _workers = ["a", "b"].map(|name| sandbox.worker(&farm, name));
+    let id = sandbox.run(&format!("analyze --time 1s --detach {}", farm.at)).succeeded();
+    assert!(
+        sandbox.run(&format!("jobs wait {id} {}", farm.at)).succeeded().contains("\nbestmove ")
+    );
+    assert!(
+        sandbox.json(&format!("jobs show {id} {}", farm.at))["spent_ms"].as_u64() >= Some(1000)
+    );
+    sandbox.run(&format!("verify {id} {}", farm.at)).refused(2, "ask again with --verify");
+
+    let limited = sandbox.run(&format!("analyze --nodes 300k --verify {MIDGAME} {}", farm.at));
+    assert!(limited.err.contains("replayed exactly by another worker"), "{limited:?}");
+    let outcome = &sandbox.json(&format!("jobs show 2 {}", farm.at))["outcome"]["analyze"];
+    assert!((30_000..=300_000).contains(&outcome["nodes"].as_u64().unwrap()), "{outcome}");
+    sandbox.run(&format!("store check {}", farm.at)).succeeded();
+}
+
+#[test]
+fn a_false_finding_is_outvoted_and_an_illegal_one_refused() {
+    let sandbox = Sandbox::new();
+    let truth = sandbox.json("analyze --depth 2 --verify --store s");
+    sandbox.run("jobs remove 1 --store s").succeeded();
+    let forge = |field: &str, value: Value| {
+        let mut entries = sandbox.export("--store s");
+        let record = entries.iter_mut().find_map(|entry| entry.get_mut("answers")).unwrap();
+        let mut vote = record["votes"][0].take();
+        (vote["answer"]["findings"]["findings"][0][field], vote["worker"]) = (value, "liar".into());
+        record["votes"] = vec![vote].into();
+        let lines: Vec<String> = entries.iter().map(Value::to_string).collect();
+        fs::write(sandbox.path("lies.jsonl"), lines.join("\n")).unwrap();
+        sandbox.run("store import lies.jsonl")
+    };
+    forge("variation", "e5".into()).refused(2, "the variation of");
+    forge("nodes", 123_456.into()).succeeded();
+    let checked = sandbox.run("analyze --depth 2 --verify --json");
+    assert!(checked.err.contains("worker liar was outvoted"), "{checked:?}");
+    assert_eq!(checked.json()["lines"], truth["lines"]);
+}
+
+#[test]
+fn a_review_marks_mistakes_in_every_form() {
+    let sandbox = Sandbox::new();
+    let title = "</script><img src=x onerror=alert(1)> at the club";
+    // Player 1 steps aside where it could win at once.
+    let spoiled = "1. e2 d9 2. e3 c9 3. e4 b9 4. e5 a9 5. e6 a8 6. e7 a7 7. e8 a6 8. e7";
+    fs::write(sandbox.path("games.txt"), format!("{title}\r\n{GAME} 1-0\r\n{spoiled}\r\n"))
+        .unwrap();
+    let review = sandbox.json("review games.txt --depth 4 --html page.html");
+    let games = review["games"].as_array().unwrap();
+    assert_eq!(
+        [&games[0]["title"], &games[0]["final_fen"]],
+        [title, "h3d6 / c2e3 / e5 e4 / 8 8 / 1"]
+    );
+    let last = &games[1]["moves"][14];
+    assert_eq!(
+        [&last["move"], &last["best"], &last["best_proven"], &last["mistake"]],
+        ["e7", "e9", "win", "blunder"]
+    );
+    for mv in games.iter().flat_map(|game| game["moves"].as_array().unwrap()) {
+        assert!(
+            mv["loss"].as_i64() >= Some(0) && (mv["move"] != mv["best"] || mv["loss"] == 0),
+            "{mv}"
+        );
+    }
+
+    let page = fs::read_to_string(sandbox.path("page.html")).unwrap();
+    assert!(page.contains("at the club") && !page.contains("<img") && !page.contains("http:"));
+    let table = sandbox.run("review games.txt --depth 4");
+    assert!(
+        table.out.contains("e7??") && table.err.contains("answered from the store"),
+        "{table:?}"
+    );
+    assert!(sandbox.run("jobs wait 1").succeeded().contains("Game 2"));
+    assert!(sandbox.run("jobs").succeeded().contains("review of 2 games, to depth 4"));
+}
+
+#[test]
+fn a_killed_review_resumes() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("game.txt"), GAME).unwrap();
+    let mut run = sandbox.start("review game.txt --depth 11 --verify --threads 1");
+    eventually("the store to be held", || sandbox.path("home").exists().then_some(()));
+    let acknowledged = sandbox.progress(1, "", 50);
+    run.kill();
+    let resumed = sandbox.json("review game.txt --depth 11 --verify");
+    assert!(resumed["units_reused"].as_u64().unwrap() >= acknowledged);
+    assert_eq!(
+        resumed["games"],
+        sandbox.json("review game.txt --depth 11 --verify --no-store")["games"]
+    );
+}
+
+#[test]
+fn bad_input_is_refused_with_its_reason() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("game.txt"), GAME).unwrap();
+    fs::write(sandbox.path("typo.txt"), GAME.replace("d6h", "d6g")).unwrap();
+    for (line, reason) in [
+        ("analyze --depth 0", "1 to 64"),
+        ("analyze --time soon", "90s"),
+        ("analyze --time -1s", "90s"),
+        ("analyze --nodes 0", "such as 500000"),
+        ("analyze --lines 134", "1 to 133"),
+        ("analyze e2 e7", "ply 2"),
+        ("analyze --fen ' / / e9 e2 / 1 1 / 2'", "the game is over: Player 1 has won"),
+        ("review nowhere.txt", "nowhere.txt: No such file"),
+        ("review typo.txt", "typo.txt: line 1: ply 8: d6g is not a move"),
+        ("review game.txt --html game.txt", "would overwrite"),
+        ("review game.txt --html no/page.html", "cannot write no/page.html"),
+    ] {
+        let ended = sandbox.run(line);
+        ended.refused(2, reason);
+        assert_eq!(ended.out, "");
+    }
+}

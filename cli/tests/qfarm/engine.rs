@@ -1,0 +1,108 @@
+//! `engine`, as a controller talks to it.
+
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use qfarm_rules::Position;
+
+use crate::harness::QFARM;
+
+struct Engine(Child, Lines<BufReader<ChildStdout>>);
+
+impl Engine {
+    fn start() -> Engine {
+        let mut command = Command::new(QFARM);
+        command.env_clear().arg("engine").stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        Engine(child, lines)
+    }
+
+    /// Sends `input`, and reads up to the first line that starts with `last`.
+    fn ask(&mut self, input: &str, last: &str) -> Vec<String> {
+        write!(self.0.stdin.as_ref().unwrap(), "{input}\r\n").unwrap();
+        let mut lines: Vec<String> = Vec::new();
+        while !lines.last().is_some_and(|line| line.starts_with(last)) {
+            lines.push(self.1.next().unwrap().unwrap());
+        }
+        lines
+    }
+
+    fn best_move(&mut self, input: &str) -> String {
+        self.ask(input, "bestmove ").pop().unwrap()["bestmove ".len()..].to_owned()
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+#[test]
+fn the_move_is_the_top_line_of_the_last_depth() {
+    let mut engine = Engine::start();
+    assert!(engine.ask("uci", "uciok").iter().any(|line| line.starts_with("option name MultiPV")));
+    engine.ask("ugi", "ugiok");
+    let options = "setoption name MultiPV value 3\nsetoption name Threads value 2";
+    let lines =
+        engine.ask(&format!("{options}\nposition startpos moves e2 e8\ngo depth 12"), "bestmove");
+    let [.., top, _, third, best] = &lines[..] else { unreachable!() };
+    assert!(top.starts_with("info depth 12 multipv 1 score cp ") && third.contains("multipv 3"));
+    assert!(top.contains(&format!(" pv {} ", &best["bestmove ".len()..])), "{lines:?}");
+    // `go` has not played the move.
+    assert_eq!(engine.ask("query p1turn", "response"), ["response true"]);
+}
+
+#[test]
+fn an_infinite_search_keeps_its_move_until_it_is_stopped() {
+    let mut engine = Engine::start();
+    engine.ask("go infinite", "info depth 9");
+    assert!(engine.ask("isready", "readyok").iter().all(|line| !line.starts_with("bestmove")));
+    Position::default().play_line(&engine.best_move("stop")).unwrap();
+
+    // A command that has to wait for the search does not hide the `stop` behind it.
+    engine.best_move("go ponder depth 64\nposition startpos\nstop");
+
+    // Even one that has nothing left to find.
+    let won = engine.ask("position fen - / - / e8 a5 / 0 0 / 1\ngo infinite", "info");
+    assert!(won[0].contains("score mate 1"), "{won:?}");
+    assert_eq!(engine.ask("isready", "readyok"), ["readyok"]);
+    assert_eq!(engine.best_move("stop"), "e9");
+    engine.ask("go infinite\nquit", "bestmove");
+    assert!(engine.0.wait().unwrap().success());
+}
+
+#[test]
+fn it_plays_a_whole_game_under_every_kind_of_limit() {
+    let (mut engine, mut moves) = (Engine::start(), String::new());
+    engine.ask("setoption name Board value 5x5\nsetoption name Walls value 3\nisready", "readyok");
+    let mut position = Position::start("5x5".parse().unwrap(), 3).unwrap();
+    let limits =
+        ["nodes 20000", "movetime 20", "wtime 900 btime 900 winc 5 binc 5", "depth 8", "nodes 0"];
+    for limit in limits.iter().cycle().take(300) {
+        let mv = engine.best_move(&format!("position startpos moves {moves}\ngo {limit}"));
+        if position.winner().is_some() {
+            return assert_eq!(mv, "(none)");
+        }
+        position.play_line(&mv).unwrap();
+        moves += &format!(" {mv}");
+    }
+    panic!("no end to{moves}");
+}
+
+#[test]
+fn perft_and_mistakes() {
+    let mut engine = Engine::start();
+    let lines = engine.ask("go perft 3", "Nodes searched");
+    assert!(lines.contains(&"d8v: 15779".into()) && lines[132] == "Nodes searched: 2062264");
+    for (input, reason) in [
+        ("dance", "there is no command dance"),
+        ("setoption name Threads value 0", "1 to 1024"),
+        ("position startpos moves e2 e7", "ply 2"),
+        ("go depth 2", "the last position was refused"),
+    ] {
+        let lines = engine.ask(input, "info string error");
+        assert!(lines.last().unwrap().contains(reason), "{lines:?}");
+    }
+}

@@ -1,0 +1,351 @@
+//! Iterative deepening, as a state machine that asks for batches of probes.
+
+use std::cmp::Reverse;
+
+use hashbrown::HashMap;
+use qfarm_rules::{Move, Player};
+
+use super::MAX_DEPTH;
+use super::choices::{Class, reduction};
+use super::contest::{Contest, Entrant};
+use super::history::History;
+use super::probe::{Aim, Batch, Finding, Probe};
+use super::proof::settle_race;
+use super::race::{Race, is_race};
+use super::round::{Address, Pasts, Round};
+use super::score::Score;
+use super::standing::{Line, Standing};
+
+/// A batch takes this share of the nodes so far, within limits: finer ones lose more than they gain.
+const BATCHES_PER_ROUND: u64 = 8;
+const BATCH_NODES: (u64, u64) = (100_000, 20_000_000);
+/// A proof first gets this many nodes, and twice as many at each depth up to the second figure. It
+/// also gets its share of as many as the round took.
+const PROOF_NODES: (u64, u64) = (50_000, 12_800_000);
+/// Shallower scores are too unsettled to call anything stable.
+const STABLE_DEPTH: u32 = 12;
+/// A move is tested a ply less deeply for each so much that it falls short of being a contender.
+const SHORTFALL_PER_PLY: i32 = 200;
+
+/// What an [`Analysis`] looks for, and when it ends.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// How many of the best moves get a score and a variation.
+    pub lines: usize,
+    /// A legal move that gets them too, however bad it is.
+    pub also: Option<Move>,
+    /// It ends at this depth, which is 1 to [`MAX_DEPTH`].
+    pub depth: u32,
+    /// It ends past this many nodes, and drops the depth that passed them unless that is the first.
+    pub nodes: u64,
+    /// It ends once only one move is a contender.
+    pub until_stable: bool,
+    /// Whether long probes are split, for several threads or machines to share.
+    pub splits: bool,
+    /// Without pruning, reductions, quiescence, races and proofs, scores are those of plain minimax.
+    /// The [`Search`](super::Search) must agree.
+    pub prunes: bool,
+}
+
+/// One line, with no limit.
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            lines: 1,
+            also: None,
+            depth: MAX_DEPTH,
+            nodes: u64::MAX,
+            until_stable: false,
+            splits: false,
+            prunes: true,
+        }
+    }
+}
+
+/// The result of a whole depth.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The depth.
+    pub depth: u32,
+    /// The nodes of all depths so far.
+    pub nodes: u64,
+    /// The best moves, best first; never empty.
+    pub lines: Vec<Line>,
+    /// The line of [`Options::also`].
+    pub also: Option<Line>,
+    /// At most so many moves may yet turn out best, with the best itself.
+    pub contenders: usize,
+}
+
+/// A position that has no move to analyse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the game is over: {0} has won")]
+pub struct GameOver(pub Player);
+
+enum Purpose {
+    Round(Address),
+    Proof,
+}
+
+/// The analysis of one position. It searches nothing itself: it hands out [`Batch`]es and takes their
+/// findings, in any order. The batches and the reports depend only on those findings.
+pub struct Analysis {
+    history: History,
+    options: Options,
+    /// Best first, as of the last round.
+    standings: Vec<Standing>,
+    depth: u32,
+    round: Option<Round>,
+    pasts: Pasts,
+    nodes: u64,
+    /// The nodes when the latest round began.
+    round_began: u64,
+    due: Vec<(usize, Batch)>,
+    open: HashMap<usize, Purpose>,
+    batches: usize,
+    report: Option<Report>,
+    has_ended: bool,
+}
+
+impl Analysis {
+    /// Starts on the position of `history`. A race is answered at once.
+    pub fn new(history: History, options: Options) -> Result<Analysis, GameOver> {
+        let position = *history.position();
+        if let Some(winner) = position.winner() {
+            return Err(GameOver(winner));
+        }
+        let standings =
+            position.legal_moves().into_iter().map(|mv| Standing::new(&position, mv)).collect();
+        let mut analysis = Analysis {
+            history,
+            options: Options { lines: options.lines.max(1), ..options },
+            standings,
+            depth: 0,
+            round: None,
+            pasts: Pasts::new(),
+            nodes: 0,
+            round_began: 0,
+            due: Vec::new(),
+            open: HashMap::new(),
+            batches: 0,
+            report: None,
+            has_ended: false,
+        };
+        if analysis.options.prunes && is_race(&position) {
+            let race = Race::new(&position);
+            for standing in &mut analysis.standings {
+                let (score, variation) = settle_race(&race, &position, standing.mv);
+                standing.settle(score, variation);
+            }
+            analysis.depth = 1;
+            analysis.conclude();
+        } else {
+            analysis.sort();
+            analysis.start_round();
+        }
+        Ok(analysis)
+    }
+
+    /// The batches that have come up since this was last called, each with its number.
+    pub fn take_batches(&mut self) -> Vec<(usize, Batch)> {
+        std::mem::take(&mut self.due)
+    }
+
+    /// Takes a finding for each probe of the batch with that number.
+    pub fn absorb(&mut self, batch: usize, findings: Vec<Finding>) {
+        let Some(purpose) = self.open.remove(&batch).filter(|_| !self.has_ended) else { return };
+        self.nodes = findings.iter().fold(self.nodes, |nodes, it| nodes.saturating_add(it.nodes));
+        if self.nodes > self.options.nodes && self.report.is_some() {
+            self.has_ended = true;
+            return;
+        }
+        match (purpose, &mut self.round) {
+            (Purpose::Round(address), Some(round)) => {
+                round.absorb(address, findings);
+                self.follow_round();
+            }
+            _ => {
+                for Finding { score, variation, .. } in findings.into_iter().filter(|it| it.proven)
+                {
+                    let standing =
+                        self.standings.iter_mut().find(|it| variation.first() == Some(&it.mv));
+                    standing.into_iter().for_each(|it| it.settle(score, variation.clone()));
+                }
+                if self.open.is_empty() {
+                    self.conclude();
+                }
+            }
+        }
+    }
+
+    /// The result of the last whole depth.
+    pub fn report(&self) -> Option<&Report> {
+        self.report.as_ref()
+    }
+
+    /// The nodes so far, with those of the depth that is under way.
+    pub fn nodes(&self) -> u64 {
+        self.nodes
+    }
+
+    /// Whether it has reached a limit, or a result that no depth can change.
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    fn ask(&mut self, batch: Batch, purpose: Purpose) {
+        self.open.insert(self.batches, purpose);
+        self.due.push((self.batches, batch));
+        self.batches += 1;
+    }
+
+    fn sort(&mut self) {
+        self.standings.sort_by_key(|it| Reverse(it.rank()));
+    }
+
+    /// A move's mirror image is no rival to it in a symmetric position.
+    fn is_symmetric(&self) -> bool {
+        *self.history.position() == self.history.position().mirrored()
+    }
+
+    /// Telling whether the best move's nearest rival is a contender takes its score.
+    fn places(&self) -> usize {
+        let rivals =
+            if self.options.until_stable { 1 + usize::from(self.is_symmetric()) } else { 0 };
+        self.options.lines.max(1 + rivals)
+    }
+
+    fn is_shown(&self, place: usize) -> bool {
+        place < self.places() || Some(self.standings[place].mv) == self.options.also
+    }
+
+    fn start_round(&mut self) {
+        self.depth += 1;
+        self.round_began = self.nodes;
+        let entrant = |(place, standing): (usize, &Standing)| {
+            let entrant = Entrant {
+                edge: standing.ground,
+                ..Entrant::new(standing.mv, standing.past.clone())
+            };
+            let expected = (self.depth > 1).then_some(standing.score);
+            match standing.proven {
+                true => Entrant { lower: standing.score, upper: standing.score, ..entrant },
+                false if self.is_shown(place) => {
+                    Entrant { is_favourite: true, expected, ..entrant }
+                }
+                false => Entrant { reduction: self.reduction(place), expected, ..entrant },
+            }
+        };
+        let entrants = self.standings.iter().enumerate().map(entrant).collect();
+        let contest = Contest {
+            entrants,
+            depth: self.depth,
+            alpha: Score::MIN,
+            beta: Score::MAX,
+            places: self.places(),
+        };
+        let batch_nodes = match self.options.splits {
+            true => (self.nodes / BATCHES_PER_ROUND).clamp(BATCH_NODES.0, BATCH_NODES.1),
+            false => u64::MAX,
+        };
+        let (history, pasts) = (self.history.clone(), std::mem::take(&mut self.pasts));
+        self.round = Some(Round::new(history, contest, pasts, batch_nodes, self.options.prunes));
+        self.follow_round();
+    }
+
+    /// Effort goes to the contenders: the further a move is from being one, the less depth it gets.
+    fn reduction(&self, place: usize) -> u32 {
+        let (standing, depth) = (&self.standings[place], self.depth as i32);
+        let shortfall = standing.shortfall(&self.standings[0]);
+        if !self.options.prunes || standing.is_scored && shortfall <= 0 {
+            return 0;
+        }
+        let class = if standing.ground > 0 { Class::Cut } else { Class::Corridor };
+        let late = reduction(depth, place as u32, class, standing.ground, true);
+        (late + (shortfall / SHORTFALL_PER_PLY).clamp(0, 3)).min(depth - 1) as u32
+    }
+
+    fn follow_round(&mut self) {
+        let Some(mut round) = self.round.take() else { return };
+        for (batch, address) in std::mem::take(&mut round.due) {
+            self.ask(batch, Purpose::Round(address));
+        }
+        if !round.is_over() {
+            self.round = Some(round);
+            return;
+        }
+        let entrants;
+        (entrants, self.pasts) = round.finish();
+        for (standing, entrant) in self.standings.iter_mut().zip(entrants) {
+            if !standing.proven {
+                standing.update(entrant);
+            }
+        }
+        self.start_proofs();
+    }
+
+    /// Asks for a proof of each win, loss or race that would be shown. A proven loss sinks below the
+    /// unproven ones, so where one would be shown, all are asked for.
+    fn start_proofs(&mut self) {
+        self.sort();
+        let position = *self.history.position();
+        let is_loss = |it: &Standing| it.score.plies().is_some() && it.score < Score(0);
+        let shows_loss = self.standings.iter().take(self.places()).any(is_loss);
+        let is_due = |&place: &usize| {
+            let it = &self.standings[place];
+            let is_decided = it.score.plies().is_some() || is_race(&position.after(it.mv));
+            !it.proven && (self.is_shown(place) && is_decided || shows_loss && is_loss(it))
+        };
+        let due: Vec<usize> =
+            (0..self.standings.len()).filter(|_| self.options.prunes).filter(is_due).collect();
+        let share = (self.nodes - self.round_began) / due.len().max(1) as u64;
+        for place in due {
+            let it = &mut self.standings[place];
+            let budget = (2 * it.failed_budget)
+                .clamp(PROOF_NODES.0, PROOF_NODES.1)
+                .max(share)
+                .min(BATCH_NODES.1);
+            if budget > it.failed_budget || it.score != it.claimed {
+                (it.failed_budget, it.claimed) = (budget, it.score);
+                let probes = vec![Probe { mv: it.mv, aim: Aim::Proof { claim: it.score, budget } }];
+                self.ask(Batch { history: History::new(position), probes }, Purpose::Proof);
+            }
+        }
+        if self.open.is_empty() {
+            self.conclude();
+        }
+    }
+
+    fn conclude(&mut self) {
+        self.sort();
+        let best = &self.standings[0];
+        // A move with only a bound is taken to be no more complex than the moves that have scores.
+        let scored = self.standings.iter().take(self.places()).map(Standing::complexity).max();
+        let is_contender = |it: &&Standing| {
+            it.shortfall(best) < 0
+                && (it.is_scored || it.shown().0 + scored.unwrap_or(0) > best.shown().0)
+        };
+        let twin = self.is_symmetric().then(|| best.mv.mirrored(self.history.position().board()));
+        let rivals = self.standings[1..].iter().filter(|it| Some(it.mv) != twin);
+        let contenders = 1 + rivals.filter(is_contender).count();
+        let also =
+            self.standings.iter().find(|it| Some(it.mv) == self.options.also).map(Standing::line);
+        let lines = self.standings.iter().take(self.options.lines).map(Standing::line).collect();
+        self.report =
+            Some(Report { depth: self.depth, nodes: self.nodes, lines, also, contenders });
+
+        let is_won = best.proven && best.score > Score(0) && best.score.plies() <= Some(self.depth);
+        let is_stable = contenders == 1
+            && (self.depth >= STABLE_DEPTH || best.proven || self.standings.len() == 1);
+        self.has_ended = self.standings.iter().all(|it| it.proven)
+            || is_won && self.options.also.is_none()
+            || is_stable && self.options.until_stable
+            || self.depth >= self.options.depth.min(MAX_DEPTH)
+            || self.nodes >= self.options.nodes;
+        if !self.has_ended {
+            self.start_round();
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The part of a game that can still repeat.
+
+use qfarm_rules::{IllegalMove, Move, Position};
+
+/// A position, with the pawn moves that led to it since the last wall.
+///
+/// No position from before a wall can come again, so two games with equal histories have equal scores.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct History {
+    start: Position,
+    steps: Vec<Move>,
+    position: Position,
+}
+
+impl History {
+    /// A position with no past.
+    pub fn new(position: Position) -> History {
+        History { start: position, steps: Vec::new(), position }
+    }
+
+    /// Plays `mv`, if it is legal.
+    pub fn play(&mut self, mv: Move) -> Result<(), IllegalMove> {
+        self.position.check(mv).map(|()| self.make(mv))
+    }
+
+    pub(super) fn make(&mut self, mv: Move) {
+        self.position.make(mv);
+        match mv {
+            Move::Pawn(_) => self.steps.push(mv),
+            Move::Wall(_) => *self = History::new(self.position),
+        }
+    }
+
+    /// The position after the last wall, or else the first one.
+    pub fn start(&self) -> &Position {
+        &self.start
+    }
+
+    /// The pawn moves since the [`start`](History::start).
+    pub fn steps(&self) -> &[Move] {
+        &self.steps
+    }
+
+    /// The position now.
+    pub fn position(&self) -> &Position {
+        &self.position
+    }
+
+    /// Each position before the present one.
+    pub(super) fn earlier(&self) -> impl Iterator<Item = Position> {
+        self.steps.iter().scan(self.start, |at, &mv| Some(std::mem::replace(at, at.after(mv))))
+    }
+}

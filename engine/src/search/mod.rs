@@ -1,0 +1,145 @@
+//! Analysis: the best moves of a position, by a pruned search whose wins an exact pass confirms.
+//!
+//! An [`Analysis`] decides what to search, and a [`Search`] searches it, here or on other machines.
+//!
+//! ```
+//! use qfarm_engine::search::{Analysis, History, Options, Score, Search};
+//! use qfarm_engine::{Control, InstructionSet};
+//! use qfarm_rules::{Board, Position};
+//!
+//! let position = Position::from_fen(Board::STANDARD, " / / e7 a5 / 0 0 / 1")?;
+//! let mut options = Options::default();
+//! options.depth = 6;
+//! let mut analysis = Analysis::new(History::new(position), options)?;
+//! Search::new(16 << 20, InstructionSet::best())?.run(&mut analysis, 1, &Control::new(), |_| {});
+//!
+//! let best = &analysis.report().unwrap().lines[0];
+//! assert_eq!((best.mv, best.score, best.proven), ("e8".parse()?, Score::win_in(3), true));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod analysis;
+mod choices;
+mod contest;
+mod driver;
+mod evaluation;
+mod history;
+mod negamax;
+mod probe;
+mod proof;
+mod race;
+mod round;
+mod score;
+mod standing;
+mod table;
+mod terrain;
+
+use std::io;
+use std::sync::{Mutex, PoisonError};
+
+use fearless_simd::dispatch;
+use qfarm_rules::{Move, Position};
+
+pub use self::analysis::{Analysis, GameOver, Options, Report};
+pub use self::history::History;
+use self::negamax::{Negamax, Scratch};
+pub use self::probe::{Aim, Batch, Finding, Probe};
+pub use self::score::Score;
+pub use self::standing::Line;
+use self::table::Table;
+use self::terrain::Terrain;
+use crate::{Control, InstructionSet};
+
+/// The greatest depth that is searched.
+pub const MAX_DEPTH: u32 = 64;
+/// The most moves in a variation.
+pub const MAX_VARIATION: usize = 96;
+/// Names the evaluation and the search together. It changes whenever a finding could.
+pub const VERSION: &str = "routes-1";
+
+/// The table of a [`Search::repeatable`], which must be the same everywhere.
+const REPEATABLE_MEMORY: usize = 16 << 20;
+
+/// Why a [`Batch`] has no findings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SearchError {
+    /// A probe's move is illegal, its depth is not 1 to [`MAX_DEPTH`], or its window is empty.
+    #[error("the probe of {0} is out of range")]
+    BadProbe(Move),
+    /// It was stopped through its [`Control`].
+    #[error("the search was cancelled")]
+    Cancelled,
+}
+
+/// Answers probes, with one table for all threads and all calls.
+pub struct Search {
+    table: Table,
+    instructions: InstructionSet,
+    prunes: bool,
+    spare: Mutex<Vec<Box<Scratch>>>,
+}
+
+/// The evaluation of a position in which nobody has won, without any search.
+pub fn evaluate(position: &Position) -> Score {
+    Score(evaluation::evaluate(position, &Terrain::new(position, &mut [0; _])))
+}
+
+impl Search {
+    /// A search whose table grows as needed, up to `memory` bytes.
+    pub fn new(memory: usize, instructions: InstructionSet) -> io::Result<Search> {
+        Ok(Search {
+            table: Table::new(memory)?,
+            instructions,
+            prunes: true,
+            spare: Mutex::default(),
+        })
+    }
+
+    /// A search whose first batch has the same findings, node counts included, on every machine.
+    pub fn repeatable(instructions: InstructionSet) -> io::Result<Search> {
+        Search::new(REPEATABLE_MEMORY, instructions)
+    }
+
+    /// A search for an analysis that does not [prune](Options::prunes).
+    pub fn full_width(memory: usize, instructions: InstructionSet) -> io::Result<Search> {
+        Ok(Search { prunes: false, ..Search::new(memory, instructions)? })
+    }
+
+    /// A finding for each probe of `batch`, on the calling thread.
+    pub fn answer(&self, batch: &Batch, control: &Control) -> Result<Vec<Finding>, SearchError> {
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut scratch = spare().pop().unwrap_or_else(Scratch::new);
+        let find = |probe| self.find(&batch.history, probe, &mut scratch, control);
+        let findings = batch.probes.iter().map(find).collect();
+        spare().push(scratch);
+        findings
+    }
+
+    fn find(
+        &self,
+        history: &History,
+        &Probe { mv, aim }: &Probe,
+        scratch: &mut Scratch,
+        control: &Control,
+    ) -> Result<Finding, SearchError> {
+        history.position().check(mv).map_err(|_| SearchError::BadProbe(mv))?;
+        let finding = match aim {
+            Aim::Score { depth: depth @ 1..=MAX_DEPTH, alpha, beta } if alpha < beta => {
+                dispatch!(self.instructions.level, simd => {
+                    let mut search = Negamax::new(simd, &self.table, scratch, control, history, self.prunes);
+                    let (score, variation) = search.probe(mv, depth as i32, alpha.0, beta.0);
+                    Finding { score: Score(score), proven: false, nodes: search.nodes, variation }
+                })
+            }
+            Aim::Score { .. } => return Err(SearchError::BadProbe(mv)),
+            Aim::Proof { claim, budget } => {
+                let (proof, nodes) = proof::prove(history.position(), mv, claim, budget, control);
+                let proven = proof.is_some();
+                let (score, variation) = proof.unwrap_or((claim, vec![mv]));
+                Finding { score, proven, nodes, variation }
+            }
+        };
+        if control.proceed() { Ok(finding) } else { Err(SearchError::Cancelled) }
+    }
+}

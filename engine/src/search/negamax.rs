@@ -1,0 +1,422 @@
+//! One thread's principal-variation search, by make and unmake.
+
+use arrayvec::ArrayVec;
+use fearless_simd::Simd;
+use qfarm_rules::{Move, Player, Position};
+
+use super::MAX_VARIATION;
+use super::choices::{Choices, Class, Merits, reduction};
+use super::evaluation::evaluate;
+use super::history::History;
+use super::race::{Races, is_race};
+use super::score::{DECISIVE, INFINITE, WIN};
+use super::table::{Bound, Entry, Table};
+use super::terrain::{Layers, Terrain};
+use crate::Control;
+
+/// The control is asked, and the table told of its writes, once in so many nodes.
+const NODES_PER_POLL: u64 = 1024;
+/// A node this far above beta for each ply that is left, with few left, is not searched.
+const FUTILE_MARGIN: i32 = 130;
+const FUTILE_DEPTH: i32 = 4;
+/// Quiescence follows this many walls, and expects none to win more than this.
+const QUIET_PLIES: i32 = 2;
+const GREATEST_BLOW: i32 = 500;
+/// With no walls left, no jump makes up for a lead of this many half steps.
+const CLEAR_LEAD: i32 = 5;
+/// No position of the line has been repeated.
+const INDEPENDENT: u32 = u32::MAX;
+
+/// What a thread keeps from one search to the next.
+pub(super) struct Scratch {
+    merits: Merits,
+    races: Races,
+    layers: Layers,
+    /// By the pawns and the turn, the index in the game and the line at which they last stood so.
+    seen: Vec<u32>,
+    variations: Vec<ArrayVec<Move, MAX_VARIATION>>,
+}
+
+impl Scratch {
+    pub(super) fn new() -> Box<Scratch> {
+        Box::new(Scratch {
+            merits: Merits::NONE,
+            races: Races::default(),
+            layers: [0; _],
+            seen: vec![0; 2 * 81 * 81],
+            variations: vec![ArrayVec::new(); MAX_VARIATION + 2],
+        })
+    }
+}
+
+#[inline(always)]
+fn placing(position: &Position) -> usize {
+    let [one, two] = Player::ALL.map(|player| position.pawn(player).index());
+    (one * 81 + two) * 2 + position.turn() as usize
+}
+
+/// Where a node stands in its line.
+#[derive(Clone, Copy)]
+struct Place {
+    ply: i32,
+    /// Its index among the positions of the game and the line, from 1.
+    index: u32,
+    /// The index of the first position after the last wall.
+    since: u32,
+}
+
+impl Place {
+    #[inline(always)]
+    fn after(self, mv: Move) -> Place {
+        let (ply, index) = (self.ply + 1, self.index + 1);
+        Place { ply, index, since: if matches!(mv, Move::Wall(_)) { index } else { self.since } }
+    }
+}
+
+/// A score, and the index of the earliest position whose repetition it rests on.
+type Verdict = (i32, u32);
+
+pub(super) struct Negamax<'a, S: Simd> {
+    simd: S,
+    table: &'a Table,
+    scratch: &'a mut Scratch,
+    control: &'a Control,
+    prunes: bool,
+    position: Position,
+    root: Place,
+    writes: usize,
+    /// A node is a position that the search or its quiescence enters.
+    pub(super) nodes: u64,
+    /// Once this is set, scores mean nothing.
+    pub(super) cancelled: bool,
+}
+
+impl<'a, S: Simd> Negamax<'a, S> {
+    pub(super) fn new(
+        simd: S,
+        table: &'a Table,
+        scratch: &'a mut Scratch,
+        control: &'a Control,
+        history: &History,
+        prunes: bool,
+    ) -> Self {
+        let (position, mut index) = (*history.position(), 0);
+        scratch.seen.fill(0);
+        for earlier in history.earlier().chain([position]) {
+            index += 1;
+            scratch.seen[placing(&earlier)] = index;
+        }
+        let root = Place { ply: 0, index, since: 1 };
+        Negamax {
+            simd,
+            table,
+            scratch,
+            control,
+            prunes,
+            position,
+            root,
+            writes: 0,
+            nodes: 0,
+            cancelled: false,
+        }
+    }
+
+    /// The score of `mv`, a legal move, to `depth` plies with itself; and its variation. A score
+    /// outside the window is a bound.
+    #[inline(always)]
+    pub(super) fn probe(
+        &mut self,
+        mv: Move,
+        depth: i32,
+        alpha: i32,
+        beta: i32,
+    ) -> (i32, Vec<Move>) {
+        let (place, undo) = (self.root.after(mv), self.position.make(mv));
+        let terrain = Terrain::new(&self.position, &mut self.scratch.layers);
+        // Whatever this table lacks of the shallower searches is made up first, to order the moves.
+        let known = self.table.get(self.position.key()).map_or(0, |entry| entry.depth);
+        let rehearsals =
+            (known + 2..depth - 1).filter(|it| self.prunes && (depth - 1 - it) % 2 == 0);
+        for depth in rehearsals.collect::<Vec<_>>() {
+            self.search(&terrain, depth, -beta, -alpha, place);
+        }
+        let score = -self.search(&terrain, depth - 1, -beta, -alpha, place).0;
+        self.position.unmake(undo);
+        self.table.note_writes(std::mem::take(&mut self.writes));
+        let rest = self.scratch.variations[1].iter().copied();
+        (score, std::iter::once(mv).chain(rest).take(MAX_VARIATION).collect())
+    }
+
+    #[inline(always)]
+    fn enter(&mut self) {
+        self.nodes += 1;
+        if self.nodes.is_multiple_of(NODES_PER_POLL) {
+            self.table.note_writes(std::mem::take(&mut self.writes));
+            self.cancelled |= !self.control.proceed();
+        }
+    }
+
+    #[inline(never)]
+    fn search(
+        &mut self,
+        terrain: &Terrain,
+        depth: i32,
+        alpha: i32,
+        beta: i32,
+        place: Place,
+    ) -> Verdict {
+        // Recursion cannot be inlined, so each level turns the processor's instructions on anew.
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                // 1. The game may be over, or back where it has been.
+                self.enter();
+                self.scratch.variations[place.ply as usize].clear();
+                if terrain.routes[self.position.turn().opponent()].length == 0 {
+                    return (place.ply - WIN, INDEPENDENT);
+                }
+                let placing = placing(&self.position);
+                let last_seen = self.scratch.seen[placing];
+                if last_seen >= place.since {
+                    return (0, last_seen);
+                }
+                // 2. Some positions need no moves.
+                if self.prunes
+                    && let Some(score) = self.race(terrain, beta - alpha > 1, place.ply)
+                {
+                    return (score, INDEPENDENT);
+                }
+                if depth <= 0 {
+                    let plies = if self.prunes { QUIET_PLIES } else { -1 };
+                    return (self.quiesce(terrain, plies, alpha, beta, place.ply), INDEPENDENT);
+                }
+                self.scratch.seen[placing] = place.index;
+                let verdict = self.expand(terrain, depth, alpha, beta, place);
+                self.scratch.seen[placing] = last_seen;
+                verdict
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn expand(
+        &mut self,
+        terrain: &Terrain,
+        depth: i32,
+        mut alpha: i32,
+        beta: i32,
+        place: Place,
+    ) -> Verdict {
+        let (key, mover, ply) = (self.position.key(), self.position.turn(), place.ply);
+        let is_principal = beta - alpha > 1;
+        let may_prune = self.prunes && !is_principal;
+
+        // 3. No line from here can beat a win that is already in hand.
+        if may_prune && WIN - ply - 1 <= alpha {
+            return (WIN - ply - 1, INDEPENDENT);
+        }
+
+        // 4. The table. Without pruning, an entry must be for this very search, and its position must
+        // follow a wall: any other might repeat something here that it did not repeat there.
+        let entry = self.table.get(key);
+        if let Some(Entry { score, depth: known, bound, best }) = entry.filter(|_| !is_principal) {
+            let score = score - if score.abs() > DECISIVE { score.signum() * ply } else { 0 };
+            let fits = if self.prunes {
+                known >= depth
+            } else {
+                known == depth && place.since == place.index
+            };
+            let settles =
+                bound as u8 & if score >= beta { Bound::Lower } else { Bound::Upper } as u8 != 0;
+            if fits && settles {
+                if ply == 1 {
+                    self.scratch.variations[1]
+                        .extend(best.filter(|&mv| self.position.check(mv).is_ok()));
+                }
+                return (score, INDEPENDENT);
+            }
+        }
+
+        // 5. A position far above beta is unlikely to fall below it in the few plies that are left.
+        let standing = evaluate(&self.position, terrain);
+        let is_calm = beta.abs() < DECISIVE && terrain.routes[mover.opponent()].length > 2;
+        if may_prune && is_calm && depth <= FUTILE_DEPTH && standing - FUTILE_MARGIN * depth >= beta
+        {
+            return (standing - FUTILE_MARGIN * depth, INDEPENDENT);
+        }
+
+        // 6. The moves. A wall's legality is found out only when it is tried.
+        let mut choices = Choices::all(&self.position, terrain, entry.and_then(|entry| entry.best));
+        if self.prunes {
+            choices.narrow(depth, is_principal);
+        }
+        let (mut best, mut best_move, mut bound) = (-INFINITE, None, Bound::Upper);
+        let (mut tried, mut rests_on) = (ArrayVec::<Move, 160>::new(), INDEPENDENT);
+        while let Some((mv, class)) = choices.next(&self.position, terrain, &self.scratch.merits) {
+            let before = self.position;
+            let undo = self.position.make(mv);
+            if depth > 1 {
+                self.table.prefetch(self.position.key());
+            }
+            let Some(next) = terrain.after(&before, mv, &mut self.scratch.layers) else {
+                self.position.unmake(undo);
+                continue;
+            };
+
+            // 7. Late moves get a null window and less depth, and more only if they surprise.
+            let (place, ground) = (place.after(mv), next.ground_gained(terrain, mover));
+            let less = if self.prunes {
+                reduction(depth, tried.len() as u32, class, ground, is_principal)
+            } else {
+                0
+            };
+            let mut reply = (-INFINITE, INDEPENDENT);
+            if less > 0 {
+                reply = self.search(&next, depth - 1 - less, -alpha - 1, -alpha, place);
+            }
+            if -reply.0 > alpha && !(is_principal && tried.is_empty()) {
+                reply = self.search(&next, depth - 1, -alpha - 1, -alpha, place);
+            }
+            if is_principal && -reply.0 > alpha && (tried.is_empty() || -reply.0 < beta) {
+                reply = self.search(&next, depth - 1, -beta, -alpha, place);
+            }
+            self.position.unmake(undo);
+            if self.cancelled {
+                return (0, INDEPENDENT);
+            }
+
+            let score = -reply.0;
+            (best, rests_on) = (best.max(score), rests_on.min(reply.1));
+            if score > alpha {
+                (alpha, best_move, bound) = (score, Some(mv), Bound::Exact);
+                if is_principal || ply == 1 {
+                    self.extend_variation(ply as usize, mv);
+                }
+            }
+            if score >= beta {
+                // The other moves do not matter to a refutation.
+                (bound, rests_on) = (Bound::Lower, reply.1);
+                self.reward(mv, class, &tried, depth);
+                break;
+            }
+            tried.push(mv);
+        }
+
+        // 8. A score that rests on repeating a position from before this one holds only in this line.
+        let depends_on_line = rests_on < place.index || !self.prunes && place.since != place.index;
+        let entry = Entry {
+            best: best_move.or(entry.and_then(|entry| entry.best)),
+            score: best + if best.abs() > DECISIVE { best.signum() * ply } else { 0 },
+            depth,
+            bound: if depends_on_line { Bound::None } else { bound },
+        };
+        self.table.put(key, entry);
+        self.writes += 1;
+        (best, if rests_on < place.index { rests_on } else { INDEPENDENT })
+    }
+
+    #[inline(always)]
+    fn extend_variation(&mut self, ply: usize, mv: Move) {
+        if let [own, next, ..] = &mut self.scratch.variations[ply..] {
+            own.clear();
+            own.extend(std::iter::once(mv).chain(next.iter().copied()).take(MAX_VARIATION));
+        }
+    }
+
+    #[inline(always)]
+    fn reward(&mut self, refutation: Move, class: Class, failures: &[Move], depth: i32) {
+        if class != Class::Advance || depth > 1 {
+            let bonus = (16 * depth * depth).min(2000);
+            self.scratch.merits.add(&self.position, refutation, bonus);
+            failures.iter().for_each(|&mv| self.scratch.merits.add(&self.position, mv, -bonus / 2));
+        }
+    }
+
+    /// The score of a race: exact on the principal variation and near the root, and elsewhere only
+    /// if it is not close. A close one is searched like any position.
+    #[inline(always)]
+    fn race(&mut self, terrain: &Terrain, is_principal: bool, ply: i32) -> Option<i32> {
+        if !is_race(&self.position) {
+            return None;
+        }
+        let mover = self.position.turn();
+        let half_steps_ahead = 2 * terrain.lead(mover) + 1;
+        let score = if is_principal || ply == 1 && half_steps_ahead.abs() < CLEAR_LEAD {
+            let race = self.scratch.races.of(&self.position);
+            let score = race.score(&self.position);
+            let plies = score.plies().map_or(2, |plies| MAX_VARIATION.min(plies as usize));
+            self.scratch.variations[ply as usize].extend(race.line(self.position, plies));
+            score.0
+        } else if half_steps_ahead >= CLEAR_LEAD {
+            WIN + 1 - 2 * terrain.routes[mover].length
+        } else if half_steps_ahead <= -CLEAR_LEAD {
+            2 * terrain.routes[mover.opponent()].length - WIN
+        } else {
+            return None;
+        };
+        Some(score - score.signum() * ply)
+    }
+
+    /// The evaluation, unless one of up to `plies` walls that lengthen the opponent's route does
+    /// better. With `plies` below 0 it is the evaluation alone.
+    #[inline(always)]
+    fn quiesce(&mut self, terrain: &Terrain, plies: i32, alpha: i32, beta: i32, ply: i32) -> i32 {
+        let (position, mover) = (&self.position, self.position.turn());
+        let goal = position.board().goal_rank(mover);
+        if plies >= 0
+            && terrain.routes[mover].length == 1
+            && position.pawn_moves().into_iter().any(|cell| cell.rank() == goal)
+        {
+            return WIN - ply - 1;
+        }
+        let standing = evaluate(position, terrain);
+        if standing >= beta || plies <= 0 || position.walls_in_hand(mover) == 0 {
+            return standing;
+        }
+        if standing + GREATEST_BLOW <= alpha {
+            return standing + GREATEST_BLOW;
+        }
+        self.try_blows(terrain, plies, standing, alpha, beta, ply)
+    }
+
+    #[inline(never)]
+    fn try_blows(
+        &mut self,
+        terrain: &Terrain,
+        plies: i32,
+        standing: i32,
+        alpha: i32,
+        beta: i32,
+        ply: i32,
+    ) -> i32 {
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                let (mover, mut best) = (self.position.turn(), standing);
+                let theirs = terrain.routes[mover.opponent()];
+                for mv in (terrain.across(theirs.cells) & terrain.anchored()).map(Move::Wall) {
+                    let Some(next) = terrain.after(&self.position, mv, &mut self.scratch.layers)
+                    else {
+                        continue;
+                    };
+                    if next.routes[mover.opponent()].length > theirs.length {
+                        let undo = self.position.make(mv);
+                        self.enter();
+                        best = best.max(-self.quiesce(
+                            &next,
+                            plies - 1,
+                            -beta,
+                            -alpha.max(best),
+                            ply + 1,
+                        ));
+                        self.position.unmake(undo);
+                        if best >= beta {
+                            break;
+                        }
+                    }
+                }
+                best
+            },
+        )
+    }
+}

@@ -1,0 +1,134 @@
+//! Races: with no wall left in either hand, every position of a layout has an exact value.
+
+use std::collections::VecDeque;
+
+use arrayvec::ArrayVec;
+use qfarm_rules::{Board, Direction, Move, Player, Position, Square, WallSet};
+
+use super::score::{Score, WIN};
+
+const CELLS: usize = 81;
+
+pub(super) fn is_race(position: &Position) -> bool {
+    Player::ALL.into_iter().all(|player| position.walls_in_hand(player) == 0)
+}
+
+/// The value of every placing of the pawns among some walls, by retrograde analysis.
+pub(super) struct Race {
+    layout: (Board, WallSet),
+    /// By [`state`], for the side to move. What neither side can win stays 0.
+    scores: Vec<i16>,
+}
+
+fn state(mover: Player, own: Square, other: Square) -> usize {
+    (mover as usize * CELLS + own.index()) * CELLS + other.index()
+}
+
+/// Where a pawn on `own` can go, given the cell in each direction from each cell.
+fn landings(steps: &[[Option<Square>; 4]], own: Square, other: Square) -> ArrayVec<Square, 5> {
+    let mut cells = ArrayVec::new();
+    for ahead in Direction::ALL {
+        let beyond = |direction: Direction| steps[other.index()][direction as usize];
+        match steps[own.index()][ahead as usize] {
+            Some(cell) if cell != other => cells.push(cell),
+            Some(_) if beyond(ahead).is_some() => cells.extend(beyond(ahead)),
+            Some(_) => cells.extend(ahead.sideways().into_iter().filter_map(beyond)),
+            None => {}
+        }
+    }
+    cells
+}
+
+impl Race {
+    pub(super) fn new(position: &Position) -> Race {
+        let board = position.board();
+        let grid = || (0..CELLS as u8).filter_map(|at| Square::new(at % 9, at / 9));
+        let cells: Vec<Square> = grid().filter(|&cell| board.contains(cell)).collect();
+        let steps: Vec<_> = grid()
+            .map(|cell| {
+                Direction::ALL.map(|to| position.step(cell, to).filter(|_| board.contains(cell)))
+            })
+            .collect();
+        let is_home = |player: Player, cell: Square| cell.rank() == board.goal_rank(player);
+
+        let mut scores = vec![0; 2 * CELLS * CELLS];
+        // For each state, the moves that are not yet known to lose.
+        let mut hopes = vec![0_u8; scores.len()];
+        let mut decided = VecDeque::new();
+        for mover in Player::ALL {
+            for &own in cells.iter().filter(|&&own| !is_home(mover, own)) {
+                for &other in cells.iter().filter(|&&other| other != own) {
+                    if is_home(mover.opponent(), other) {
+                        scores[state(mover, own, other)] = -WIN as i16;
+                        decided.push_back((mover, own, other));
+                    } else {
+                        hopes[state(mover, own, other)] = landings(&steps, own, other).len() as u8;
+                    }
+                }
+            }
+        }
+        // In order of length, so a win is found by its shortest line and a loss by its longest.
+        while let Some((next, waiting, arrived)) = decided.pop_front() {
+            let (mover, score) =
+                (next.opponent(), Score(scores[state(next, waiting, arrived)].into()).earlier());
+            let neighbours = |cell: Square| steps[cell.index()].into_iter().flatten();
+            let jumpers = neighbours(waiting).filter(|&from| {
+                waiting.direction_to(arrived).is_some()
+                    && landings(&steps, from, waiting).contains(&arrived)
+            });
+            for from in neighbours(arrived).chain(jumpers) {
+                let at = state(mover, from, waiting);
+                if hopes[at] > 0 {
+                    hopes[at] = if score.0 > 0 { 0 } else { hopes[at] - 1 };
+                    if hopes[at] == 0 {
+                        scores[at] = score.0 as i16;
+                        decided.push_back((mover, from, waiting));
+                    }
+                }
+            }
+        }
+        Race { layout: (board, position.walls()), scores }
+    }
+
+    pub(super) fn covers(&self, position: &Position) -> bool {
+        self.layout == (position.board(), position.walls())
+    }
+
+    pub(super) fn score(&self, position: &Position) -> Score {
+        let mover = position.turn();
+        Score(
+            self.scores[state(mover, position.pawn(mover), position.pawn(mover.opponent()))].into(),
+        )
+    }
+
+    /// Best play to the end of the game, or for `most` plies.
+    pub(super) fn line(&self, mut position: Position, most: usize) -> impl Iterator<Item = Move> {
+        let best = move || {
+            let mover = position.turn();
+            let moves = position.pawn_moves().into_iter().map(Move::Pawn);
+            let mv = moves.min_by_key(|&mv| {
+                (self.score(&position.after(mv)), position.after(mv).distance(mover))
+            })?;
+            position.make(mv);
+            Some(mv)
+        };
+        std::iter::from_fn(best).take(most)
+    }
+}
+
+/// The races that were last needed.
+#[derive(Default)]
+pub(super) struct Races(VecDeque<Race>);
+
+impl Races {
+    const KEPT: usize = 16;
+
+    pub(super) fn of(&mut self, position: &Position) -> &Race {
+        let at = self.0.iter().position(|race| race.covers(position)).unwrap_or_else(|| {
+            self.0.truncate(Races::KEPT - 1);
+            self.0.push_front(Race::new(position));
+            0
+        });
+        &self.0[at]
+    }
+}

@@ -1,0 +1,85 @@
+//! What a position or a move is worth.
+
+use std::fmt;
+use std::ops::Neg;
+
+/// A win at once. Each ply that it takes is one less.
+pub(super) const WIN: i32 = 30_000;
+/// Scores beyond this are wins, which take fewer than a thousand plies.
+pub(super) const DECISIVE: i32 = WIN - 1000;
+pub(super) const INFINITE: i32 = WIN + 1;
+/// What a win is shown as until it is proven. No evaluation reaches it.
+pub(super) const UNPROVEN: i32 = 9_999;
+
+/// Hundredths of a step for the side to move, or a win or a loss in so many plies.
+///
+/// ```
+/// use qfarm_engine::search::Score;
+///
+/// assert!(Score::win_in(3) > Score::win_in(5) && Score::win_in(5) > Score::new(250));
+/// assert_eq!(Score::new(250).to_string(), "+250");
+/// assert_eq!((-Score::win_in(4)).to_string(), "loss in 4");
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Score(pub(super) i32);
+
+impl Score {
+    /// Below every score, as a bound.
+    pub const MIN: Score = Score(-INFINITE);
+    /// Above every score, as a bound.
+    pub const MAX: Score = Score(INFINITE);
+
+    /// The score whose [`value`](Score::value) this is, or the nearest bound.
+    pub fn new(value: i32) -> Score {
+        Score(value.clamp(-INFINITE, INFINITE))
+    }
+
+    /// A win in so many plies.
+    pub fn win_in(plies: u32) -> Score {
+        Score(WIN - plies.min(999) as i32)
+    }
+
+    /// Hundredths of a step. A win in N plies is 30,000 − N, and a loss its negative.
+    pub const fn value(self) -> i32 {
+        self.0
+    }
+
+    /// The plies to the end of the game, if it is a win or a loss.
+    pub fn plies(self) -> Option<u32> {
+        (self.0.abs() > DECISIVE).then(|| (WIN - self.0.abs()).max(0) as u32)
+    }
+
+    /// The same result as the other player sees it one ply earlier.
+    pub(super) fn earlier(self) -> Score {
+        Score(-self.0 + if self.plies().is_some() { self.0.signum() } else { 0 })
+    }
+
+    /// The same bound as the other player sees it one ply later.
+    pub(super) fn later(self) -> Score {
+        Score::new(-self.0 - if self.plies().is_some() { self.0.signum() } else { 0 })
+    }
+
+    /// With a win or a loss cut down to a number that claims no proof.
+    pub(super) fn unproven(self) -> Score {
+        Score(self.0.clamp(-UNPROVEN, UNPROVEN))
+    }
+}
+
+impl Neg for Score {
+    type Output = Score;
+
+    fn neg(self) -> Score {
+        Score(-self.0)
+    }
+}
+
+impl fmt::Display for Score {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&match self.plies() {
+            Some(plies) if self.0 > 0 => format!("win in {plies}"),
+            Some(plies) => format!("loss in {plies}"),
+            None if self.0 == 0 => "0".to_owned(),
+            None => format!("{:+}", self.0),
+        })
+    }
+}

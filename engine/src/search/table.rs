@@ -1,0 +1,149 @@
+//! The search's transposition table: shared by threads without locks, and grown as it fills.
+//!
+//! An entry is two words, the second being the first XOR the position's key, so a torn one matches no
+//! position. A 64-bit key may collide, which is why no proof uses this table.
+
+use std::io;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+use qfarm_rules::{Move, Orientation, Square, Wall};
+
+use crate::pages::{Line, Pages, prefetch};
+
+const INITIAL_LINES: usize = 1 << 12;
+/// Once the table can grow no more, its entries age by one for this many writes to each line.
+const WRITES_PER_LINE: usize = 2;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bound {
+    /// The entry holds only a move.
+    None = 0,
+    Lower = 1,
+    Upper = 2,
+    Exact = 3,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub(super) best: Option<Move>,
+    /// With a win counted from this position.
+    pub(super) score: i32,
+    pub(super) depth: i32,
+    pub(super) bound: Bound,
+}
+
+/// A number below 256 for each move, and 0 for none.
+#[inline(always)]
+pub(super) fn code(mv: Move) -> usize {
+    match mv {
+        Move::Pawn(cell) => (cell.index() + 1) % 128,
+        Move::Wall(wall) => wall.index() + 128,
+    }
+}
+
+#[inline(always)]
+fn move_of(code: u8) -> Option<Move> {
+    if code < 128 {
+        let cell = code.checked_sub(1)?;
+        return Square::new(cell % 9, cell / 9).map(Move::Pawn);
+    }
+    let orientation = if code < 192 { Orientation::Horizontal } else { Orientation::Vertical };
+    Wall::new(code & 7, code >> 3 & 7, orientation).map(Move::Wall)
+}
+
+pub(super) struct Table {
+    pages: Pages,
+    /// How many lines are in use. It only rises.
+    len: AtomicUsize,
+    writes: AtomicUsize,
+    age: AtomicUsize,
+    growing: Mutex<()>,
+}
+
+impl Table {
+    pub(super) fn new(memory: usize) -> io::Result<Table> {
+        let pages = Pages::reserve((memory / size_of::<Line>()).max(1))?;
+        let len = pages.lines().len().min(INITIAL_LINES).into();
+        Ok(Table { pages, len, writes: 0.into(), age: 0.into(), growing: Mutex::new(()) })
+    }
+
+    #[inline(always)]
+    fn line(&self, key: u64) -> &Line {
+        let len = self.len.load(Relaxed);
+        let half = len.next_power_of_two() / 2;
+        let at = key as usize & (2 * half).saturating_sub(1);
+        &self.pages.lines()[if at < len { at } else { at - half }]
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, key: u64) {
+        prefetch(self.line(key));
+    }
+
+    /// The word of an entry: the move, the bound, the depth, the age, and from bit 32 the score.
+    #[inline(always)]
+    pub(super) fn get(&self, key: u64) -> Option<Entry> {
+        let mut entries = self.line(key).chunks_exact(2).map(read);
+        let (word, _) = entries.find(|&(_, found)| found == key)?;
+        Some(Entry {
+            best: move_of(word as u8),
+            bound: [Bound::None, Bound::Lower, Bound::Upper, Bound::Exact]
+                [(word >> 8) as usize % 4],
+            depth: depth_of(word),
+            score: (word >> 32) as i32,
+        })
+    }
+
+    /// Takes the position's own place, or else that of the shallowest and oldest entry.
+    #[inline(always)]
+    pub(super) fn put(&self, key: u64, entry: Entry) {
+        let age = self.age.load(Relaxed) as u8;
+        let worth = |place: &&[AtomicU64]| match read(place) {
+            (_, found) if found == key => i32::MIN,
+            (word, _) => depth_of(word) - 2 * i32::from(age.wrapping_sub((word >> 24) as u8)),
+        };
+        let Some(place) = self.line(key).chunks_exact(2).min_by_key(worth) else { return };
+        let word = entry.best.map_or(0, code) as u64
+            | (entry.bound as u64) << 8
+            | u64::from(entry.depth as u8) << 16
+            | u64::from(age) << 24
+            | u64::from(entry.score as u32) << 32;
+        place[0].store(word, Relaxed);
+        place[1].store(word ^ key, Relaxed);
+    }
+
+    /// Takes note of some writes. The table keeps a line for every two, by linear hashing: each new
+    /// line takes over some entries of one old line, so there is never a long pause.
+    pub(super) fn note_writes(&self, writes: usize) {
+        let total = self.writes.fetch_add(writes, Relaxed) + writes;
+        let Ok(_only_grower) = self.growing.try_lock() else { return };
+        let (lines, len) = (self.pages.lines(), self.len.load(Relaxed));
+        self.age.store((total / WRITES_PER_LINE).saturating_sub(len) / len, Relaxed);
+        for new in len..lines.len().min(total / WRITES_PER_LINE) {
+            let half = (new + 1).next_power_of_two() / 2;
+            for (old, place) in lines[new - half].chunks_exact(2).zip(lines[new].chunks_exact(2)) {
+                if read(old).1 as usize & half != 0 {
+                    place
+                        .iter()
+                        .zip(old)
+                        .for_each(|(to, from)| to.store(from.load(Relaxed), Relaxed));
+                    old.iter().for_each(|word| word.store(0, Relaxed));
+                }
+            }
+            self.len.store(new + 1, Relaxed);
+        }
+    }
+}
+
+#[inline(always)]
+fn read(place: &[AtomicU64]) -> (u64, u64) {
+    let word = place[0].load(Relaxed);
+    (word, word ^ place[1].load(Relaxed))
+}
+
+#[inline(always)]
+fn depth_of(word: u64) -> i32 {
+    i32::from((word >> 16) as u8)
+}
