@@ -77,7 +77,7 @@ pub struct Search {
     table: Table,
     instructions: InstructionSet,
     prunes: bool,
-    spare: Mutex<Vec<Box<Scratch>>>,
+    spare: Mutex<Vec<Scratch>>,
 }
 
 /// The evaluation of a position in which nobody has won, without any search.

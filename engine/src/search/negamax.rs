@@ -38,14 +38,14 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    pub(super) fn new() -> Box<Scratch> {
-        Box::new(Scratch {
+    pub(super) fn new() -> Scratch {
+        Scratch {
             merits: Merits::NONE,
             races: Races::default(),
             layers: [0; _],
             seen: vec![0; 2 * 81 * 81],
             variations: vec![ArrayVec::new(); MAX_VARIATION + 2],
-        })
+        }
     }
 }
 

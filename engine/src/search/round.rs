@@ -212,8 +212,8 @@ impl Round {
             };
             // The first reply took about half of the nodes last time, and each other a sliver.
             let guess = || match tried {
-                0 => Past { depth: depth, nodes: cost / 2, variation: rest.to_vec() },
-                _ => Past { depth: depth, nodes: cost / 8, variation: Vec::new() },
+                0 => Past { depth, nodes: cost / 2, variation: rest.to_vec() },
+                _ => Past { depth, nodes: cost / 8, variation: Vec::new() },
             };
             let known = self.pasts.get(&position.after(reply)).map(|known| {
                 // Another move may have led to the same position.
