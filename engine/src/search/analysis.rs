@@ -17,7 +17,7 @@ use super::score::Score;
 use super::standing::{Line, Standing};
 
 /// A batch takes this share of the nodes so far, within limits: finer ones lose more than they gain.
-const BATCHES_PER_ROUND: u64 = 8;
+const BATCHES_PER_ROUND: u64 = 12;
 const BATCH_NODES: (u64, u64) = (100_000, 20_000_000);
 /// A proof first gets this many nodes, and twice as many at each depth up to the second figure. It
 /// also gets its share of as many as the round took.
