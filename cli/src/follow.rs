@@ -27,9 +27,7 @@ pub(crate) async fn follow(farm: &mut Farm, mut job: Job) -> Result<Finished> {
     let (started, mismatches_known) = (Instant::now(), job.mismatches.len());
     let tally = |job: &Job| job.tally.clone().unwrap_or_default();
     let is_counted = |job: &Job| job.activity() > Activity::Preparing || job.state().has_ended();
-    // A job that ended on a limit has left some units undone.
-    let known = if job.state().has_ended() { tally(&job).units } else { tally(&job).units_done };
-    let mut reused = is_counted(&job).then_some(known);
+    let mut reused = is_counted(&job).then(|| tally(&job).units_done);
     let mut progress = Progress::new();
     farm.advise(job.id);
 

@@ -119,7 +119,10 @@ fn limits_on_time_and_nodes_end_with_a_result() {
     sandbox.run(&format!("verify {id} {}", farm.at)).refused(2, "ask again with --verify");
 
     let limited = sandbox.run(&format!("analyze --nodes 300k --verify {MIDGAME} {}", farm.at));
-    assert!(limited.err.contains("replayed exactly by another worker"), "{limited:?}");
+    assert!(
+        limited.err.contains("checked: 100%") && limited.err.contains("replayed exactly by"),
+        "{limited:?}"
+    );
     let outcome = &sandbox.json(&format!("jobs show 2 {}", farm.at))["outcome"]["analyze"];
     assert!((30_000..=300_000).contains(&outcome["nodes"].as_u64().unwrap()), "{outcome}");
     sandbox.run(&format!("store check {}", farm.at)).succeeded();

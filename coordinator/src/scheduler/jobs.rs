@@ -267,9 +267,12 @@ impl Scheduler {
             (None, Err(failure)) => self.fail(id, failure),
             (None, Ok(outcome)) => {
                 let earlier_outcome = job.earlier_outcome.clone().filter(|it| *it != outcome);
+                // A job that ends on a limit has no use for the units that are still out.
+                let tally = job.tally.clone().map(|it| Tally { units: it.units_done, ..it });
                 let state = JobState::Done.into();
                 self.end(Job {
                     state,
+                    tally,
                     outcome: Some(outcome),
                     earlier_outcome,
                     so_far: None,
