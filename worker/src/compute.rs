@@ -86,8 +86,7 @@ impl Computer {
             return Err(format!("this worker's search is {:?}", search::VERSION));
         }
         let (game, moves) = unit.checked().map_err(|error| error.to_string())?;
-        let mut history = History::new(game.start);
-        game.moves.iter().try_for_each(|&mv| history.play(mv)).map_err(|why| why.to_string())?;
+        let history = History::of_game(game.start, &game.moves).map_err(|why| why.to_string())?;
         let probes =
             moves.into_iter().zip(&unit.probes).map(|(mv, probe)| Probe { mv, aim: aim_of(probe) });
 

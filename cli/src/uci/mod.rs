@@ -178,11 +178,8 @@ impl Engine {
             }
             None => return Err("it is: position startpos|fen FEN [moves MOVE…]".into()),
         };
-        let mut history = History::new(start);
-        for mv in { start }.play_line(moves).map_err(|why| why.to_string())? {
-            history.play(mv).map_err(|why| why.to_string())?;
-        }
-        self.history = Some(history);
+        let moves = { start }.play_line(moves).map_err(|why| why.to_string())?;
+        self.history = Some(History::of_game(start, &moves).map_err(|why| why.to_string())?);
         Ok(())
     }
 

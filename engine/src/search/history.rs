@@ -18,6 +18,12 @@ impl History {
         History { start: position, steps: Vec::new(), position }
     }
 
+    /// The history at the end of `moves` from `start`, if they are all legal.
+    pub fn of_game(start: Position, moves: &[Move]) -> Result<History, IllegalMove> {
+        let mut history = History::new(start);
+        moves.iter().try_for_each(|&mv| history.play(mv)).map(|()| history)
+    }
+
     /// Plays `mv`, if it is legal.
     pub fn play(&mut self, mv: Move) -> Result<(), IllegalMove> {
         self.position.check(mv).map(|()| self.make(mv))

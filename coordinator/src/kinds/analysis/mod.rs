@@ -32,9 +32,7 @@ fn check_version(version: &str) -> Result<(), Invalid> {
 }
 
 fn history_of(game: &Game) -> Result<History, Invalid> {
-    let mut history = History::new(game.start);
-    game.moves.iter().try_for_each(|&mv| history.play(mv)).map_err(Invalid::because)?;
-    Ok(history)
+    History::of_game(game.start, &game.moves).map_err(Invalid::because)
 }
 
 pub(super) fn settle_analysis(
