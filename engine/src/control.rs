@@ -1,6 +1,6 @@
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 /// Lets another thread stop a computation, and see that it is getting on. Clones share one state.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,8 @@ pub struct Control(Arc<Flags>);
 struct Flags {
     cancelled: AtomicBool,
     advanced: AtomicBool,
+    /// In units of `1 / u32::MAX`.
+    progress: AtomicU32,
 }
 
 /// Clones are equal.
@@ -35,6 +37,15 @@ impl Control {
     /// Whether a computation has advanced since this was last asked.
     pub fn take_advanced(&self) -> bool {
         self.0.advanced.swap(false, Relaxed)
+    }
+
+    /// How much of a retrograde solve is done, from 0 to 1. Other computations leave it at 0.
+    pub fn progress(&self) -> f64 {
+        f64::from(self.0.progress.load(Relaxed)) / f64::from(u32::MAX)
+    }
+
+    pub(crate) fn note_progress(&self, share: f64) {
+        self.0.progress.fetch_max((share * f64::from(u32::MAX)) as u32, Relaxed);
     }
 
     /// Called at each step of a computation, which must stop if this is false.

@@ -17,6 +17,7 @@ mod instruction_set;
 mod pages;
 pub mod perft;
 pub mod search;
+pub mod solve;
 
 pub use control::Control;
 pub use instruction_set::{InstructionSet, UnavailableInstructionSet};

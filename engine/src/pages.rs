@@ -4,7 +4,7 @@
 use std::io;
 use std::sync::atomic::AtomicU64;
 
-use memmap2::{MmapOptions, MmapRaw};
+use memmap2::{MmapMut, MmapOptions, MmapRaw};
 
 /// One cache line of words.
 pub(crate) type Line = [AtomicU64; 8];
@@ -34,6 +34,26 @@ impl Pages {
         // SAFETY: the mapping is private, writable, page-aligned, `len` lines long, and lives as
         // long as `self`. It starts as zeros, which are valid atomics, and is reached only here.
         unsafe { std::slice::from_raw_parts(start, len) }
+    }
+}
+
+/// Words for one owner, who needs all of them.
+pub(crate) struct Arena(MmapMut);
+
+impl Arena {
+    pub(crate) fn new(words: usize) -> io::Result<Arena> {
+        let map = MmapMut::map_anon(words.max(1).saturating_mul(size_of::<u64>()))?;
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Arena(map))
+    }
+
+    /// So many words at one end, and so many at the other. The first are at the start if `in_order`.
+    pub(crate) fn ends(&mut self, sizes: [usize; 2], in_order: bool) -> [&mut [u64]; 2] {
+        let [start, end] = if in_order { sizes } else { [sizes[1], sizes[0]] };
+        let (start, rest) = bytemuck::cast_slice_mut(&mut self.0).split_at_mut(start);
+        let (_, end) = rest.split_at_mut(rest.len() - end);
+        if in_order { [start, end] } else { [end, start] }
     }
 }
 

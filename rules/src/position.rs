@@ -35,6 +35,19 @@ impl Position {
         Setup::start(board, walls).validate()
     }
 
+    /// The position with these parts, if they make one.
+    pub fn new(
+        board: Board,
+        walls: WallSet,
+        pawns: ByPlayer<Square>,
+        hands: ByPlayer<u8>,
+        turn: Player,
+    ) -> Result<Position, SetupError> {
+        let mut setup = Setup { board, walls: WallSet::EMPTY, pawns, hands, turn };
+        walls.into_iter().try_for_each(|wall| setup.add_wall(wall))?;
+        setup.validate()
+    }
+
     #[inline]
     pub(crate) fn from_valid(setup: Setup) -> Position {
         let Setup { board, walls, pawns, hands, turn } = setup;
