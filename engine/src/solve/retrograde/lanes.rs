@@ -36,18 +36,24 @@ impl Words {
         for (at, row) in rows.iter_mut().enumerate() {
             *row = Lanes::load_array_ref(simd, &self.0[first + at * STEP]);
         }
-        for (gap, lows) in [(1, [0, 2, 4, 6]), (2, [0, 1, 4, 5]), (4, [0, 1, 2, 3])] {
-            let shift = (gap * STEP) as u32;
-            let low_bits = u64::MAX / ((1 << shift) + 1);
-            for low in lows {
-                let differing = ((rows[low] >> shift) ^ rows[low + gap]) & low_bits;
-                rows[low] ^= differing << shift;
-                rows[low + gap] ^= differing;
-            }
-        }
+        exchange_pairs::<S, STEP, 1>(&mut rows);
+        exchange_pairs::<S, STEP, 2>(&mut rows);
+        exchange_pairs::<S, STEP, 4>(&mut rows);
         for (at, row) in rows.into_iter().enumerate() {
             self.0[first + at * STEP] = row.to_array();
         }
+    }
+}
+
+/// Between rows that are `GAP` apart, swaps the blocks of `GAP * STEP` bits that lie off the diagonal.
+#[inline(always)]
+fn exchange_pairs<S: Simd, const STEP: usize, const GAP: usize>(rows: &mut [Lanes<S>; 8]) {
+    let (shift, low_bits) = const { ((GAP * STEP) as u32, u64::MAX / ((1 << (GAP * STEP)) + 1)) };
+    for pair in 0..4 {
+        let low = pair / GAP * 2 * GAP + pair % GAP;
+        let differing = ((rows[low] >> shift) ^ rows[low + GAP]) & low_bits;
+        rows[low] ^= differing << shift;
+        rows[low + GAP] ^= differing;
     }
 }
 
