@@ -13,6 +13,8 @@
 //! Work runs on the current rayon pool: call from `ThreadPool::install` to choose the threads.
 
 mod control;
+mod grid;
+mod growing;
 mod instruction_set;
 mod pages;
 pub mod perft;

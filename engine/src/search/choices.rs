@@ -3,8 +3,8 @@
 use arrayvec::ArrayVec;
 use qfarm_rules::{Move, MoveSet, Position};
 
-use super::table::code;
-use super::terrain::{Slots, Terrain};
+use super::terrain::Terrain;
+use crate::grid::{Slots, code};
 
 /// From these depths on, a node searches the walls of the corridor, and then all others.
 const CORRIDOR_DEPTH: i32 = 3;

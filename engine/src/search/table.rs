@@ -4,15 +4,15 @@
 //! position. A 64-bit key may collide, which is why no proof uses this table.
 
 use std::io;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use qfarm_rules::{Move, Orientation, Square, Wall};
+use qfarm_rules::Move;
 
-use crate::pages::{Line, Pages, prefetch};
+use crate::grid::{code, move_of};
+use crate::growing::Growing;
+use crate::pages::prefetch;
 
-const INITIAL_LINES: usize = 1 << 12;
 /// Once the table can grow no more, its entries age by one for this many writes to each line.
 const WRITES_PER_LINE: usize = 2;
 
@@ -34,58 +34,26 @@ pub(super) struct Entry {
     pub(super) bound: Bound,
 }
 
-/// A number below 256 for each move, and 0 for none.
-#[inline(always)]
-pub(super) fn code(mv: Move) -> usize {
-    match mv {
-        Move::Pawn(cell) => (cell.index() + 1) % 128,
-        Move::Wall(wall) => wall.index() + 128,
-    }
-}
-
-#[inline(always)]
-fn move_of(code: u8) -> Option<Move> {
-    if code < 128 {
-        let cell = code.checked_sub(1)?;
-        return Square::new(cell % 9, cell / 9).map(Move::Pawn);
-    }
-    let orientation = if code < 192 { Orientation::Horizontal } else { Orientation::Vertical };
-    Wall::new(code & 7, code >> 3 & 7, orientation).map(Move::Wall)
-}
-
 pub(super) struct Table {
-    pages: Pages,
-    /// How many lines are in use. It only rises.
-    len: AtomicUsize,
+    lines: Growing,
     writes: AtomicUsize,
     age: AtomicUsize,
-    growing: Mutex<()>,
 }
 
 impl Table {
     pub(super) fn new(memory: usize) -> io::Result<Table> {
-        let pages = Pages::reserve((memory / size_of::<Line>()).max(1))?;
-        let len = pages.lines().len().min(INITIAL_LINES).into();
-        Ok(Table { pages, len, writes: 0.into(), age: 0.into(), growing: Mutex::new(()) })
-    }
-
-    #[inline(always)]
-    fn line(&self, key: u64) -> &Line {
-        let len = self.len.load(Relaxed);
-        let half = len.next_power_of_two() / 2;
-        let at = key as usize & (2 * half).saturating_sub(1);
-        &self.pages.lines()[if at < len { at } else { at - half }]
+        Ok(Table { lines: Growing::new(memory)?, writes: 0.into(), age: 0.into() })
     }
 
     #[inline(always)]
     pub(super) fn prefetch(&self, key: u64) {
-        prefetch(self.line(key));
+        prefetch(self.lines.line(key));
     }
 
     /// The word of an entry: the move, the bound, the depth, the age, and from bit 32 the score.
     #[inline(always)]
     pub(super) fn get(&self, key: u64) -> Option<Entry> {
-        let mut entries = self.line(key).chunks_exact(2).map(read);
+        let mut entries = self.lines.line(key).chunks_exact(2).map(read);
         let (word, _) = entries.find(|&(_, found)| found == key)?;
         Some(Entry {
             best: move_of(word as u8),
@@ -104,7 +72,7 @@ impl Table {
             (_, found) if found == key => i32::MIN,
             (word, _) => depth_of(word) - 2 * i32::from(age.wrapping_sub((word >> 24) as u8)),
         };
-        let Some(place) = self.line(key).chunks_exact(2).min_by_key(worth) else { return };
+        let Some(place) = self.lines.line(key).chunks_exact(2).min_by_key(worth) else { return };
         let word = entry.best.map_or(0, code) as u64
             | (entry.bound as u64) << 8
             | u64::from(entry.depth as u8) << 16
@@ -114,17 +82,13 @@ impl Table {
         place[1].store(word ^ key, Relaxed);
     }
 
-    /// Takes note of some writes. The table keeps a line for every two, by linear hashing: each new
-    /// line takes over some entries of one old line, so there is never a long pause.
+    /// Takes note of some writes. The table keeps a line for every two.
     pub(super) fn note_writes(&self, writes: usize) {
-        let total = self.writes.fetch_add(writes, Relaxed) + writes;
-        let Ok(_only_grower) = self.growing.try_lock() else { return };
-        let (lines, len) = (self.pages.lines(), self.len.load(Relaxed));
-        self.age.store((total / WRITES_PER_LINE).saturating_sub(len) / len, Relaxed);
-        for new in len..lines.len().min(total / WRITES_PER_LINE) {
-            let half = (new + 1).next_power_of_two() / 2;
-            for (old, place) in lines[new - half].chunks_exact(2).zip(lines[new].chunks_exact(2)) {
-                if read(old).1 as usize & half != 0 {
+        let wanted = (self.writes.fetch_add(writes, Relaxed) + writes) / WRITES_PER_LINE;
+        self.age.store(wanted.saturating_sub(self.lines.len()) / self.lines.len(), Relaxed);
+        self.lines.grow(wanted, |old, new, bit| {
+            for (old, place) in old.chunks_exact(2).zip(new.chunks_exact(2)) {
+                if read(old).1 & bit != 0 {
                     place
                         .iter()
                         .zip(old)
@@ -132,8 +96,7 @@ impl Table {
                     old.iter().for_each(|word| word.store(0, Relaxed));
                 }
             }
-            self.len.store(new + 1, Relaxed);
-        }
+        });
     }
 }
 

@@ -1,96 +1,13 @@
 //! The board as the search sees it: open passages, and each pawn's shortest routes.
-//!
-//! Everything is a bit set of cells, `rank * 9 + file`. A passage has the bit of its southern or
-//! western cell, and a wall that of the cell which names it.
 
-use std::ops::{BitAnd, BitOr, Sub};
+use std::ops::Deref;
 
-use qfarm_rules::{ByPlayer, Move, Orientation, Player, Position, Square, Wall};
+use qfarm_rules::{ByPlayer, Move, Player, Position, Square};
 
-const FILE_A: u128 = ((1 << 81) - 1) / ((1 << 9) - 1);
+use crate::grid::{Passages, Slots, bit};
 
 /// Room for the cells within 0, 1, 2… steps of a pawn.
 pub(super) type Layers = [u128; 128];
-
-#[inline(always)]
-fn bit(cell: Square) -> u128 {
-    1 << cell.index()
-}
-
-fn rectangle(files: u8, ranks: u8) -> u128 {
-    ((1 << files) - 1) * (FILE_A >> (9 * (9 - ranks)))
-}
-
-/// A set of walls.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Slots {
-    horizontal: u128,
-    vertical: u128,
-}
-
-impl Slots {
-    #[inline(always)]
-    pub(super) fn of(wall: Wall) -> Slots {
-        match wall.orientation() {
-            Orientation::Horizontal => Slots { horizontal: bit(wall.square()), vertical: 0 },
-            Orientation::Vertical => Slots { horizontal: 0, vertical: bit(wall.square()) },
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn is_empty(self) -> bool {
-        self.horizontal | self.vertical == 0
-    }
-
-    #[inline(always)]
-    pub(super) fn contains(self, wall: Wall) -> bool {
-        !(self & Slots::of(wall)).is_empty()
-    }
-
-    /// These walls, and those that overlap or cross one. File i has no slot, so nothing wraps.
-    #[inline(always)]
-    pub(super) fn clashes(self) -> Slots {
-        let Slots { horizontal, vertical } = self;
-        let centres = horizontal | vertical;
-        Slots {
-            horizontal: centres | horizontal << 1 | horizontal >> 1,
-            vertical: centres | vertical << 9 | vertical >> 9,
-        }
-    }
-}
-
-impl Iterator for Slots {
-    type Item = Wall;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Wall> {
-        let (bits, orientation) = match self.horizontal {
-            0 => (&mut self.vertical, Orientation::Vertical),
-            _ => (&mut self.horizontal, Orientation::Horizontal),
-        };
-        let cell = bits.trailing_zeros() as u8;
-        *bits &= bits.wrapping_sub(1);
-        Wall::new(cell % 9, cell / 9, orientation)
-    }
-}
-
-macro_rules! set_operations {
-    ($($name:ident $method:ident $operation:expr),*) => {$(
-        impl $name for Slots {
-            type Output = Slots;
-
-            #[inline(always)]
-            fn $method(self, other: Slots) -> Slots {
-                Slots {
-                    horizontal: $operation(self.horizontal, other.horizontal),
-                    vertical: $operation(self.vertical, other.vertical),
-                }
-            }
-        }
-    )*};
-}
-
-set_operations!(BitAnd bitand u128::bitand, BitOr bitor u128::bitor, Sub sub |a: u128, b: u128| a & !b);
 
 /// All of one pawn's shortest routes, with the other pawn ignored.
 #[derive(Clone, Copy, Default)]
@@ -104,24 +21,23 @@ pub(super) struct Route {
 
 #[derive(Clone, Copy)]
 pub(super) struct Terrain {
-    north: u128,
-    east: u128,
-    /// The slots that clash with no wall.
-    pub(super) free: Slots,
+    passages: Passages,
     pub(super) routes: ByPlayer<Route>,
+}
+
+impl Deref for Terrain {
+    type Target = Passages;
+
+    #[inline(always)]
+    fn deref(&self) -> &Passages {
+        &self.passages
+    }
 }
 
 impl Terrain {
     pub(super) fn new(position: &Position, layers: &mut Layers) -> Terrain {
-        let (width, height) = (position.board().width(), position.board().height());
-        let slots = rectangle(width - 1, height - 1);
-        let mut terrain = Terrain {
-            north: rectangle(width, height - 1),
-            east: rectangle(width - 1, height),
-            free: Slots { horizontal: slots, vertical: slots },
-            routes: ByPlayer::default(),
-        };
-        position.walls().into_iter().for_each(|wall| terrain.place(Slots::of(wall)));
+        let mut terrain =
+            Terrain { passages: Passages::new(position), routes: ByPlayer::default() };
         for player in Player::ALL {
             terrain.routes[player] =
                 terrain.route(position, player, position.pawn(player), layers).unwrap_or_default();
@@ -143,7 +59,7 @@ impl Terrain {
             Move::Pawn(to) => next.routes[mover] = self.route(position, mover, to, layers)?,
             Move::Wall(wall) => {
                 let wall = Slots::of(wall);
-                next.place(wall);
+                next.passages.place(wall);
                 for player in [mover.opponent(), mover] {
                     if !(self.across(self.routes[player].cells) & wall).is_empty() {
                         next.routes[player] =
@@ -153,23 +69,6 @@ impl Terrain {
             }
         }
         Some(next)
-    }
-
-    #[inline(always)]
-    fn place(&mut self, wall: Slots) {
-        self.north &= !(wall.horizontal | wall.horizontal << 1);
-        self.east &= !(wall.vertical | wall.vertical << 9);
-        self.free = self.free - wall.clashes();
-    }
-
-    /// `cells`, and all that lies one step from them.
-    #[inline(always)]
-    pub(super) fn spread(&self, cells: u128) -> u128 {
-        cells
-            | (cells & self.north) << 9
-            | cells >> 9 & self.north
-            | (cells & self.east) << 1
-            | cells >> 1 & self.east
     }
 
     /// Floods out from the pawn, and then back from the goal through the layers of that flood.
@@ -199,13 +98,6 @@ impl Terrain {
             route.cells |= front;
         }
         Some(route)
-    }
-
-    /// The free walls that would close a passage between two of `cells`.
-    #[inline(always)]
-    pub(super) fn across(&self, cells: u128) -> Slots {
-        let (north, east) = (cells & cells >> 9 & self.north, cells & cells >> 1 & self.east);
-        Slots { horizontal: north | north >> 1, vertical: east | east >> 9 } & self.free
     }
 
     /// The free walls that would touch a wall or the edge. Any other is soon walked round.

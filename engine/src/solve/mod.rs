@@ -1,24 +1,31 @@
 //! Solving: who wins a position against any defence, by two methods that share only the rules.
 //!
 //! [`Retrograde`] goes through every layout of walls that can follow. It finds draws too, and knows in
-//! advance what it will take.
+//! advance what it will take. A [`Proof`] searches for the shortest win. It needs little memory, and can be
+//! shared out, but it cannot show a draw.
 //!
 //! ```
-//! use qfarm_engine::solve::{Retrograde, Value};
+//! use qfarm_engine::solve::{Proof, Prover, Retrograde, Value};
 //! use qfarm_engine::{Control, InstructionSet};
-//! use qfarm_rules::{Board, Position};
+//! use qfarm_rules::{Board, Player, Position};
 //!
 //! let start = Position::start(Board::new(4, 3)?, 3)?;
 //! assert!(Retrograde::forecast(&start).memory < 1 << 20);
 //! let solution = Retrograde::new(InstructionSet::best()).solve(&start, &Control::new(), |_| {})?;
 //! assert_eq!(solution.moves[0].1, Value::Win);
+//!
+//! let mut proof = Proof::new(&start, false)?;
+//! Prover::new(1 << 20, InstructionSet::best())?.run(&mut proof, &Control::new())?;
+//! assert_eq!(proof.win().map(|win| win.winner), Some(Player::One));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod proof;
 mod retrograde;
 
 use qfarm_rules::{Player, Position};
 
+pub use self::proof::{Inquiry, MAX_PROOF_PLIES, Proof, Prover, Reply, Win};
 pub use self::retrograde::{Forecast, Notice, Retrograde, Solution};
 
 /// What a position or a move is worth to the player to move. A better one is greater.

@@ -94,7 +94,8 @@ impl<S: Simd> Games<S> {
         for cell in 0..self.cells {
             for direction in 0..4 {
                 let is_edge = self.neighbour(cell, direction) == cell;
-                self.closed[cell][direction] = Lanes::splat(self.simd, if is_edge { !0 } else { 0 });
+                self.closed[cell][direction] =
+                    Lanes::splat(self.simd, if is_edge { !0 } else { 0 });
             }
         }
         for rank in 0..height - 1 {
@@ -218,7 +219,8 @@ impl<S: Simd> Games<S> {
         let (mut by_walls, mut before) = (landings, landings);
         for (way, &cell) in adjacent.iter().enumerate() {
             landings[way] = !self.attacking[first + cell];
-            (by_walls[way], before[way]) = (self.escapes[first + cell], self.defending[first + cell]);
+            (by_walls[way], before[way]) =
+                (self.escapes[first + cell], self.defending[first + cell]);
         }
         for (way, &cell) in adjacent.iter().enumerate() {
             self.escapes[first + cell] = by_walls[way] | self.jumps(row, way ^ 1, landings);

@@ -155,7 +155,14 @@ impl Layouts {
                     found(rank, next);
                 } else {
                     let later = WallSet { horizontal: !1 << point, vertical: !1 << point };
-                    self.extend(next, (open & later) - wall.clashes(), left - 1, rank, ranks, found);
+                    self.extend(
+                        next,
+                        (open & later) - wall.clashes(),
+                        left - 1,
+                        rank,
+                        ranks,
+                        found,
+                    );
                 }
                 rank += count;
             }

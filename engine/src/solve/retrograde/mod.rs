@@ -160,7 +160,8 @@ impl Retrograde {
             let later: f64 = layers[layer + 1..].iter().map(|&(work, _)| work).sum();
             share((later + layers[layer].0 * next as f64 / layers[layer].1 as f64) / all)
         };
-        if let Some((checkpoint, saved)) = checkpoint.as_ref().and_then(|it| Some((it, it.open()?))) {
+        if let Some((checkpoint, saved)) = checkpoint.as_ref().and_then(|it| Some((it, it.open()?)))
+        {
             match pass.restore(saved, control) {
                 true => notice(Notice::Resumed(checkpoint.path(), done(pass.layer, pass.next))),
                 false if control.proceed() => notice(Notice::Damaged(checkpoint.path())),
@@ -183,7 +184,9 @@ impl Retrograde {
             {
                 match pass.save(checkpoint, control) {
                     Ok(()) => notice(Notice::Saved(checkpoint.path())),
-                    Err(why) if control.proceed() => notice(Notice::NotSaved(checkpoint.path(), why)),
+                    Err(why) if control.proceed() => {
+                        notice(Notice::NotSaved(checkpoint.path(), why))
+                    }
                     Err(_) => {}
                 }
             }

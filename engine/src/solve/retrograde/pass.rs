@@ -48,7 +48,8 @@ impl Pass {
         let arena = arena.filter(|_| countable).ok_or(SolveError::Memory(space.bytes()))?;
 
         let layouts: Vec<RootLayout> = roots.iter().copied().map(RootLayout::new).collect();
-        let mut near: Vec<Position> = layouts.iter().flat_map(|it| &it.positions).copied().collect();
+        let mut near: Vec<Position> =
+            layouts.iter().flat_map(|it| &it.positions).copied().collect();
         near.retain(|position| position.winner().is_none());
         near.sort_unstable();
         near.dedup();
@@ -57,7 +58,17 @@ impl Pass {
         let watch = Watch::new(&space, near.into_par_iter().chain(audit.needs()));
         let (layer, next) = (space.last_layer, 0);
         let (indices, parent_indices) = (None, None);
-        Ok(Pass { space, roots: layouts, audit, watch, arena, layer, next, indices, parent_indices })
+        Ok(Pass {
+            space,
+            roots: layouts,
+            audit,
+            watch,
+            arena,
+            layer,
+            next,
+            indices,
+            parent_indices,
+        })
     }
 
     pub(super) fn is_done(&self) -> bool {
@@ -104,7 +115,11 @@ impl Pass {
     }
 
     /// Returns the first rank that it has left.
-    fn sweep(&mut self, instructions: InstructionSet, goes_on: &(dyn Fn(u64) -> bool + Sync)) -> u64 {
+    fn sweep(
+        &mut self,
+        instructions: InstructionSet,
+        goes_on: &(dyn Fn(u64) -> bool + Sync),
+    ) -> u64 {
         let sizes = self.records().map(|records| records.len());
         let Pass { space, watch, arena, layer, next, indices, parent_indices, .. } = self;
         let [own, parents] = arena.ends(sizes, layer.is_multiple_of(2));
@@ -129,7 +144,8 @@ impl Pass {
         }
         let shape = space.shape(0);
         let has_good_wall = |position: &Position| {
-            let table = if position.turn() == Player::One { shape.wins(0) } else { shape.escapes(0) };
+            let table =
+                if position.turn() == Player::One { shape.wins(0) } else { shape.escapes(0) };
             let (word, bit) = places[&cells_of(position)];
             table.is_some_and(|table| record[table * space.words_per_half() + word] >> bit & 1 == 1)
         };
@@ -157,7 +173,11 @@ impl Pass {
         [&mut own[solved..], parents]
     }
 
-    pub(super) fn save(&mut self, checkpoint: &mut Checkpoint, control: &Control) -> io::Result<()> {
+    pub(super) fn save(
+        &mut self,
+        checkpoint: &mut Checkpoint,
+        control: &Control,
+    ) -> io::Result<()> {
         let place = [self.layer as u64, self.next];
         let won: Vec<u8> = self.watch.won.iter().map(|won| won.load(Relaxed).into()).collect();
         let [own, parents] = self.live_records();

@@ -25,7 +25,8 @@ impl RootLayout {
         let mut numbers = HashMap::from([(root, 0)]);
         let mut next = 0;
         while let Some(&position) = positions.get(next) {
-            for child in position.pawn_moves().into_iter().map(|to| position.after(Move::Pawn(to))) {
+            for child in position.pawn_moves().into_iter().map(|to| position.after(Move::Pawn(to)))
+            {
                 let number = *numbers.entry(child).or_insert_with(|| {
                     positions.push(child);
                     parents.push(Vec::new());
@@ -56,7 +57,8 @@ impl RootLayout {
             let mut won: Vec<usize> = (0..self.positions.len()).filter(is_new).collect();
             let mut round = first;
             while !won.is_empty() {
-                won.iter().for_each(|&it| (self.rounds[it], wanted[it]) = (Some(round), usize::MAX));
+                won.iter()
+                    .for_each(|&it| (self.rounds[it], wanted[it]) = (Some(round), usize::MAX));
                 let parents = won.iter().flat_map(|&it| &self.parents[it]).copied();
                 let is_decided = |&parent: &usize| {
                     wanted[parent] = wanted[parent].wrapping_sub(1);

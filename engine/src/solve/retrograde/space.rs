@@ -60,8 +60,9 @@ impl Space {
 
     /// The most words of records while `layer` is solved.
     pub(super) fn most_words_at(&self, layer: usize) -> u64 {
-        let words =
-            |layer| self.layouts.most_indices(layer).saturating_mul(self.record_words(layer) as u64);
+        let words = |layer| {
+            self.layouts.most_indices(layer).saturating_mul(self.record_words(layer) as u64)
+        };
         words(layer).saturating_add(layer.checked_sub(1).map_or(0, words))
     }
 

@@ -100,7 +100,16 @@ impl<'a> Sweep<'a> {
         let lock_shift = (parent_indices.len as usize / MOST_LOCKS).next_power_of_two().ilog2();
         let words = layer.checked_sub(1).map_or(1, |layer| space.record_words(layer)) << lock_shift;
         let parents = parents.chunks_mut(words).map(Mutex::new).collect();
-        Sweep { space, layer, watch, records, parent_indices, parents, lock_shift, next: next.into() }
+        Sweep {
+            space,
+            layer,
+            watch,
+            records,
+            parent_indices,
+            parents,
+            lock_shift,
+            next: next.into(),
+        }
     }
 
     /// How many threads a layer of so many ranks has work for.
@@ -212,7 +221,8 @@ impl<'a> Sweep<'a> {
             for (places, is_wins) in [(&results.wins, true), (&results.escapes, false)] {
                 for (&cells, lanes) in states.iter().zip(&mut words.0) {
                     let state = games.state(cells);
-                    let good = if is_wins { games.defending[state] } else { !games.attacking[state] };
+                    let good =
+                        if is_wins { games.defending[state] } else { !games.attacking[state] };
                     *lanes = (good & games.legal(cells)).to_array();
                 }
                 words.transpose(simd);

@@ -1,0 +1,154 @@
+//! The board as bit sets of cells, `rank * 9 + file`, for the searches. A passage has the bit of its
+//! southern or western cell, and a wall that of the cell which names it.
+
+use std::ops::{BitAnd, BitOr, Sub};
+
+use qfarm_rules::{Move, Orientation, Position, Square, Wall};
+
+const FILE_A: u128 = ((1 << 81) - 1) / ((1 << 9) - 1);
+
+#[inline(always)]
+pub(crate) fn bit(cell: Square) -> u128 {
+    1 << cell.index()
+}
+
+pub(crate) fn rectangle(files: u8, ranks: u8) -> u128 {
+    ((1 << files) - 1) * (FILE_A >> (9 * (9 - ranks)))
+}
+
+/// A set of walls.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Slots {
+    pub(crate) horizontal: u128,
+    pub(crate) vertical: u128,
+}
+
+impl Slots {
+    #[inline(always)]
+    pub(crate) fn of(wall: Wall) -> Slots {
+        match wall.orientation() {
+            Orientation::Horizontal => Slots { horizontal: bit(wall.square()), vertical: 0 },
+            Orientation::Vertical => Slots { horizontal: 0, vertical: bit(wall.square()) },
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_empty(self) -> bool {
+        self.horizontal | self.vertical == 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(self, wall: Wall) -> bool {
+        !(self & Slots::of(wall)).is_empty()
+    }
+
+    /// These walls, and those that overlap or cross one. File i has no slot, so nothing wraps.
+    #[inline(always)]
+    pub(crate) fn clashes(self) -> Slots {
+        let Slots { horizontal, vertical } = self;
+        let centres = horizontal | vertical;
+        Slots {
+            horizontal: centres | horizontal << 1 | horizontal >> 1,
+            vertical: centres | vertical << 9 | vertical >> 9,
+        }
+    }
+}
+
+impl Iterator for Slots {
+    type Item = Wall;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Wall> {
+        let (bits, orientation) = match self.horizontal {
+            0 => (&mut self.vertical, Orientation::Vertical),
+            _ => (&mut self.horizontal, Orientation::Horizontal),
+        };
+        let cell = bits.trailing_zeros() as u8;
+        *bits &= bits.wrapping_sub(1);
+        Wall::new(cell % 9, cell / 9, orientation)
+    }
+}
+
+macro_rules! set_operations {
+    ($($name:ident $method:ident $operation:expr),*) => {$(
+        impl $name for Slots {
+            type Output = Slots;
+
+            #[inline(always)]
+            fn $method(self, other: Slots) -> Slots {
+                Slots {
+                    horizontal: $operation(self.horizontal, other.horizontal),
+                    vertical: $operation(self.vertical, other.vertical),
+                }
+            }
+        }
+    )*};
+}
+
+set_operations!(BitAnd bitand u128::bitand, BitOr bitor u128::bitor, Sub sub |a: u128, b: u128| a & !b);
+
+/// The steps that walls and edges leave open.
+#[derive(Clone, Copy)]
+pub(crate) struct Passages {
+    pub(crate) north: u128,
+    pub(crate) east: u128,
+    /// The slots that clash with no wall.
+    pub(crate) free: Slots,
+}
+
+impl Passages {
+    pub(crate) fn new(position: &Position) -> Passages {
+        let (width, height) = (position.board().width(), position.board().height());
+        let slots = rectangle(width - 1, height - 1);
+        let mut passages = Passages {
+            north: rectangle(width, height - 1),
+            east: rectangle(width - 1, height),
+            free: Slots { horizontal: slots, vertical: slots },
+        };
+        position.walls().into_iter().for_each(|wall| passages.place(Slots::of(wall)));
+        passages
+    }
+
+    #[inline(always)]
+    pub(crate) fn place(&mut self, wall: Slots) {
+        self.north &= !(wall.horizontal | wall.horizontal << 1);
+        self.east &= !(wall.vertical | wall.vertical << 9);
+        self.free = self.free - wall.clashes();
+    }
+
+    /// `cells`, and all that lies one step from them.
+    #[inline(always)]
+    pub(crate) fn spread(&self, cells: u128) -> u128 {
+        cells
+            | (cells & self.north) << 9
+            | cells >> 9 & self.north
+            | (cells & self.east) << 1
+            | cells >> 1 & self.east
+    }
+
+    /// The free walls that would close a passage between two of `cells`.
+    #[inline(always)]
+    pub(crate) fn across(&self, cells: u128) -> Slots {
+        let (north, east) = (cells & cells >> 9 & self.north, cells & cells >> 1 & self.east);
+        Slots { horizontal: north | north >> 1, vertical: east | east >> 9 } & self.free
+    }
+}
+
+/// A number below 256 for each move, and 0 for none.
+#[inline(always)]
+pub(crate) fn code(mv: Move) -> usize {
+    match mv {
+        Move::Pawn(cell) => (cell.index() + 1) % 128,
+        Move::Wall(wall) => wall.index() + 128,
+    }
+}
+
+#[inline(always)]
+pub(crate) fn move_of(code: u8) -> Option<Move> {
+    if code < 128 {
+        let cell = code.checked_sub(1)?;
+        return Square::new(cell % 9, cell / 9).map(Move::Pawn);
+    }
+    let orientation = if code < 192 { Orientation::Horizontal } else { Orientation::Vertical };
+    Wall::new(code & 7, code >> 3 & 7, orientation).map(Move::Wall)
+}
