@@ -9,7 +9,18 @@ use prost::Message;
 const SUMS: [&str; 6] = ["Unit", "Answer", "Question", "Outcome", "Difference", "Entry"];
 /// Every field of these must be present, so that one lost from an export is never guessed. A field
 /// that is added later belongs in [`ADDED`], or older exports would not open.
-const RECORDS: [&str; 32] = [
+const RECORDS: [&str; 43] = [
+    "RetrogradeUnit",
+    "Values",
+    "ProofUnit",
+    "Bounds",
+    "SolveQuestion",
+    "FrontierQuestion",
+    "SolveOutcome",
+    "Solution",
+    "MoveValue",
+    "Attempt",
+    "LongUnit",
     "Game",
     "AnalyzeQuestion",
     "ReviewQuestion",
@@ -43,8 +54,10 @@ const RECORDS: [&str; 32] = [
     "StoreAudit",
     "ImportReply",
 ];
-/// Fields that format 1 lacks.
-const ADDED: [&str; 8] = [
+/// Fields that an earlier format lacks.
+const ADDED: [&str; 10] = [
+    "Job.long_units",
+    "AnalyzeQuestion.solved_by",
     "Job.so_far",
     "Job.spent_ms",
     "Tally.steps",
@@ -55,7 +68,14 @@ const ADDED: [&str; 8] = [
     "Tally.cross_check",
 ];
 /// Fields whose JSON form is given by a module of `json.rs`.
-const FIELDS: [(&str, &str); 9] = [
+const FIELDS: [(&str, &str); 16] = [
+    ("SolveQuestion.method", "method"),
+    ("Solution.method", "method"),
+    ("Solution.winner", "winner"),
+    ("Solution.confirmation", "confirmation"),
+    ("MoveValue.winner", "winner"),
+    ("Attempt.method", "method"),
+    ("Attempt.winner", "winner"),
     ("Part.ending", "ending"),
     ("CrossCheck.method", "method"),
     ("CountUnit.positions", "positions"),

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 use qfarm_proto::pb::{
     Action, Activity, ControlRequest, GetRequest, Job, JobState, Question, SubmitRequest, Tally,
 };
-use qfarm_proto::printable;
+use qfarm_proto::{mebibytes_up, printable};
 
 use crate::error::{Error, Result};
 use crate::farm::Farm;
 use crate::output::{count_of, note, percent};
 use crate::progress::Progress;
+use crate::solutions;
 
 const REFRESH_MS: u32 = 250;
 
@@ -35,6 +36,7 @@ pub(crate) async fn follow(farm: &mut Farm, mut job: Job) -> Result<Finished> {
         if job.state() == JobState::Running {
             farm.lend_workers(job.activity() == Activity::WaitingForWorkers);
         }
+        check_memory(&job, farm.own_memory())?;
         let seen =
             Finished { job: job.clone(), units_reused: reused.unwrap_or(0), time: Duration::ZERO };
         farm.seen = Some((seen, started));
@@ -73,7 +75,8 @@ async fn refresh(farm: &mut Farm, job: &Job) -> Result<Job> {
         // The coordinator has come back with another store.
         Ok(_) | Err(Error::Usage(_)) if farm.links() != links => {
             let (question, priority) = (job.question.clone(), Some(job.priority));
-            let request = SubmitRequest { question, verify: job.verify, priority };
+            let memory = farm.own_memory().unwrap_or(0);
+            let request = SubmitRequest { question, verify: job.verify, priority, memory };
             farm.call(async |to| to.jobs().submit(request.clone()).await).await
         }
         Ok(_) | Err(Error::Usage(_)) => Err(Error::Failed(format!("job {id} has been removed"))),
@@ -81,10 +84,27 @@ async fn refresh(farm: &mut Farm, job: &Job) -> Result<Job> {
     }
 }
 
+/// With no farm behind it, a job would wait for ever for a larger worker.
+fn check_memory(job: &Job, own_memory: Option<u64>) -> Result<()> {
+    match (job.activity(), &job.long_units[..], own_memory) {
+        (Activity::WaitingForWorkers, [waiting], Some(memory)) if waiting.memory > memory => {
+            let (unit, needed) = (printable(&waiting.unit), mebibytes_up(waiting.memory));
+            Err(Error::Usage(format!("{unit} would need {needed}: raise --memory")))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn check_end(job: &Job) -> Result<()> {
     let (id, failure) = (job.id, job.failure.clone().unwrap_or_default());
     match job.state() {
         JobState::Done => Ok(()),
+        JobState::Disputed if job.question.as_ref().is_some_and(Question::is_solving) => {
+            Err(Error::Difference(format!(
+                "job {id} is disputed, and has no result: its check contradicts it on {}",
+                job.dispute.clone().unwrap_or_default()
+            )))
+        }
         JobState::Disputed => Err(Error::Difference(format!(
             "job {id} is disputed, and has no result: two ways of counting each repeat their own answer.\n\
              The smallest position that shows it is {}",
@@ -98,13 +118,20 @@ fn check_end(job: &Job) -> Result<()> {
     }
 }
 
-/// The share of a job's units that is checked.
-pub(crate) fn checked_share(tally: &Tally) -> String {
-    percent(tally.checked(), tally.units)
+/// The share of a job's units that is checked, or of its solutions.
+pub(crate) fn checked_share(job: &Job) -> String {
+    if let Some(outcome) = solutions::of(job) {
+        let checked = outcome.solutions.iter().filter_map(solutions::verified).count();
+        return percent(checked as u64, outcome.solved() as u64);
+    }
+    job.tally.as_ref().map_or(percent(0, 0), |tally| percent(tally.checked(), tally.units))
 }
 
 /// What share is checked, and how.
 pub(crate) fn describe_checks(job: &Job) -> String {
+    if let Some(outcome) = solutions::of(job) {
+        return solutions::describe_checks(outcome);
+    }
     let tally = &job.tally.clone().unwrap_or_default();
     let own = job.question.as_ref().and_then(Question::as_perft).map(|perft| perft.method());
     let again = if own.is_some() { "a second way" } else { "replayed exactly" };
@@ -118,7 +145,7 @@ pub(crate) fn describe_checks(job: &Job) -> String {
         kinds.map(|(units, how)| format!("{} {how}", count_of(units, "unit"))).collect();
     let units = match how.is_empty() {
         true => "none".into(),
-        false => format!("{} ({})", checked_share(tally), how.join(", ")),
+        false => format!("{} ({})", checked_share(job), how.join(", ")),
     };
     let Some(check) = tally.cross_check else { return units };
     let (who, why) = match check.method() {

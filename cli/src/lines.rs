@@ -14,7 +14,7 @@ pub(crate) fn proven(line: &AnalysisLine) -> Option<&'static str> {
     })
 }
 
-/// Such as `+135`, `win in 7` or `draw`.
+/// Such as `+135`, `win in 7`, `win` or `draw`.
 pub(crate) fn score(line: &AnalysisLine) -> String {
     if proven(line) == Some("draw") { "draw".into() } else { Score::new(line.score).to_string() }
 }

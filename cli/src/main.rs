@@ -15,6 +15,7 @@ mod records;
 mod resources;
 mod security;
 mod signals;
+mod solutions;
 mod uci;
 
 use std::process::ExitCode;
@@ -22,12 +23,12 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    analyze, coordinator, jobs, perft, review, show, store, token, worker, workers,
+    analyze, coordinator, frontier, jobs, perft, review, show, solve, store, token, worker, workers,
 };
 use crate::error::Result;
 use crate::output::note;
 
-/// Exact perft and deep analysis for Quoridor, on one machine or on a farm. Every run can be stopped and resumed.
+/// Exact perft, deep analysis and solving for Quoridor, on one machine or on a farm. Every run can be stopped and resumed.
 #[derive(Parser)]
 #[command(name = "qfarm", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Arguments {
@@ -40,6 +41,7 @@ Examples:
   qfarm perft 5                       count the lines of 5 plies from the start
   qfarm divide 3 e2 e8 d4h            the count under each move, after three moves
   qfarm analyze e2 e8 --time 90s      the best moves
+  qfarm solve 5 5 5                   who wins on 5x5 with 5 walls each
   qfarm show --board 5x5 --walls 3    the board and its legal moves
 
 Exit status: 0 done, 1 a check found a difference, 2 bad input, 3 other failure, 130 interrupted.";
@@ -56,6 +58,10 @@ enum Command {
     Analyze(analyze::Arguments),
     /// Score every move of one game or many, and mark the mistakes
     Review(review::Arguments),
+    /// Find who wins a small board or an endgame
+    Solve(solve::Arguments),
+    /// Fill a table of winners, by board and walls
+    Frontier(frontier::Arguments),
     /// Play through a protocol in the style of UCI
     Engine(uci::Arguments),
     /// Draw a position, with its FEN and its legal moves
@@ -84,6 +90,8 @@ async fn run(command: Command) -> Result<()> {
         Command::Divide(arguments) => perft::run(arguments, perft::Shape::Divide).await,
         Command::Analyze(arguments) => analyze::run(arguments).await,
         Command::Review(arguments) => review::run(arguments).await,
+        Command::Solve(arguments) => solve::run(arguments).await,
+        Command::Frontier(arguments) => frontier::run(arguments).await,
         Command::Engine(arguments) => uci::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Coordinator(arguments) => coordinator::run(arguments).await,

@@ -29,6 +29,10 @@ pub(crate) struct PositionOptions {
 }
 
 impl PositionOptions {
+    pub(crate) fn set_variant(&mut self, board: Board, walls: u32) {
+        (self.board, self.walls) = (board, walls);
+    }
+
     /// The position after `--moves`, and then after `more_moves`.
     pub(crate) fn position(&self, more_moves: &[String]) -> Result<Position> {
         Ok(self.game(more_moves)?.end())

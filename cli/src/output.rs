@@ -41,7 +41,10 @@ pub(crate) fn start_log(long_running: bool) {
     let ours = |level| Targets::new().with_target("qfarm", level);
     let lines = match long_running {
         true => lines.with_filter(ours(Level::INFO)).boxed(),
-        false => lines.without_time().with_filter(ours(Level::WARN)).boxed(),
+        false => {
+            let news = ours(Level::WARN).with_target(qfarm_worker::NEWS, Level::INFO);
+            lines.without_time().with_filter(news).boxed()
+        }
     };
     tracing_subscriber::registry().with(lines).init();
 }

@@ -5,10 +5,13 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use qfarm_proto::pb::{Activity, CrossCheck, Job, JobState, Tally, outcome, question};
+use qfarm_proto::pb::{
+    Activity, CrossCheck, Job, JobState, LongUnit, Question, Tally, Winner, outcome, question,
+};
+use qfarm_proto::{mebibytes_up, printable};
 
-use crate::lines;
 use crate::output::{duration, magnitude, note, percent};
+use crate::{lines, solutions};
 
 const FIRST_LINE: Duration = Duration::from_secs(2);
 /// Lines come less often as a job goes on, down to this.
@@ -46,7 +49,9 @@ impl Progress {
     }
 
     pub(crate) fn show(&mut self, job: &Job) {
-        if job.question.as_ref().is_some_and(|question| question.as_perft().is_none()) {
+        if job.question.as_ref().is_some_and(Question::is_solving) || !job.long_units.is_empty() {
+            return self.show_solving(job);
+        } else if job.question.as_ref().is_some_and(|question| question.as_perft().is_none()) {
             return self.show_search(job);
         }
         let mut tally = job.tally.clone().unwrap_or_default();
@@ -115,6 +120,34 @@ impl Progress {
         self.display(job.id, format!("{done}{doing}, {nodes} nodes"), share.unwrap_or_default());
     }
 
+    /// How far a frontier is, and what its retrograde solves or a lone proof are doing.
+    fn show_solving(&mut self, job: &Job) {
+        let (tally, mut parts) = (job.tally.clone().unwrap_or_default(), Vec::new());
+        let all = solutions::of(job).map_or(&[][..], |outcome| &outcome.solutions);
+        if all.len() > 1 {
+            parts.push(format!("{}/{} cells", tally.steps_done, tally.steps));
+        }
+        let is_starved = job.activity() == Activity::WaitingForWorkers;
+        let long_unit = job.long_units.first().filter(|it| is_starved || !it.worker.is_empty());
+        let nodes = magnitude(tally.nodes.parse().unwrap_or(0.0));
+        parts.push(match (job.activity(), long_unit, all) {
+            _ if job.state() == JobState::Paused => {
+                format!("paused; `qfarm jobs resume {}`", job.id)
+            }
+            (_, Some(unit), _) => describe_long_unit(unit),
+            (Activity::Computing, _, [only]) => match solutions::bounds(only) {
+                Some([first, second]) => {
+                    format!("no win within {} plies, {nodes} nodes", first.min(second).max(1) - 1)
+                }
+                None if only.winner() == Winner::Unknown => "solving".into(),
+                None => format!("{}; proving, {nodes} nodes", only.winner().title()),
+            },
+            (Activity::Computing, ..) => format!("{nodes} nodes of proofs"),
+            _ => describe_state(job),
+        });
+        self.display(job.id, parts.join(", "), share_done(job).unwrap_or_default());
+    }
+
     fn display(&mut self, id: u64, text: String, (done, units): (u64, u64)) {
         if std::io::stderr().is_terminal()
             && std::env::var_os("TERM").is_some_and(|it| it != "dumb")
@@ -177,12 +210,28 @@ pub(crate) fn describe_state(job: &Job) -> String {
     }
 }
 
+/// Such as `12.5% of a retrograde solve of …, on big-1`.
+pub(crate) fn describe_long_unit(long: &LongUnit) -> String {
+    let (unit, worker) = (printable(&long.unit), printable(&long.worker));
+    match worker.is_empty() {
+        true => format!("{unit} waits for a worker with {}", mebibytes_up(long.memory)),
+        false => format!("{} of {unit}, on {worker}", percent(long.millionths.into(), 1_000_000)),
+    }
+}
+
 /// How much of a job is done and how much there is, where that is known.
 pub(crate) fn share_done(job: &Job) -> Option<(u64, u64)> {
     let tally = job.tally.clone().unwrap_or_default();
     match job.question.as_ref()?.kind.as_ref()? {
         question::Kind::Perft(_) => Some((tally.units_done, tally.units)),
-        question::Kind::Review(_) => Some((tally.steps_done, tally.steps)),
+        question::Kind::Frontier(asked) if asked.time_ms > 0 => Some((job.spent_ms, asked.time_ms)),
+        question::Kind::Review(_) | question::Kind::Frontier(_) => {
+            Some((tally.steps_done, tally.steps))
+        }
+        question::Kind::Solve(asked) => match job.long_units.first() {
+            Some(unit) => Some((unit.millionths.into(), 1_000_000)),
+            None => (asked.time_ms > 0).then_some((job.spent_ms, asked.time_ms)),
+        },
         question::Kind::Analyze(asked) if asked.time_ms > 0 => Some((job.spent_ms, asked.time_ms)),
         question::Kind::Analyze(asked) => {
             (asked.nodes > 0).then(|| (tally.nodes.parse().unwrap_or(0), asked.nodes))

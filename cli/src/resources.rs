@@ -1,5 +1,7 @@
 //! What this machine has, and how much of it a command may use.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use qfarm_engine::InstructionSet;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
@@ -15,10 +17,13 @@ pub(crate) struct Resources {
     threads: Option<u16>,
     /// The most memory for tables, such as 512M or 4G, taken as needed [default: half of all]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
-    memory: Option<u64>,
+    pub(crate) memory: Option<u64>,
     /// Vector instructions: auto, portable, sse2, sse4.2, avx2, avx512 or neon [default: auto]
     #[arg(long, value_name = "NAME", env = "QFARM_SIMD")]
     simd: Option<InstructionSet>,
+    /// Where retrograde solves keep checkpoints [default: in the store; a worker's cache directory]
+    #[arg(long, value_name = "DIR", env = "QFARM_SCRATCH")]
+    scratch: Option<PathBuf>,
 }
 
 impl Resources {
@@ -30,6 +35,7 @@ impl Resources {
         let threads = self.threads.map_or_else(cores, usize::from);
         let mut settings = qfarm_worker::Settings::new(name, threads, memory_budget(self.memory));
         settings.instructions = self.simd.unwrap_or(settings.instructions);
+        settings.scratch = self.scratch.clone();
         settings
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use qfarm_proto::UnitKey;
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Job, JobState, StoreAudit, UnitRecord};
+use qfarm_proto::pb::{Job, JobState, Question, StoreAudit, UnitRecord};
 use qfarm_store::{Reader, Records, StoreError};
 
 use crate::error::Error;
@@ -30,13 +30,17 @@ pub(crate) fn check(reader: &Reader, memory: usize) -> Result<StoreAudit, StoreE
             Err(damage) => Some(damage.to_string()),
             Ok(Some(Kind::Answers(record))) => disagreement(&record, &standings),
             Ok(Some(Kind::Job(job))) if job.state() == JobState::Done => {
-                let replayed = replay(&job, false, &standings, memory, reader)?;
+                // A solve that is verified has units of its own.
+                let is_solving = job.question.as_ref().is_some_and(Question::is_solving);
+                let replayed = replay(&job, job.verify && is_solving, &standings, memory, reader)?;
                 // Pruning may have taken its units, and a timed job stopped where the clock said.
                 let is_timed = job.question.as_ref().and_then(kinds::time_limit).is_some();
                 let run = replayed.run.ok().filter(|run| run.is_complete() && !is_timed);
                 let outcome = run.map(|run| run.plan.outcome());
                 audit.jobs_replayed += u64::from(outcome.is_some());
-                let differs = outcome.is_some_and(|outcome| outcome.ok() != job.outcome);
+                let differs = outcome.is_some_and(|outcome| {
+                    !outcome.ok().zip(job.outcome.as_ref()).is_some_and(|(a, b)| a.agrees_with(b))
+                });
                 (differs || !replayed.contested.is_empty() || standings.taints(&job))
                     .then(|| format!("the outcome of job {} is not borne out by its units", job.id))
             }

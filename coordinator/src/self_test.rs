@@ -1,15 +1,19 @@
 //! The questions that a worker must answer before it gets work.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use qfarm_engine::search::{Aim, Batch, History, Probe, Score, Search};
+use qfarm_engine::solve::{Inquiry, Prover, Retrograde, Value};
 use qfarm_engine::{Control, InstructionSet};
-use qfarm_proto::pb::{Answer, Counts, Ending, JoinRequest, Method, Task, Unit, Way, answer};
-use qfarm_proto::{Invalid, Part};
+use qfarm_proto::pb::{
+    Answer, Bounds, Counts, Ending, JoinRequest, Method, Task, Unit, Values, Way, answer,
+};
+use qfarm_proto::{Invalid, Part, words};
 use qfarm_rules::{Board, Move, Player, Position, RULES_VERSION, WallSet};
 
 use crate::error::Error;
-use crate::kinds::analysis;
+use crate::kinds::{analysis, solving};
 
 /// Board, FEN and depth: jumps straight and sideways, walls that nearly seal a pawn in, a win, the
 /// last wall, and enough depth to use the table.
@@ -18,6 +22,8 @@ const CASES: [(&str, &str, u32); 3] = [
     ("5x5", "a2c3 / d1 / c4 c3 / 1 2 / 2", 3),
     ("3x4", " /  / b2 b3 / 2 1 / 1", 4),
 ];
+
+const PROOF_PLIES: u32 = 9;
 
 /// Each case with its count, by a plain recursion that shares only the rules with any method.
 static EXPECTED: LazyLock<Vec<(Position, u32, u128)>> = LazyLock::new(|| {
@@ -37,6 +43,32 @@ static SEARCH: LazyLock<Option<(Task, Answer)>> = LazyLock::new(|| {
     let findings = Search::repeatable(InstructionSet::best()).ok()?.answer(&batch, &Control::new());
     let task = Task { unit: Some(analysis::unit_of(&batch, true)), cold: true, ..Task::default() };
     Some((task, analysis::answer_of(findings.ok()?)))
+});
+
+/// Each method of solving must give the coordinator's answer too, on the smallest case.
+static SOLVES: LazyLock<Option<[(Task, Answer); 2]>> = LazyLock::new(|| {
+    let (position, instructions) = (EXPECTED.last()?.0, InstructionSet::best());
+    let task = |unit| Task { unit: Some(unit), cold: true, ..Task::default() };
+    let solution = Retrograde::new(instructions).solve(&position, &Control::new(), |_| {}).ok()?;
+    let valued = |wanted| words(solution.moves.iter().filter(|it| it.1 == wanted).map(|it| it.0));
+    let [wins, draws, losses] = [Value::Win, Value::Draw, Value::Loss].map(valued);
+    let values = Values { wins, draws, losses, ..Values::default() };
+
+    let (attacker, moves) = (position.turn(), position.legal_moves().into_iter().collect());
+    let inquiry = Inquiry {
+        position,
+        attacker,
+        plies: PROOF_PLIES,
+        moves,
+        budget: 1 << 20,
+        is_second_way: false,
+    };
+    let reply = Prover::new(1 << 20, instructions).ok()?.answer(&inquiry, &Control::new()).ok()?;
+    let bounds = Bounds { plies: reply.plies, ..Bounds::default() };
+    Some([
+        (task(solving::retrograde_unit(&position, false)), values.into()),
+        (task(solving::proof_unit(&inquiry)), bounds.into()),
+    ])
 });
 
 fn plain_perft(position: &Position, depth: u32) -> u128 {
@@ -66,8 +98,14 @@ fn only_walls(position: Position) -> (Unit, u128) {
 pub(crate) fn tasks(methods: impl Iterator<Item = Method>) -> Vec<(Task, Answer)> {
     let mut tasks = Vec::new();
     for method in methods.filter(|&method| method != Method::Auto).take(16) {
-        if method == Method::Alphabeta {
-            tasks.extend(SEARCH.clone());
+        let only = match method {
+            Method::Alphabeta => Some(SEARCH.clone()),
+            Method::Retrograde => Some(SOLVES.clone().map(|[task, _]| task)),
+            Method::Proof => Some(SOLVES.clone().map(|[_, task]| task)),
+            _ => None,
+        };
+        if let Some(task) = only {
+            tasks.extend(task);
             continue;
         }
         let whole = |&(position, depth, nodes): &(Position, u32, u128)| {
@@ -111,12 +149,28 @@ pub(crate) fn check(request: &mut JoinRequest) -> Result<(), Error> {
             && given == Some(&Answer::default())
         {
             request.methods.retain(|&method| method != i32::from(Method::Alphabeta));
-        } else if given != Some(&expected) {
+        } else if given.map(essence) != Some(essence(&expected)) {
             let unit = task.unit.unwrap_or_default();
             return Err(Error::NotNow(format!("the worker failed its self-test, at {unit}")));
         }
     }
     Ok(())
+}
+
+/// Without what a later release of a method of solving may do differently.
+fn essence(answer: &Answer) -> Answer {
+    let sorted = |moves: &str| words(moves.split(' ').collect::<BTreeSet<_>>());
+    match &answer.kind {
+        Some(answer::Kind::Values(Values { wins, draws, losses, .. })) => {
+            let [wins, draws, losses] = [wins, draws, losses].map(|moves| sorted(moves));
+            Values { wins, draws, losses, ..Values::default() }.into()
+        }
+        Some(answer::Kind::Bounds(bounds)) => {
+            let plies = bounds.plies.iter().map(|&plies| (plies <= PROOF_PLIES).into()).collect();
+            Bounds { plies, ..Bounds::default() }.into()
+        }
+        _ => answer.clone(),
+    }
 }
 
 #[cfg(test)]

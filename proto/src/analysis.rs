@@ -16,7 +16,7 @@ pub const MAX_REVIEWED_MOVES: usize = 20_000;
 pub const MAX_LINES: u32 = qfarm_rules::MoveSet::MAX_LEN as u32;
 
 const WIN: i32 = 30_000;
-const MOST_NODES: u64 = 1 << 56;
+pub(crate) const MOST_NODES: u64 = 1 << 56;
 
 /// A [`pb::Game`] whose moves are legal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,7 +86,7 @@ fn check_depth(depth: u32) -> Result<(), Invalid> {
 }
 
 /// `kind`, the layout's version 1, a position's stable hash, and the hash of the whole message.
-fn key_of(kind: u8, position: Option<Position>, message: &impl Message) -> Vec<u8> {
+pub(crate) fn key_of(kind: u8, position: Option<Position>, message: &impl Message) -> Vec<u8> {
     let hashes = [position.map_or(0, |it| it.stable_hash()), xxh3_128(&message.encode_to_vec())];
     [&[kind, 1][..], &hashes.map(u128::to_be_bytes).concat()].concat()
 }

@@ -24,6 +24,7 @@ macro_rules! by_name {
 }
 
 by_name!(method Method, ending Ending, way Way, state JobState, activity Activity, priority Priority);
+by_name!(winner Winner, confirmation Confirmation);
 
 /// Each position as its board, a colon, and its FEN.
 pub(crate) mod positions {

@@ -10,12 +10,13 @@ mod json;
 mod names;
 mod parts;
 mod question;
+mod solving;
 mod unit;
 
 pub use analysis::{Game, MAX_LINES, MAX_REVIEWED_MOVES, words};
 pub use backoff::Backoff;
 pub use connection::{Connection, explain, is_transient};
-pub use names::{BUILD, check_worker_name, printable};
+pub use names::{BUILD, check_worker_name, mebibytes_up, printable};
 pub use parts::{MAX_PARTS, Part};
 pub use question::Perft;
 pub use unit::{MAX_UNIT_SIZE, UnitKey};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Invalid;
-use crate::pb::{Activity, Ending, JobState, Method, Priority, Way};
+use crate::pb::{Activity, Confirmation, Ending, JobState, Method, Priority, Way, Winner};
 
 /// The version and platform of this program, which is stored with each answer.
 pub const BUILD: &str = cfg_select! {
@@ -25,6 +25,11 @@ pub fn check_worker_name(name: &str) -> Result<(), Invalid> {
 /// Text from elsewhere as one line of bounded length that cannot steer a terminal.
 pub fn printable(text: &str) -> String {
     text.chars().take(500).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
+/// Such as `2543 MiB`: never less than `bytes`, so that a limit of this size is enough.
+pub fn mebibytes_up(bytes: u64) -> String {
+    format!("{} MiB", bytes.div_ceil(1 << 20))
 }
 
 /// Prints `JOB_STATE_DONE` as `done`, and reads it back.
@@ -49,3 +54,4 @@ macro_rules! short_names {
 
 short_names!(Method "METHOD_", Ending "ENDING_", Way "WAY_");
 short_names!(JobState "JOB_STATE_", Activity "ACTIVITY_", Priority "PRIORITY_");
+short_names!(Winner "WINNER_", Confirmation "CONFIRMATION_");

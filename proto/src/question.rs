@@ -40,7 +40,8 @@ impl TryFrom<&pb::PerftQuestion> for Perft {
         let &pb::PerftQuestion { ref board, ref fen, depth, method, split, unit_size, total_only } =
             question;
         let root = position_of(board, fen)?;
-        let method = Method::try_from(method).ok().filter(|&method| method != Method::Alphabeta);
+        let counts = |method: &Method| matches!(method, Method::Auto | Method::Tree | Method::Sets);
+        let method = Method::try_from(method).ok().filter(counts);
         if depth > MAX_DEPTH {
             return Err(Invalid(format!("the depth must be 0 to {MAX_DEPTH}, not {depth}")));
         }
@@ -87,7 +88,12 @@ impl pb::Question {
         }
     }
 
-    /// Whether its units have one right answer each, and so can be checked.
+    /// Whether it asks for winners: of one position, or of a frontier.
+    pub fn is_solving(&self) -> bool {
+        matches!(self.kind, Some(question::Kind::Solve(_) | question::Kind::Frontier(_)))
+    }
+
+    /// Whether it has one right outcome, which can be checked.
     pub fn is_repeatable(&self) -> bool {
         match &self.kind {
             Some(question::Kind::Analyze(analysis)) => analysis.repeatable,
@@ -103,6 +109,8 @@ impl pb::Question {
             Some(question::Kind::Perft(perft)) => perft,
             Some(question::Kind::Analyze(analysis)) => return analysis.key(),
             Some(question::Kind::Review(review)) => return review.key(),
+            Some(question::Kind::Solve(solve)) => return solve.key(),
+            Some(question::Kind::Frontier(frontier)) => return frontier.key(),
             None => return Err(Invalid::because("the question is missing, or of an unknown kind")),
         };
         let mut key = vec![b'p', 1];
@@ -134,8 +142,25 @@ impl fmt::Display for pb::Question {
             }
             (Some(question::Kind::Analyze(analysis)), _) => analysis.fmt(f),
             (Some(question::Kind::Review(review)), _) => review.fmt(f),
+            (Some(question::Kind::Solve(solve)), _) => solve.fmt(f),
+            (Some(question::Kind::Frontier(frontier)), _) => frontier.fmt(f),
             _ => f.write_str("an unknown question"),
         }
+    }
+}
+
+impl pb::Outcome {
+    /// The outcome, if it is of a solve or a frontier.
+    pub fn as_solve(&self) -> Option<&pb::SolveOutcome> {
+        match &self.kind {
+            Some(outcome::Kind::Solve(solve)) => Some(solve),
+            _ => None,
+        }
+    }
+
+    /// Whether both can be right for one question. Two solves may differ in their moves and their work.
+    pub fn agrees_with(&self, other: &pb::Outcome) -> bool {
+        self.as_solve().zip(other.as_solve()).map_or(self == other, |(a, b)| a.agrees_with(b))
     }
 }
 
@@ -148,6 +173,7 @@ impl fmt::Display for pb::Outcome {
                 format!("{} at depth {depth}", lines.first().map_or("none", |it| it.first_move()))
             }
             Some(outcome::Kind::Review(_)) => "reviewed".into(),
+            Some(outcome::Kind::Solve(solve)) => solve.to_string(),
             None => "unknown".into(),
         }))
     }
@@ -158,7 +184,9 @@ impl fmt::Display for pb::Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let count = match &self.kind {
             Some(difference::Kind::Count(count)) => count,
-            Some(difference::Kind::Search(text)) => return f.write_str(&crate::printable(text)),
+            Some(difference::Kind::Search(text) | difference::Kind::Solve(text)) => {
+                return f.write_str(&crate::printable(text));
+            }
             None => return f.write_str("a difference of an unknown kind"),
         };
         let pb::CountDifference { board, fen, depth, first, second, part, between_methods } = count;
@@ -181,6 +209,10 @@ impl pb::Job {
                 outcome::Kind::Perft(perft) => perft.lines.clear(),
                 outcome::Kind::Analyze(analysis) => analysis.lines.truncate(1),
                 outcome::Kind::Review(review) => review.moves.clear(),
+                outcome::Kind::Solve(solve) => solve.solutions.iter_mut().for_each(|it| {
+                    let (winner, confirmation) = (it.winner, it.confirmation);
+                    *it = pb::Solution { winner, confirmation, ..pb::Solution::default() };
+                }),
             }
         }
         if let Some(question::Kind::Review(review)) =

@@ -38,7 +38,8 @@ impl Unit {
     /// keeps the units of a job near each other on disk.
     ///
     /// For parts: `s`, the layout's version 1, the depth, and the hashes of the position and of the
-    /// parts. For a search: `n`, 1, and the hashes of the position and of the whole unit.
+    /// parts. For a search: `n`, 1, and the hashes of the position and of the whole unit. The same
+    /// with `v` for a retrograde solve, and `w` for a proof.
     pub fn key(&self) -> UnitKey {
         UnitKey(match &self.kind {
             Some(unit::Kind::Count(count)) => {
@@ -48,13 +49,20 @@ impl Unit {
             }
             Some(unit::Kind::Parts(parts)) => parts.key().into(),
             Some(unit::Kind::Search(search)) => search.key().into(),
+            Some(unit::Kind::Retrograde(retrograde)) => retrograde.key().into(),
+            Some(unit::Kind::Proof(proof)) => proof.key().into(),
             None => Box::default(),
         })
     }
 
-    /// Whether it has one right answer. A search with a warm table does not.
+    /// Whether it has one right answer. A search with a warm table does not, and a solve is checked
+    /// by another method.
     pub fn is_repeatable(&self) -> bool {
-        !matches!(&self.kind, Some(unit::Kind::Search(search)) if !search.repeatable)
+        match &self.kind {
+            Some(unit::Kind::Search(search)) => search.repeatable,
+            Some(unit::Kind::Retrograde(_) | unit::Kind::Proof(_)) => false,
+            _ => true,
+        }
     }
 
     /// How many bytes it takes on the wire.
@@ -68,6 +76,8 @@ impl Unit {
             Some(unit::Kind::Count(count)) => count,
             Some(unit::Kind::Parts(parts)) => return parts.decode_parts().map(drop),
             Some(unit::Kind::Search(search)) => return search.checked().map(drop),
+            Some(unit::Kind::Retrograde(retrograde)) => return retrograde.position().map(drop),
+            Some(unit::Kind::Proof(proof)) => return proof.checked().map(drop),
             None => return Err(Invalid::because("the unit is missing, or of an unknown kind")),
         };
         let size = count.decode_positions()?.len();
@@ -91,6 +101,12 @@ impl Unit {
             }
             Some((unit::Kind::Search(unit), answer::Kind::Findings(findings))) => {
                 return unit.variations(findings).map(drop);
+            }
+            Some((unit::Kind::Retrograde(unit), answer::Kind::Values(values))) => {
+                return unit.moves(values).map(drop);
+            }
+            Some((unit::Kind::Proof(unit), answer::Kind::Bounds(bounds))) => {
+                return unit.hint(bounds).map(drop);
             }
             _ => return Err(Invalid::because("the answer is not of the unit's kind")),
         };
@@ -124,6 +140,8 @@ impl std::fmt::Display for Unit {
             Some(unit::Kind::Count(count)) => count,
             Some(unit::Kind::Parts(parts)) => return parts.fmt(f),
             Some(unit::Kind::Search(search)) => return search.fmt(f),
+            Some(unit::Kind::Retrograde(retrograde)) => return retrograde.fmt(f),
+            Some(unit::Kind::Proof(proof)) => return proof.fmt(f),
             None => return f.write_str("an unknown unit"),
         };
         let positions = count.decode_positions().unwrap_or_default();

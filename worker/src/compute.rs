@@ -9,10 +9,12 @@ use qfarm_proto::pb::{
 };
 
 use crate::Settings;
+use crate::solving::Solver;
 use crate::tables::Tables;
 
 /// What this worker can compute.
-pub(crate) const METHODS: [Method; 3] = [Method::Tree, Method::Sets, Method::Alphabeta];
+pub(crate) const METHODS: [Method; 5] =
+    [Method::Tree, Method::Sets, Method::Alphabeta, Method::Retrograde, Method::Proof];
 /// The terms of the sets method may take this much beside the tree's table: a share of the worker's
 /// memory, and no less than some bytes.
 const TERMS: (usize, usize) = (5, 48 << 20);
@@ -20,6 +22,7 @@ const TERMS: (usize, usize) = (5, 48 << 20);
 pub(crate) struct Computer {
     tables: Tables,
     sets: Sets,
+    solver: Solver,
     /// The size of the table that a cold task gets for itself.
     cold_memory: usize,
     instructions: InstructionSet,
@@ -31,7 +34,7 @@ impl Computer {
         let sets = Sets::new((memory / TERMS.0).max(TERMS.1) / threads.max(1), instructions);
         let (tables, cold_memory) =
             (Tables::new(memory, instructions), memory / 8 / threads.max(1));
-        Computer { tables, sets, cold_memory, instructions }
+        Computer { tables, sets, solver: Solver::new(settings), cold_memory, instructions }
     }
 
     /// Runs on the current rayon pool. A panic costs the task, and not the worker.
@@ -40,6 +43,10 @@ impl Computer {
             Some(unit::Kind::Count(unit)) => self.count(unit, task, control).map(Answer::from),
             Some(unit::Kind::Parts(unit)) => self.parts(unit, task, control).map(Answer::from),
             Some(unit::Kind::Search(unit)) => self.search(unit, control),
+            Some(unit::Kind::Retrograde(unit)) => {
+                self.solver.retrograde(unit, task, &self.tables, control)
+            }
+            Some(unit::Kind::Proof(unit)) => self.solver.proof(unit, task, &self.tables, control),
             None => Err("this worker does not know that kind of unit".to_owned()),
         };
         catch_unwind(AssertUnwindSafe(compute)).unwrap_or_else(|panic| {

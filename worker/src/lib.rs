@@ -1,7 +1,7 @@
 //! A worker: it leases units over an outgoing connection, computes them, and reports. It keeps
 //! nothing that matters, apart from finished answers until they are acknowledged.
 //!
-//! - `compute`: one task to its answer.
+//! - `compute`: one task to its answer. `solving`: the same for the methods of solving.
 //! - `tables`: what is kept warm between tasks.
 //! - `pool`: the threads, and the tasks that the worker holds.
 //! - `session`: the talk with the coordinator.
@@ -11,11 +11,17 @@
 mod compute;
 mod pool;
 mod session;
+mod solving;
 mod tables;
+
+use std::path::PathBuf;
 
 use qfarm_engine::InstructionSet;
 
 pub use session::run;
+
+/// The target of the log's lines that are worth showing to the user of a command, too.
+pub const NEWS: &str = "qfarm_worker::news";
 
 /// What a worker is called, and what it may use.
 #[derive(Clone, Debug)]
@@ -29,6 +35,8 @@ pub struct Settings {
     pub memory: usize,
     /// The vector instructions to use.
     pub instructions: InstructionSet,
+    /// A folder for the checkpoints of retrograde solves.
+    pub scratch: Option<PathBuf>,
     /// Whether to end, rather than wait, when it is blocked or quarantined.
     pub ends_when_barred: bool,
 }
@@ -37,7 +45,7 @@ impl Settings {
     /// With the best instructions, and patience.
     pub fn new(name: String, threads: usize, memory: usize) -> Settings {
         let instructions = InstructionSet::best();
-        Settings { name, threads, memory, instructions, ends_when_barred: false }
+        Settings { name, threads, memory, instructions, scratch: None, ends_when_barred: false }
     }
 }
 

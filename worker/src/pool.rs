@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use prost::Message;
 use qfarm_engine::Control;
 use qfarm_proto::pb::task_result::Result as Reported;
-use qfarm_proto::pb::{Answer, Task, TaskResult, Ticket};
+use qfarm_proto::pb::{Answer, Task, TaskProgress, TaskResult, Ticket};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::{Notify, oneshot};
 
@@ -46,6 +46,8 @@ struct Running {
     control: Control,
     /// It has a thread of its own, beside the pool.
     extra: bool,
+    /// It takes most of the memory, so no other such task may start.
+    is_long: bool,
     /// Its result is not wanted.
     revoked: bool,
 }
@@ -59,7 +61,13 @@ impl Tasks {
         let job = |ticket: &Option<Ticket>| ticket.as_ref().map(|ticket| ticket.job);
         let is_served =
             |task: &Task| self.running.iter().any(|it| job(&it.ticket) == job(&task.ticket));
-        self.waiting.iter().position(|task| !is_served(task))
+        self.waiting.iter().position(|task| task.memory == 0 && !is_served(task))
+    }
+
+    fn take_next(&mut self) -> Option<Task> {
+        let has_long = self.running.iter().any(|running| running.is_long);
+        let at = self.waiting.iter().position(|task| task.memory == 0 || !has_long)?;
+        self.waiting.remove(at)
     }
 
     fn started(&self) -> impl Iterator<Item = &Ticket> {
@@ -115,10 +123,11 @@ impl Pool {
         self.fill_threads(&mut tasks);
     }
 
-    /// One task a thread. A thread that has none helps the others with theirs.
+    /// One task a thread. A thread that has none helps the others with theirs, and a long task gets all.
     fn fill_threads(self: &Arc<Self>, tasks: &mut Tasks) {
         while tasks.running(false) < self.threads.current_num_threads()
-            && let Some(task) = tasks.waiting.pop_front()
+            && !tasks.running.iter().any(|running| running.is_long && !running.revoked)
+            && let Some(task) = tasks.take_next()
         {
             tasks.last_start = Some(Instant::now());
             self.start(tasks, task, &self.threads);
@@ -136,7 +145,8 @@ impl Pool {
     fn start(self: &Arc<Self>, tasks: &mut Tasks, task: Task, threads: &ThreadPool) {
         let (pool, control) = (self.clone(), Control::new());
         let (ticket, extra) = (task.ticket.clone(), !std::ptr::eq(threads, &self.threads));
-        tasks.running.push(Running { ticket, control: control.clone(), extra, revoked: false });
+        let (own, is_long) = (control.clone(), task.memory > 0);
+        tasks.running.push(Running { ticket, control: own, extra, is_long, revoked: false });
         threads.spawn(move || {
             let started = Instant::now();
             let result = pool.computer.answer(&task, &control);
@@ -185,6 +195,14 @@ impl Pool {
 
     pub(crate) fn tickets(&self) -> Vec<Ticket> {
         self.tasks().all().cloned().collect()
+    }
+
+    pub(crate) fn progress(&self) -> Vec<TaskProgress> {
+        let progress = |running: &Running| TaskProgress {
+            ticket: running.ticket.clone(),
+            millionths: (running.control.progress() * 1e6) as u32,
+        };
+        self.tasks().running.iter().filter(|running| running.is_long).map(progress).collect()
     }
 
     /// Whether any task has advanced since the coordinator last heard that one had.

@@ -136,6 +136,7 @@ impl Worker {
             rules_version: RULES_VERSION,
             threads: self.settings.threads as u32,
             methods,
+            memory: self.settings.memory as u64,
             self_test: self.pool.self_test(self_test.into_inner().tasks).await?,
         };
         let reply = client.join(request).await?.into_inner();
@@ -159,6 +160,9 @@ impl Worker {
                     why => tracing::info!("idle: {why}"),
                 }
                 said = idle;
+            }
+            if !reply.revoked.is_empty() {
+                self.pool.revoke(|ticket| reply.revoked.contains(ticket));
             }
             // Even with no tasks: that is when the pool notices that it is stuck.
             self.pool.add(reply.tasks);
@@ -205,7 +209,8 @@ impl Worker {
 
     async fn beat(&self, session: Session) -> Result<(), Status> {
         let (tickets, advanced) = (self.pool.tickets(), self.pool.has_advanced());
-        let request = HeartbeatRequest { session: session.id, tickets, advanced };
+        let progress = self.pool.progress();
+        let request = HeartbeatRequest { session: session.id, tickets, advanced, progress };
         let reply = self.connection.work().heartbeat(request).await?.into_inner();
         self.pool.note_heard(advanced);
         let revoked: HashSet<_> = reply.revoked.into_iter().collect();

@@ -99,7 +99,7 @@ async fn run_job((board, fen, plies): (&str, &str, u32)) -> Result<Measured> {
         )));
     }
     let peak_bytes = first_peak.max(coordinator.kill());
-    let run = Run { time, peak_bytes, nodes: Some(nodes), output: String::new() };
+    let run = Run { time, peak_bytes, nodes: Some(nodes), ..Run::default() };
     Ok(Measured { run, units: job.tally.unwrap_or_default().units, restart })
 }
 

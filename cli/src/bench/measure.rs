@@ -83,12 +83,10 @@ impl Bench<'_> {
         best_of(self.runs, run).await
     }
 
-    /// `ours` as shares of T, after T itself if that is new. The first must be perft 5.
-    pub(super) async fn beside_yardstick(&self, ours: &[(String, Run)]) -> Result<Vec<Row>> {
-        let Some(peer) = self.peer else {
-            return Ok(ours.iter().map(|(name, run)| Row::new(name, run)).collect());
-        };
+    /// The peer's perft 5, if there is a peer, and its row if that is new.
+    pub(super) async fn yardstick(&self) -> Result<(Option<&Run>, Vec<Row>)> {
         let mut rows = Vec::new();
+        let Some(peer) = self.peer else { return Ok((None, rows)) };
         let measure = async {
             let (mut run, mut remark) = (time(peer.command(5, "")?).await?, "T".to_owned());
             if run.nodes.is_none() {
@@ -101,7 +99,14 @@ impl Bench<'_> {
             rows.push(Row::new("peer: perft 5", &run).beside(1.0, remark));
             Ok::<_, Error>(run)
         };
-        let yardstick = self.yardstick.get_or_try_init(|| measure).await?;
+        Ok((Some(self.yardstick.get_or_try_init(|| measure).await?), rows))
+    }
+
+    /// `ours` as shares of T, after T itself if that is new. The first must be perft 5.
+    pub(super) async fn beside_yardstick(&self, ours: &[(String, Run)]) -> Result<Vec<Row>> {
+        let (Some(yardstick), mut rows) = self.yardstick().await? else {
+            return Ok(ours.iter().map(|(name, run)| Row::new(name, run)).collect());
+        };
         ours.iter().take(1).try_for_each(|(_, five)| agree(five, yardstick, "perft 5"))?;
         rows.extend(ours.iter().map(|(name, run)| {
             let ratio = ratio(yardstick, run);
@@ -205,7 +210,7 @@ fn better(best: Option<Run>, new: Run) -> Result<Run> {
     Ok(Run { peak_bytes, ..if new.time < best.time { new } else { best } })
 }
 
-async fn best_of(runs: u32, run: impl AsyncFn() -> Result<Run>) -> Result<Run> {
+pub(super) async fn best_of(runs: u32, run: impl AsyncFn() -> Result<Run>) -> Result<Run> {
     let mut best = None;
     for _ in 0..runs {
         best = Some(better(best, run().await?)?);

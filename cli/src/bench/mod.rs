@@ -6,6 +6,7 @@ mod peer;
 mod process;
 mod search;
 mod sets;
+mod solve;
 mod tree;
 
 use clap::{Args, ValueEnum};
@@ -35,7 +36,7 @@ pub(crate) struct Arguments {
     /// An engine that speaks Titanium's protocol, to search beside qfarm, such as 'titanium uci'
     #[arg(long, value_name = "COMMAND")]
     search_peer: Option<String>,
-    /// Run only these parts [default: all but midgames5, sets-scaling, search-farm and load]
+    /// Run only these parts [default: all but midgames5, sets-scaling, search-farm, solve, proof and load]
     #[arg(long, value_name = "PART", value_delimiter = ',')]
     only: Vec<Part>,
     /// Time each command this often, and keep its best; the peer runs once at depth 5
@@ -60,6 +61,10 @@ enum Part {
     Search,
     /// The same analysed to one depth with no farm, one worker and two; takes some minutes
     SearchFarm,
+    /// Six boards and two 9x9 endgames by retrograde, on two threads; takes some minutes and 6 GiB
+    Solve,
+    /// 5x5 with 5 walls by proof, on two threads
+    Proof,
     /// Perft 5 and perft 1 by tree, on one thread
     Perft5,
     /// Eight middle games at depth 4 by tree, on one thread
@@ -156,6 +161,8 @@ async fn measure(arguments: &Arguments) -> Result<Vec<Row>> {
             Part::SetsScaling => sets::scaling(&bench).await?,
             Part::Search => search::speed(search_peer.as_deref()).await?,
             Part::SearchFarm => search::farm(&bench).await?,
+            Part::Solve => solve::retrograde(&bench).await?,
+            Part::Proof => solve::proof(&bench).await?,
             Part::Auto => sets::auto(&bench).await?,
             Part::Perft5 => tree::perft5(&bench).await?,
             Part::Midgames => tree::midgames(&bench).await?,

@@ -17,6 +17,8 @@ pub(super) struct Run {
     pub(super) peak_bytes: Option<u64>,
     /// `None` if it failed or printed no total.
     pub(super) nodes: Option<u128>,
+    /// The document that it ended with, if it printed one.
+    pub(super) json: Option<serde_json::Value>,
     /// The start of what it printed.
     pub(super) output: String,
 }
@@ -49,7 +51,8 @@ pub(super) async fn time(mut command: Command) -> Result<Run> {
         let output = String::from_utf8_lossy(&bytes);
         let nodes = read_total(&output).filter(|_| ended.status.success());
         let peak_bytes = Some(ended.rusage.maxrss);
-        Ok(Run { time, peak_bytes, nodes, output: qfarm_proto::printable(&output) })
+        let json = output.find("\n{\n").and_then(|at| serde_json::from_str(&output[at..]).ok());
+        Ok(Run { time, peak_bytes, nodes, json, output: qfarm_proto::printable(&output) })
     };
     let ran = tokio::task::spawn_blocking(run).await.map_err(Error::failed)?;
     ran.map_err(|why| Error::Failed(format!("cannot run {name}: {why}")))

@@ -4,13 +4,14 @@ use clap::Args;
 use qfarm_proto::pb::{Job, Priority, Question, SubmitRequest, question};
 use serde_json::{Value, json};
 
-use super::{analyze, perft, review};
+use super::{analyze, frontier, perft, review, solve};
 use crate::error::{Error, Result};
 use crate::farm::{FarmOptions, with_farm_or};
 use crate::follow::{Finished, describe_checks, follow};
 use crate::options::priority;
 use crate::output::{count_of, duration, magnitude, note, print, print_json};
 use crate::resources::Resources;
+use crate::solutions;
 
 #[derive(Args)]
 pub(crate) struct JobOptions {
@@ -38,24 +39,41 @@ impl JobOptions {
         report: impl Fn(&Finished) -> Result<()>,
     ) -> Result<()> {
         self.farm.check_detach(self.detach)?;
-        let request = SubmitRequest {
-            question: Some(question),
-            verify,
-            priority: self.priority.map(i32::from),
-        };
+        // The one limit that a farm takes from its client.
+        let mut resources = self.resources.clone();
+        let asked = resources.memory.take_if(|_| self.farm.is_remote() && question.is_solving());
         let command = async |farm: &mut crate::farm::Farm| {
+            let request = SubmitRequest {
+                question: Some(question),
+                verify,
+                priority: self.priority.map(i32::from),
+                memory: farm.own_memory().or(asked).map_or(0, |memory| memory.max(1)),
+            };
             let job = farm.call(async |to| to.jobs().submit(request.clone()).await).await?;
+            if let Some(question::Kind::Solve(solve)) =
+                kind_of(&job).filter(|_| job.outcome.is_none())
+            {
+                solve::note_choice(solve);
+            }
             if self.detach {
                 print_id(job.id, self.json)
             } else {
                 report(&follow(farm, job).await?)
             }
         };
-        with_farm_or(&self.farm, &self.resources, command, |so_far| {
-            report_so_far(so_far, self.json)
-        })
-        .await
+        let interrupted = |it: &Finished| if has_something(&it.job) { report(it) } else { Ok(()) };
+        with_farm_or(&self.farm, &resources, command, interrupted).await
     }
+}
+
+fn kind_of(job: &Job) -> Option<&question::Kind> {
+    job.question.as_ref()?.kind.as_ref()
+}
+
+/// Whether a job is of a kind that has a result before its end, and has one.
+fn has_something(job: &Job) -> bool {
+    !matches!(kind_of(job), Some(question::Kind::Perft(_) | question::Kind::Review(_)))
+        && (job.so_far.is_some() || job.outcome.is_some())
 }
 
 /// What `--detach` prints.
@@ -65,35 +83,42 @@ pub(crate) fn print_id(id: u64, json: bool) -> Result<()> {
 
 /// Prints a finished job of any kind.
 pub(crate) fn report(finished: &Finished, json: bool) -> Result<()> {
-    match finished.job.question.as_ref().and_then(|question| question.kind.as_ref()) {
+    match kind_of(&finished.job) {
         Some(question::Kind::Analyze(_)) => analyze::report(finished, json),
         Some(question::Kind::Review(_)) => review::report(finished, &[], json, None),
+        Some(question::Kind::Solve(_)) => solve::report(finished, json),
+        Some(question::Kind::Frontier(_)) => frontier::report(finished, json, None),
         _ => perft::report(finished, perft::Shape::Total, json),
     }
 }
 
 /// Prints what an interrupted job has to show, if it is of a kind that has anything.
 pub(crate) fn report_so_far(interrupted: &Finished, json: bool) -> Result<()> {
-    let is_analysis = interrupted
-        .job
-        .question
-        .as_ref()
-        .is_some_and(|it| matches!(it.kind, Some(question::Kind::Analyze(_))));
-    let has_result = interrupted.job.so_far.is_some() || interrupted.job.outcome.is_some();
-    if is_analysis && has_result { analyze::report(interrupted, json) } else { Ok(()) }
+    if has_something(&interrupted.job) { report(interrupted, json) } else { Ok(()) }
 }
 
 pub(crate) fn unknown_kind(job: &Job) -> Error {
     Error::Failed(format!("job {} is of a kind that this qfarm does not know", job.id))
 }
 
-/// Says on standard error what the job did, and how it was checked.
+/// Says on standard error what the job did, how fast, and how it was checked.
 pub(crate) fn note_work(finished: &Finished, what: &str, nodes: f64) {
+    let rate = magnitude(nodes / finished.time.as_secs_f64());
+    note_job(finished, what, &format!(", {rate} nodes/s"));
+}
+
+/// The same for a job that has no rate.
+pub(crate) fn note_units(finished: &Finished, what: &str) {
+    note_job(finished, what, "");
+}
+
+fn note_job(finished: &Finished, what: &str, rate: &str) {
     let &Finished { ref job, units_reused, time } = finished;
     let units = job.tally.as_ref().map_or(0, |tally| tally.units);
+    let is_cut_short = solutions::of(job).is_some_and(|outcome| outcome.cut_short);
     let how = match units_reused {
-        0 => format!("{}, {} nodes/s", duration(time), magnitude(nodes / time.as_secs_f64())),
-        all if all == units => "answered from the store".into(),
+        0 => format!("{}{rate}", duration(time)),
+        all if all == units && !is_cut_short => "answered from the store".into(),
         some => format!("{some} of them from the store, {}", duration(time)),
     };
     note!("job {}: {what}, {}, {how}", job.id, count_of(units, "unit"));

@@ -13,7 +13,7 @@ use crate::farm::{Farm, FarmOptions, with_farm, with_farm_or};
 use crate::follow::{checked_share, describe_checks, follow};
 use crate::options::priority;
 use crate::output::{date, note, percent, print, print_json, table};
-use crate::progress::{describe_state, share_done};
+use crate::progress::{describe_long_unit, describe_state, share_done};
 use crate::resources::Resources;
 
 #[derive(Args)]
@@ -134,7 +134,10 @@ pub(crate) async fn verify(arguments: VerifyArguments) -> Result<()> {
         let finished = follow(farm, job).await?;
         report(&finished, json)?;
         match (before, finished.job.outcome) {
-            (Some(before), Some(after)) if before != after && finished.job.spent_ms == 0 => {
+            (Some(before), Some(after))
+                if !before.agrees_with(&after)
+                    && (after.as_solve().is_some() || finished.job.spent_ms == 0) =>
+            {
                 Err(Error::Difference(format!(
                     "the result of job {id} was wrong: {before} is corrected to {after}"
                 )))
@@ -173,7 +176,6 @@ async fn list(farm: &mut Farm, json: bool) -> Result<()> {
         return print_json(&json!({ "jobs": jobs }));
     }
     let row = |job: &Job| {
-        let tally = job.tally.clone().unwrap_or_default();
         let done = if job.outcome.is_some() {
             "100%".into()
         } else {
@@ -184,7 +186,7 @@ async fn list(farm: &mut Farm, json: bool) -> Result<()> {
             describe_state(job),
             job.priority().to_string(),
             done,
-            checked_share(&tally),
+            checked_share(job),
             job.outcome.as_ref().or(job.so_far.as_ref()).map_or("-".into(), ToString::to_string),
             job.question.clone().unwrap_or_default().to_string(),
         ]
@@ -212,6 +214,7 @@ fn show(job: &Job, json: bool) -> Result<()> {
     ];
     facts.extend(job.state().has_ended().then(|| ("Ended", date(job.ended_ms))));
     facts.push(("Units", format!("{} of {} done", tally.units_done, tally.units)));
+    facts.extend(job.long_units.iter().map(|unit| ("Long unit", describe_long_unit(unit))));
     facts.push(("Checked", describe_checks(job)));
     facts.extend(job.outcome.as_ref().map(|outcome| ("Result", outcome.to_string())));
     facts.extend(job.so_far.as_ref().map(|outcome| ("So far", outcome.to_string())));

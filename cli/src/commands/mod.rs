@@ -3,10 +3,12 @@
 pub(crate) mod analyze;
 pub(crate) mod asking;
 pub(crate) mod coordinator;
+pub(crate) mod frontier;
 pub(crate) mod jobs;
 pub(crate) mod perft;
 pub(crate) mod review;
 pub(crate) mod show;
+pub(crate) mod solve;
 pub(crate) mod store;
 pub(crate) mod token;
 mod transfer;

@@ -42,7 +42,8 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let url = &arguments.coordinator;
     let connection = remote::connect(url, &arguments.credentials, &[WORKER_TOKEN, TOKEN])?;
     let name = arguments.name.unwrap_or_else(|| format!("{}-{}", host_name(), std::process::id()));
-    let settings = arguments.resources.worker(name);
+    let mut settings = arguments.resources.worker(name);
+    settings.scratch = settings.scratch.or_else(|| Some(dirs::cache_dir()?.join("qfarm")));
     tracing::info!(
         "working for {url} with {}, up to {}, and {}",
         count_of(settings.threads as u64, "thread"),

@@ -47,6 +47,10 @@ impl FarmOptions {
         self.coordinator.clone().or_else(from_environment).filter(|url| !url.is_empty())
     }
 
+    pub(crate) fn is_remote(&self) -> bool {
+        self.url().is_some()
+    }
+
     pub(crate) fn check_detach(&self, detach: bool) -> Result<()> {
         if detach && self.url().is_none() {
             return Err(Error::usage("--detach needs --coordinator: here nobody would carry on"));
@@ -186,6 +190,7 @@ impl Farm {
             }
             None => {
                 let path = options.store.path()?;
+                worker.scratch = worker.scratch.or(path.as_ref().map(|path| path.join("scratch")));
                 let link = local::link(path.as_deref(), worker.memory).await?;
                 (Place::Local(path), link)
             }
@@ -250,6 +255,11 @@ impl Farm {
 
     pub(crate) fn is_remote(&self) -> bool {
         matches!(self.place, Place::Remote(_))
+    }
+
+    /// The bytes of this machine's worker, unless the farm is remote.
+    pub(crate) fn own_memory(&self) -> Option<u64> {
+        (!self.is_remote()).then_some(self.worker.memory as u64)
     }
 
     /// Puts this machine to work: for its own coordinator, or for a store's holder with no workers.

@@ -2,6 +2,7 @@
 
 pub(crate) mod analysis;
 mod perft;
+pub(crate) mod solving;
 
 use std::time::Duration;
 
@@ -14,6 +15,10 @@ use qfarm_proto::{Invalid, Perft};
 pub(crate) trait Plan: Send {
     /// What a worker must know to compute the units that are not yet absorbed.
     fn method(&self) -> Method;
+
+    fn demand(&self, _index: u32) -> Demand {
+        Demand { method: self.method(), ..Demand::default() }
+    }
 
     /// How many units it has asked for. Absorbing an answer may raise this.
     fn unit_count(&self) -> u32;
@@ -29,13 +34,18 @@ pub(crate) trait Plan: Send {
     /// Called once for each unit, with an answer of the right shape.
     fn absorb(&mut self, index: u32, answer: &Answer);
 
+    /// The units that have become needless since this was last called. They are never absorbed.
+    fn take_dropped(&mut self) -> Vec<u32> {
+        Vec::new()
+    }
+
     /// The work done so far, for showing a rate.
     fn nodes(&self) -> u128;
 
     /// About how much memory it takes.
     fn bytes(&self) -> usize;
 
-    /// Called once every unit that it has asked for is absorbed.
+    /// Called once every unit that it has asked for is absorbed or dropped.
     fn outcome(&self) -> Result<Outcome, Failure>;
 
     /// Whether it has its outcome, and no use for the units that are still out.
@@ -74,6 +84,34 @@ pub(crate) trait Plan: Send {
     }
 }
 
+/// What one unit asks of a worker.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Demand {
+    /// Lower ranks go out first. A unit that has one may yet become needless, so it is never given ahead.
+    pub(crate) rank: Vec<u8>,
+    pub(crate) method: Method,
+    /// If not 0, the unit takes a whole worker, which must have so many bytes.
+    pub(crate) memory: u64,
+}
+
+/// What a question is settled by, beside itself.
+pub(crate) struct Circumstances<'a> {
+    pub(crate) verify: bool,
+    /// The bytes that the client allows a retrograde solve, and those of the largest worker.
+    pub(crate) allowed: Option<u64>,
+    pub(crate) largest_worker: Option<u64>,
+    pub(crate) is_offered: &'a dyn Fn(Method) -> bool,
+    pub(crate) is_answered: &'a dyn Fn(&Unit) -> bool,
+    /// Of the question's job, if that is done.
+    pub(crate) outcome_of: &'a dyn Fn(&Question) -> Option<Outcome>,
+}
+
+impl Circumstances<'_> {
+    fn memory(&self) -> Option<u64> {
+        self.allowed.or(self.largest_worker)
+    }
+}
+
 /// What a unit is to its job.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -89,19 +127,23 @@ pub(crate) enum Role {
 /// chosen: first the one to run, and then any whose outcome would do. Or the limit that it is past.
 pub(crate) fn settle_question(
     question: &Question,
-    verify: bool,
-    offered: impl Fn(Method) -> bool,
+    circumstances: &Circumstances<'_>,
 ) -> Result<Vec<Question>, Invalid> {
+    let &Circumstances { verify, is_offered: offered, .. } = circumstances;
     let only = |kind| Ok(vec![Question { kind: Some(kind) }]);
     match &question.kind {
         Some(question::Kind::Perft(perft)) => {
             Ok(perft::settle(perft.try_into()?, offered)?.into_iter().map(Question::from).collect())
         }
         Some(question::Kind::Analyze(asked)) => {
-            only(question::Kind::Analyze(analysis::settle_analysis(asked, verify)?))
+            only(question::Kind::Analyze(analysis::settle_analysis(asked, circumstances)?))
         }
         Some(question::Kind::Review(asked)) => {
             only(question::Kind::Review(analysis::settle_review(asked, verify)?))
+        }
+        Some(question::Kind::Solve(asked)) => solving::settle_solve(asked, circumstances),
+        Some(question::Kind::Frontier(asked)) => {
+            only(question::Kind::Frontier(solving::settle_frontier(asked, circumstances)?))
         }
         None => Err(Invalid::because("the question is missing, or of an unknown kind")),
     }
@@ -121,6 +163,10 @@ pub(crate) fn plan(
         }
         Some(question::Kind::Analyze(asked)) => analysis::plan_analysis(asked).map_err(invalid),
         Some(question::Kind::Review(asked)) => analysis::plan_review(asked).map_err(invalid),
+        Some(question::Kind::Solve(asked)) => solving::plan_solve(asked, verify).map_err(invalid),
+        Some(question::Kind::Frontier(asked)) => {
+            solving::plan_frontier(asked, verify).map_err(invalid)
+        }
         None => Err(invalid(Invalid::because("the question is of an unknown kind"))),
     }
 }
@@ -151,8 +197,13 @@ pub(crate) fn narrow(unit: &Unit, first: &Answer, second: &Answer) -> (Differenc
 
 /// After how long the job for `question` ends with what it has [so far](Plan::so_far).
 pub(crate) fn time_limit(question: &Question) -> Option<Duration> {
-    let Some(question::Kind::Analyze(analysis)) = &question.kind else { return None };
-    (analysis.time_ms > 0).then(|| Duration::from_millis(analysis.time_ms))
+    let time_ms = match question.kind.as_ref()? {
+        question::Kind::Analyze(asked) => asked.time_ms,
+        question::Kind::Solve(asked) => asked.time_ms,
+        question::Kind::Frontier(asked) => asked.time_ms,
+        question::Kind::Perft(_) | question::Kind::Review(_) => 0,
+    };
+    (time_ms > 0).then(|| Duration::from_millis(time_ms))
 }
 
 /// One step in narrowing a dispute: a single unit, of which only the verdict matters.

@@ -48,6 +48,9 @@ impl Scheduler {
             Some(Some(run)) => run,
         };
         let unit = run.plan.unit(ticket.unit);
+        if unit.kind.is_none() {
+            return Ok(Receipt::Unneeded);
+        }
         let key = unit.key();
         if ticket.seal != self.seal(&ticket, &key, &session.name) {
             return Ok(Receipt::Refused);
@@ -72,12 +75,16 @@ impl Scheduler {
 
     fn end_lease(&mut self, id: SessionId, ticket: &Ticket, busy: Duration) {
         let now = self.clock.now;
-        let Some(age) = self.leases.get_mut(ticket, id).map(|lease| now - lease.granted) else {
-            return;
-        };
+        let lease = self.leases.get_mut(ticket, id);
+        let Some((age, is_long)) = lease.map(|it| (now - it.granted, it.is_long)) else { return };
         self.leases.remove(ticket.into(), id);
         let took = if busy.is_zero() { age } else { busy.min(age) };
-        if let Some(run) = self.run_mut(ticket.job) {
+        let Some(active) = self.active.get_mut(&ticket.job) else { return };
+        // A long unit says nothing of the next one's time, and so is charged for at its end.
+        if is_long {
+            let threads = self.roster.sessions.get(&id).map_or(1, |session| session.threads);
+            active.service += took.as_secs_f64() * threads as f64 / active.weight();
+        } else if let Some(run) = &mut active.run {
             run.note_duration(took.max(QUICKEST));
         }
     }
@@ -234,9 +241,13 @@ impl Scheduler {
         let has_other = |name: &str| self.roster.has_other(name, method);
         contested.extend(run.catch_up(&self.store, &self.standings, &has_other)?);
         run.affinity.last_change = Some(self.clock.now);
-        if run.is_complete() {
+        let (is_complete, is_disputed) = (run.is_complete(), run.plan.dispute().is_some());
+        for index in std::mem::take(&mut run.dropped) {
+            self.revoke(UnitId { job, index });
+        }
+        if is_complete {
             self.finish(job);
-        } else if run.plan.dispute().is_some() {
+        } else if is_disputed {
             self.save(job);
         }
         contested.into_iter().try_for_each(|index| self.reconsider(UnitId { job, index }))

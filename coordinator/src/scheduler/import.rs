@@ -75,17 +75,17 @@ impl Scheduler {
     fn import_job(&mut self, mut theirs: Job, in_doubt: bool) -> Result<Merge, Error> {
         let question = theirs.question.clone().unwrap_or_default();
         if let Some(ours) = self.store.job_for(&question)? {
-            let has_one_outcome =
-                question.is_repeatable() && kinds::time_limit(&question).is_none();
+            let has_one_outcome = question.is_solving()
+                || question.is_repeatable() && kinds::time_limit(&question).is_none();
+            let both = ours.outcome.as_ref().zip(theirs.outcome.as_ref());
+            let differ = both.map_or(ours.outcome != theirs.outcome, |(a, b)| !a.agrees_with(b));
             let finding = |job: &Job| match job.state() {
                 JobState::Disputed => Some("disputed".to_owned()),
                 _ => job.outcome.as_ref().map(ToString::to_string),
             };
             return Ok(match (finding(&ours), finding(&theirs)) {
                 (Some(here), Some(there))
-                    if ours.outcome != theirs.outcome
-                        && has_one_outcome
-                        && !self.standings.taints(&theirs) =>
+                    if differ && has_one_outcome && !self.standings.taints(&theirs) =>
                 {
                     Merge::Conflict(format!("{question}: {here} in the store, {there} in the file"))
                 }
@@ -98,6 +98,7 @@ impl Scheduler {
             theirs.id = next;
         }
         theirs.set_activity(Activity::None);
+        theirs.long_units.clear();
         if in_doubt && theirs.state() == JobState::Done {
             theirs = reopened(theirs);
         }

@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use qfarm_proto::Invalid;
 use qfarm_proto::pb::{
-    Action, Activity, ControlRequest, Difference, Failure, Job, JobState, Priority, SubmitRequest,
-    Tally,
+    Action, Activity, ControlRequest, Difference, Failure, Job, JobState, Method, Outcome,
+    Priority, SubmitRequest, Tally,
 };
-use qfarm_store::StoreError;
+use qfarm_store::{Records, StoreError};
 
 use super::run::{LoadOrder, Loaded, Run};
 use super::{Active, JobId, Scheduler};
 use crate::error::Error;
-use crate::kinds;
+use crate::kinds::{self, Circumstances};
 use crate::settings::Mode;
 
 const MAX_RUNNING_JOBS: usize = 256;
@@ -56,12 +56,20 @@ impl Scheduler {
 
     /// The job that answers a request, or is to. A dispute is never passed over.
     fn job_for(&self, request: &SubmitRequest) -> Result<Job, Error> {
-        let offered = |method| !self.roster.is_orphaned(method);
-        let questions = kinds::settle_question(
-            &request.question.clone().unwrap_or_default(),
-            request.verify,
-            offered,
-        )?;
+        // A record that cannot be read is missing here, and an error when a job comes to need it.
+        let circumstances = Circumstances {
+            verify: request.verify,
+            allowed: Some(request.memory).filter(|&memory| memory > 0),
+            largest_worker: self.roster.largest_memory(Method::Retrograde),
+            is_offered: &|method| !self.roster.is_orphaned(method),
+            is_answered: &|unit| {
+                let record = self.store.answers(&unit.key()).ok().flatten();
+                record.is_some_and(|record| !self.standings.valid(&record.votes).is_empty())
+            },
+            outcome_of: &|question| self.store.job_for(question).ok()??.outcome,
+        };
+        let questions =
+            kinds::settle_question(&request.question.clone().unwrap_or_default(), &circumstances)?;
         let mut known = Vec::new();
         for question in &questions {
             known.push(self.store.job_for(question)?.map(|job| self.record(job.id)).transpose()?);
@@ -83,9 +91,14 @@ impl Scheduler {
         let is_checked = |tally: &Tally| {
             tally.checked_by_another == tally.units && (tally.cross_check.is_some() || !is_count)
         };
-        job.state() == JobState::Done
-            && !self.standings.taints(job)
-            && (!request.verify || job.tally.as_ref().is_some_and(is_checked))
+        let is_enough = match job.outcome.as_ref().and_then(Outcome::as_solve) {
+            Some(solve) => {
+                let is_whole = !solve.cut_short && solve.solved() == solve.solutions.len();
+                is_whole && (job.verify || !request.verify)
+            }
+            None => !request.verify || job.tally.as_ref().is_some_and(is_checked),
+        };
+        job.state() == JobState::Done && !self.standings.taints(job) && is_enough
     }
 
     pub(crate) fn control(&mut self, request: ControlRequest) -> Result<Job, Error> {
@@ -147,10 +160,11 @@ impl Scheduler {
             None => Activity::None,
             Some(None) => Activity::Preparing,
             Some(Some(_)) if !self.roster.has_workers() => Activity::WaitingForWorkers,
+            Some(Some(run)) if self.is_starved(id, run) => Activity::WaitingForWorkers,
             Some(Some(run)) if run.difference().is_some() => Activity::Narrowing,
             Some(Some(_)) => Activity::Computing,
         };
-        Ok(Job { activity: activity.into(), ..job })
+        Ok(Job { activity: activity.into(), long_units: self.long_units(id), ..job })
     }
 
     pub(crate) fn list_jobs(&mut self, after: JobId) -> Result<Vec<Job>, Error> {
@@ -175,7 +189,11 @@ impl Scheduler {
         }
     }
 
-    fn resume(&mut self, job: Job, verify: bool) -> Result<(), Error> {
+    fn resume(&mut self, mut job: Job, verify: bool) -> Result<(), Error> {
+        // Unlike an analysis, a solve that has used up its time has not answered its question.
+        if job.outcome.as_ref().and_then(Outcome::as_solve).is_some() {
+            job.spent_ms = 0;
+        }
         let in_memory = self.active.contains_key(&job.id);
         if !in_memory && self.active.len() >= MAX_RUNNING_JOBS {
             return Err(Error::Full(format!("at most {MAX_RUNNING_JOBS} jobs run at a time")));
@@ -266,7 +284,8 @@ impl Scheduler {
             (Some(difference), _) => self.end_disputed(id, difference),
             (None, Err(failure)) => self.fail(id, failure),
             (None, Ok(outcome)) => {
-                let earlier_outcome = job.earlier_outcome.clone().filter(|it| *it != outcome);
+                let earlier_outcome =
+                    job.earlier_outcome.clone().filter(|it| !it.agrees_with(&outcome));
                 // A job that ends on a limit has no use for the units that are still out.
                 let tally = job.tally.clone().map(|it| Tally { units: it.units_done, ..it });
                 let state = JobState::Done.into();

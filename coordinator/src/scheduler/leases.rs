@@ -13,7 +13,7 @@ use crate::verdict::Want;
 
 pub(super) struct Lease {
     pub(super) want: Want,
-    pub(super) seal: Vec<u8>,
+    pub(super) ticket: Ticket,
     pub(super) granted: Duration,
     pub(super) expires: Duration,
     /// How long the unit should take.
@@ -23,6 +23,10 @@ pub(super) struct Lease {
     pub(super) urgent: bool,
     /// It has taken so long that a duplicate is queued.
     pub(super) overdue: bool,
+    /// It takes the whole worker.
+    pub(super) is_long: bool,
+    /// How much of it is done, where the worker knows.
+    pub(super) millionths: u32,
 }
 
 /// The leases of one session, summed up.
@@ -32,6 +36,7 @@ pub(super) struct Holding {
     pub(super) estimate: Duration,
     pub(super) isolated: usize,
     pub(super) urgent: usize,
+    pub(super) long: usize,
 }
 
 impl Holding {
@@ -54,6 +59,7 @@ impl Leases {
         holding.estimate += lease.estimate;
         holding.isolated += usize::from(lease.isolated);
         holding.urgent += usize::from(lease.urgent);
+        holding.long += usize::from(lease.is_long);
         self.by_unit.insert((unit, session), lease);
     }
 
@@ -64,6 +70,7 @@ impl Leases {
         holding.estimate -= lease.estimate;
         holding.isolated -= usize::from(lease.isolated);
         holding.urgent -= usize::from(lease.urgent);
+        holding.long -= usize::from(lease.is_long);
         if holding.units.is_empty() {
             self.by_session.remove(&session);
         }
@@ -78,12 +85,19 @@ impl Leases {
 
     /// The session's lease on the unit that `ticket` names, if that is its ticket.
     pub(super) fn get_mut(&mut self, ticket: &Ticket, session: SessionId) -> Option<&mut Lease> {
-        self.by_unit.get_mut(&(ticket.into(), session)).filter(|lease| lease.seal == ticket.seal)
+        self.by_unit
+            .get_mut(&(ticket.into(), session))
+            .filter(|lease| lease.ticket.seal == ticket.seal)
     }
 
     pub(super) fn holding(&self, session: SessionId) -> &Holding {
-        static NONE: Holding =
-            Holding { units: BTreeSet::new(), estimate: Duration::ZERO, isolated: 0, urgent: 0 };
+        static NONE: Holding = Holding {
+            units: BTreeSet::new(),
+            estimate: Duration::ZERO,
+            isolated: 0,
+            urgent: 0,
+            long: 0,
+        };
         self.by_session.get(&session).unwrap_or(&NONE)
     }
 
@@ -95,6 +109,18 @@ impl Leases {
     pub(super) fn of_job(&self, job: JobId) -> impl Iterator<Item = (UnitId, SessionId)> {
         let from_job = self.by_unit.range((UnitId { job, index: 0 }, 0)..).map(|(&key, _)| key);
         from_job.take_while(move |(unit, _)| unit.job == job)
+    }
+
+    /// Each with its unit's number.
+    pub(super) fn long_ones_of(
+        &self,
+        job: JobId,
+    ) -> impl Iterator<Item = (u32, SessionId, &Lease)> {
+        let holders = self.by_session.iter().filter(|(_, holding)| holding.long > 0);
+        let held = holders.flat_map(|(&id, holding)| holding.units.iter().map(move |&it| (it, id)));
+        held.filter(move |(unit, _)| unit.job == job)
+            .map(|(unit, id)| (unit.index, id, &self.by_unit[&(unit, id)]))
+            .filter(|(_, _, lease)| lease.is_long)
     }
 
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (UnitId, SessionId, &mut Lease)> {

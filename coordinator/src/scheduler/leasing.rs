@@ -33,6 +33,16 @@ const MAX_COPIES: usize = 4;
 const MAX_TRIES: u32 = 5;
 const REST: Duration = Duration::from_secs(1);
 
+impl Active {
+    pub(super) fn weight(&self) -> f64 {
+        match self.record.priority() {
+            Priority::Low => 1.0 / 16.0,
+            Priority::Normal => 1.0,
+            Priority::High => 16.0,
+        }
+    }
+}
+
 impl Scheduler {
     /// The units that a session should have now. Often there are none.
     pub(crate) fn lease(&mut self, id: SessionId) -> Result<Vec<Task>, Error> {
@@ -59,8 +69,8 @@ impl Scheduler {
             }
             && let Some((job, need)) = self.choose(id, urgent)
         {
-            // An isolated unit waits until the worker has run dry, and the worker with it.
-            if need.isolated && !self.leases.holding(id).units.is_empty() {
+            // Such a unit waits until the worker has run dry, and the worker with it.
+            if need.needs_empty_worker() && !self.leases.holding(id).units.is_empty() {
                 break;
             }
             if let Some(task) = self.take(id, job, &need, urgent)? {
@@ -80,8 +90,8 @@ impl Scheduler {
     fn has_room(&self, id: SessionId, ahead: Duration) -> bool {
         let holding = self.leases.holding(id);
         self.roster.sessions.get(&id).is_some_and(|session| {
-            holding.units.len() < session.threads
-                || holding.estimate < ahead * session.threads as u32
+            let has_thread = holding.units.len() < session.threads;
+            holding.long == 0 && (has_thread || holding.estimate < ahead * session.threads as u32)
         })
     }
 
@@ -100,19 +110,20 @@ impl Scheduler {
     /// The most pressing need of a job that this session may take.
     fn offer<'a>(&self, active: &'a Active, id: SessionId, session: &Session) -> Option<&'a Need> {
         let run = active.run.as_ref().filter(|_| active.record.state() == JobState::Running)?;
-        let (method, holding) = (run.plan.method(), self.leases.holding(id));
+        let holding = self.leases.holding(id);
         // Towards a job's end, leave the other workers their share.
         let share = run.queue.len().min(LEASES_PER_JOB) / self.roster.sessions.len();
         let least = session.threads * if run.plan.waits_for_answers() { 1 } else { 4 };
-        let has_its_share = holding.units_of(active.record.id) >= share.max(least);
-        if has_its_share || !session.methods.contains(&method) {
+        let is_ranked = run.queue.needs().next().is_some_and(|it| !it.demand.rank.is_empty());
+        if holding.units_of(active.record.id) >= if is_ranked { least } else { share.max(least) } {
             return None;
         }
         run.queue.needs().find(|need| {
             let may_duplicate =
                 holding.units.len() < session.threads && !need.holders.contains(&id);
             (need.holders.is_empty() || may_duplicate)
-                && self.roster.suits(session, need, method)
+                && (need.demand.memory == 0 || holding.long == 0)
+                && self.roster.suits(session, need)
                 && self.preference(run, need, id) != Preference::Wait
         })
     }
@@ -155,7 +166,8 @@ impl Scheduler {
         ticket.seal = self.seal(&ticket, &open.key, &self.session(id)?.name);
         self.grant(id, &ticket, &open, need.isolated, urgent);
         let (way, cold) = (ticket.way, open.want.purpose == Purpose::Vote);
-        Ok(Some(Task { ticket: Some(ticket), unit: Some(open.unit), way, cold }))
+        let memory = need.demand.memory;
+        Ok(Some(Task { ticket: Some(ticket), unit: Some(open.unit), way, cold, memory }))
     }
 
     pub(super) fn grant(
@@ -168,25 +180,39 @@ impl Scheduler {
     ) {
         let Some(active) = self.active.get_mut(&ticket.job) else { return };
         let estimate = active.run.as_ref().and_then(|run| run.pace).unwrap_or(FIRST_ESTIMATE);
-        let weight = match active.record.priority() {
-            Priority::Low => 1.0 / 16.0,
-            Priority::Normal => 1.0,
-            Priority::High => 16.0,
-        };
+        let is_long = active.run.as_ref().is_some_and(|it| it.plan.demand(ticket.unit).memory > 0);
         self.service_floor = self.service_floor.max(active.service);
-        active.service = self.service_floor + estimate.as_secs_f64() / weight;
+        active.service = self.service_floor + estimate.as_secs_f64() / active.weight();
         let now = self.clock.now;
         let lease = Lease {
             want: open.want.clone(),
-            seal: ticket.seal.clone(),
+            ticket: ticket.clone(),
             granted: now,
             expires: now + self.settings.lease,
             estimate,
             isolated,
             urgent,
             overdue: false,
+            is_long,
+            millionths: 0,
         };
         self.leases.insert(ticket.into(), id, lease);
+    }
+
+    /// Ends the leases on a needless unit. Their holders hear of it at once, and not with a heartbeat.
+    pub(super) fn revoke(&mut self, unit: UnitId) {
+        for id in self.leases.of_unit(unit).map(|(id, _)| id).collect::<Vec<_>>() {
+            if let Some((lease, session)) =
+                self.leases.remove(unit, id).zip(self.roster.sessions.get_mut(&id))
+                && session.revoked.len() < MAX_LEASES_PER_WORKER
+            {
+                session.revoked.push(lease.ticket);
+            }
+        }
+    }
+
+    pub(crate) fn take_revoked(&mut self, id: SessionId) -> Result<Vec<Ticket>, Error> {
+        Ok(std::mem::take(&mut self.session_mut(id)?.revoked))
     }
 
     /// Takes a unit back from a session that may be to blame, or whose undoing the unit may be.
@@ -259,6 +285,7 @@ impl Scheduler {
         for (unit, id, lease) in self.leases.iter_mut() {
             let age = self.clock.now - lease.granted;
             if !lease.overdue
+                && !lease.is_long
                 && self.active.get(&unit.job).and_then(patience).is_some_and(|p| age > p)
             {
                 lease.overdue = true;

@@ -12,6 +12,7 @@ mod import;
 mod jobs;
 mod leases;
 mod leasing;
+mod long_units;
 mod queue;
 mod redo;
 mod roster;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::SessionId;
+use crate::kinds::Demand;
 use crate::verdict::{Purpose, Want};
 
 /// Bounds the search for the longest range, in a job that is full of holes.
@@ -16,8 +17,15 @@ pub(super) struct Need {
     /// It may be what crashes workers, so it must be the only unit that its worker holds.
     pub(super) isolated: bool,
     pub(super) want: Want,
+    pub(super) demand: Demand,
     /// The workers that have lost it or failed at it.
     pub(super) failed: Vec<String>,
+}
+
+impl Need {
+    pub(super) fn needs_empty_worker(&self) -> bool {
+        self.isolated || self.demand.memory > 0
+    }
 }
 
 #[derive(Default)]
@@ -120,7 +128,13 @@ mod tests {
     #[test]
     fn each_session_gets_runs_of_neighbours_and_each_unit_goes_out_once() {
         let want = Want { purpose: Purpose::Answer, way: Way::First, voters: vec![] };
-        let need = Need { holders: vec![], isolated: false, want, failed: vec![] };
+        let need = Need {
+            holders: vec![],
+            isolated: false,
+            want,
+            demand: Demand::default(),
+            failed: vec![],
+        };
         let mut queue = Queue::default();
         (0..12).rev().chain(3..6).for_each(|index| queue.push(need.clone(), index));
         assert_eq!(queue.len(), 12);

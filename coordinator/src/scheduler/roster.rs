@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use qfarm_proto::pb::{JoinRequest, Method};
+use qfarm_proto::pb::{JoinRequest, Method, Ticket};
 
 use super::SessionId;
 use super::queue::Need;
@@ -15,6 +15,10 @@ pub(super) struct Session {
     pub(super) build: String,
     pub(super) threads: usize,
     pub(super) methods: Vec<Method>,
+    /// The bytes that it can give to one unit.
+    pub(super) memory: u64,
+    /// Needless tasks that it has not been told of.
+    pub(super) revoked: Vec<Ticket>,
     /// Its name is blocked or quarantined.
     pub(super) barred: bool,
     /// It wants no more units.
@@ -57,6 +61,7 @@ impl Session {
     fn rank(&self, need: &Need) -> Option<u8> {
         let has_voted = need.want.voters.contains(&self.name);
         match need.want.purpose {
+            _ if self.memory < need.demand.memory => None,
             // It runs each vote from an empty table, so it may be asked more than once.
             Purpose::Vote if self.is_referee() => Some(2),
             _ if self.is_referee() => None,
@@ -91,6 +96,8 @@ impl Roster {
             build: qfarm_proto::printable(&request.build).chars().take(64).collect(),
             threads: request.threads.max(1) as usize,
             methods: request.methods().collect(),
+            memory: request.memory,
+            revoked: Vec::new(),
             barred,
             leaving: false,
             lapsed: false,
@@ -132,14 +139,26 @@ impl Roster {
         !self.sessions.values().any(|session| session.serves(method)) && self.has_workers()
     }
 
+    /// The memory of the largest worker that would compute by `method`.
+    pub(super) fn largest_memory(&self, method: Method) -> Option<u64> {
+        let is_orphaned = self.is_orphaned(method);
+        let sessions = self.sessions.values();
+        let able = sessions.filter(|it| it.serves(method) || is_orphaned && it.is_referee());
+        able.map(|session| session.memory).max()
+    }
+
     /// Whether `session` may have `need`: no better choice is at hand.
-    pub(super) fn suits(&self, session: &Session, need: &Need, method: Method) -> bool {
-        if session.is_referee() && self.is_orphaned(method) {
-            return true;
+    pub(super) fn suits(&self, session: &Session, need: &Need) -> bool {
+        let method = need.demand.method;
+        if !session.methods.contains(&method) {
+            return false;
+        } else if session.is_referee() && self.is_orphaned(method) {
+            return session.memory >= need.demand.memory;
         }
-        // An isolated unit needs an empty worker, so one that is deep in a unit is not at hand.
+        // To a unit that needs an empty worker, one that is deep in a unit is not at hand.
         let is_better = |other: &Session, rank| {
-            other.rank(need).is_some_and(|it| it < rank) && !(need.isolated && other.engrossed)
+            other.rank(need).is_some_and(|it| it < rank)
+                && !(need.needs_empty_worker() && other.engrossed)
         };
         match session.rank(need) {
             Some(0) => true,

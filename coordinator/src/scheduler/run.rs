@@ -30,7 +30,10 @@ pub(crate) struct Run {
     pub(super) dispute: Option<Difference>,
     pub(super) affinity: Affinity,
     settled: Vec<bool>,
+    /// How many are absorbed or dropped.
     absorbed: u32,
+    /// Units that the plan has dropped, and that workers may still hold.
+    pub(super) dropped: Vec<u32>,
     tally: Tally,
 }
 
@@ -53,6 +56,7 @@ impl Run {
             affinity: Affinity::default(),
             settled: Vec::new(),
             absorbed: 0,
+            dropped: Vec::new(),
             tally: Tally::default(),
         }
     }
@@ -89,6 +93,7 @@ impl Run {
             holders: Vec::new(),
             isolated: trouble.is_some_and(|trouble| trouble.tries >= TRIES_IN_COMPANY),
             want,
+            demand: self.plan.demand(index),
             failed: trouble.map(|trouble| trouble.workers.clone()).unwrap_or_default(),
         }
     }
@@ -99,10 +104,14 @@ impl Run {
     }
 
     fn absorb(&mut self, index: u32, answer: &Answer) {
+        self.close(index);
+        self.plan.absorb(index, answer);
+    }
+
+    fn close(&mut self, index: u32) {
         self.settled[index as usize] = true;
         self.absorbed += 1;
         self.troubles.remove(&index);
-        self.plan.absorb(index, answer);
     }
 
     pub(super) fn note_duration(&mut self, took: Duration) {
@@ -125,6 +134,14 @@ impl Run {
             self.settled.resize(new.end as usize, false);
             self.tally.units +=
                 new.clone().filter(|&it| self.plan.role(it) == Role::Own).count() as u64;
+            for index in self.plan.take_dropped() {
+                // One whose answer is due has been counted as done.
+                let is_due = due.iter().any(|&Reverse((_, other, _))| other == index);
+                self.tally.units -= u64::from(!is_due && self.plan.role(index) == Role::Own);
+                self.close(index);
+                self.dropped.push(index);
+            }
+            let new = new.filter(|&index| !self.settled[index as usize]);
             // In the order of their keys, each page of the store is read once.
             let mut keys: Vec<_> = new.map(|index| (self.plan.unit(index).key(), index)).collect();
             keys.sort_unstable();
@@ -149,7 +166,10 @@ impl Run {
                 }
             }
             let Some(Reverse((_, index, at))) = due.pop() else { return Ok(contested) };
-            self.absorb(index, &std::mem::take(&mut answers[at]));
+            let answer = std::mem::take(&mut answers[at]);
+            if !self.settled[index as usize] {
+                self.absorb(index, &answer);
+            }
         }
     }
 }

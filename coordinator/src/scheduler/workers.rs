@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use qfarm_proto::pb::{
     self, HeartbeatRequest, JobState, JoinReply, JoinRequest, LeaseReply, LeaveRequest, Standing,
-    Ticket, WorkerStatus,
+    TaskProgress, Ticket, WorkerStatus,
 };
-use qfarm_proto::{Invalid, check_worker_name};
+use qfarm_proto::{Invalid, check_worker_name, mebibytes_up};
 use qfarm_store::StoreError;
 
 use super::roster::Session;
@@ -78,6 +78,7 @@ impl Scheduler {
             tasks: Vec::new(),
             idle: self.why_idle(id, session),
             barred: session.barred,
+            revoked: Vec::new(),
         })
     }
 
@@ -96,6 +97,8 @@ impl Scheduler {
             "no job is running".into()
         } else if running.all(|active| active.run.is_none()) {
             "the jobs are being prepared".into()
+        } else if let Some(memory) = self.least_memory_wanted().filter(|&it| it > session.memory) {
+            format!("what is left needs a worker with --memory {}", mebibytes_up(memory))
         } else {
             "the units that are left are with other workers, or are for them to check".into()
         }
@@ -103,8 +106,13 @@ impl Scheduler {
 
     /// Renews the leases of a worker that is getting on. Returns the tickets that it should drop.
     pub(crate) fn heartbeat(&mut self, request: HeartbeatRequest) -> Result<Vec<Ticket>, Error> {
-        let HeartbeatRequest { session: id, tickets, advanced } = request;
+        let HeartbeatRequest { session: id, tickets, advanced, progress } = request;
         self.hear(id)?;
+        for TaskProgress { ticket, millionths } in progress {
+            if let Some(lease) = self.leases.get_mut(&ticket.unwrap_or_default(), id) {
+                lease.millionths = millionths.min(1_000_000);
+            }
+        }
         let renewed = self.clock.now + self.settings.lease;
         let mut revoked = Vec::new();
         for ticket in tickets {

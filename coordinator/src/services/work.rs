@@ -46,11 +46,11 @@ impl Work for Services {
                 }
                 Attempt::Again | Attempt::Last => {}
             }
-            let tasks = scheduler.lease(session)?;
-            if tasks.is_empty() {
+            let (tasks, revoked) = (scheduler.lease(session)?, scheduler.take_revoked(session)?);
+            if tasks.is_empty() && revoked.is_empty() {
                 (attempt == Attempt::Last).then(|| scheduler.no_tasks(session)).transpose()
             } else {
-                Ok(Some(LeaseReply { tasks, ..LeaseReply::default() }))
+                Ok(Some(LeaseReply { tasks, revoked, ..LeaseReply::default() }))
             }
         });
         reply.await.map(Response::new)

@@ -46,6 +46,9 @@ pub struct Options {
     /// Without pruning, reductions, quiescence, races and proofs, scores are those of plain minimax.
     /// The [`Search`](super::Search) must agree.
     pub prunes: bool,
+    /// The exact scores of some moves, as a [solve](crate::solve) has found them, with the move to play
+    /// first. The search then only adds variations and lengths.
+    pub solved: Vec<(Move, Score)>,
 }
 
 /// One line, with no limit.
@@ -59,6 +62,7 @@ impl Default for Options {
             until_stable: false,
             splits: false,
             prunes: true,
+            solved: Vec::new(),
         }
     }
 }
@@ -116,8 +120,14 @@ impl Analysis {
         if let Some(winner) = position.winner() {
             return Err(GameOver(winner));
         }
-        let standings =
-            position.legal_moves().into_iter().map(|mv| Standing::new(&position, mv)).collect();
+        let standing = |mv| {
+            let (mut standing, solved) = (Standing::new(&position, mv), &options.solved);
+            standing.solved = solved.iter().find(|it| it.0 == mv).map(|it| it.1);
+            // Of moves that do not win, the search knows better which is hardest to meet.
+            standing.is_chosen = solved.first().is_some_and(|it| it.0 == mv && it.1 > Score(0));
+            standing
+        };
+        let standings = position.legal_moves().into_iter().map(standing).collect();
         let mut analysis = Analysis {
             history,
             options: Options { lines: options.lines.max(1), ..options },
@@ -337,10 +347,11 @@ impl Analysis {
             Some(Report { depth: self.depth, nodes: self.nodes, lines, also, contenders });
 
         let is_won = best.proven && best.score > Score(0) && best.score.plies() <= Some(self.depth);
+        let is_drawn = best.solved == Some(Score(0)) && self.depth >= STABLE_DEPTH;
         let is_stable = contenders == 1
-            && (self.depth >= STABLE_DEPTH || best.proven || self.standings.len() == 1);
+            && (self.depth >= STABLE_DEPTH || best.is_exact() || self.standings.len() == 1);
         self.has_ended = self.standings.iter().all(|it| it.proven)
-            || is_won && self.options.also.is_none()
+            || (is_won || is_drawn) && self.options.also.is_none()
             || is_stable && self.options.until_stable
             || self.depth >= self.options.depth.min(MAX_DEPTH)
             || self.nodes >= self.options.nodes;

@@ -29,6 +29,9 @@ impl Score {
     /// Above every score, as a bound.
     pub const MAX: Score = Score(INFINITE);
 
+    /// A win of unknown length. Its negative is such a loss.
+    pub const WON: Score = Score(DECISIVE);
+
     /// The score whose [`value`](Score::value) this is, or the nearest bound.
     pub fn new(value: i32) -> Score {
         Score(value.clamp(-INFINITE, INFINITE))
@@ -78,6 +81,8 @@ impl fmt::Display for Score {
         f.pad(&match self.plies() {
             Some(plies) if self.0 > 0 => format!("win in {plies}"),
             Some(plies) => format!("loss in {plies}"),
+            None if self.0 == DECISIVE => "win".to_owned(),
+            None if self.0 == -DECISIVE => "loss".to_owned(),
             None if self.0 == 0 => "0".to_owned(),
             None => format!("{:+}", self.0),
         })

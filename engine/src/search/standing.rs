@@ -26,7 +26,7 @@ pub struct Line {
     /// For the side that makes it. It is a win or a loss only if that is proven; one that only the
     /// pruned search has seen is ±9,999.
     pub score: Score,
-    /// The score is exact: a win within its plies, a loss within them, or with 0 a draw.
+    /// The score is exact: a win or a loss, within its plies if it has any, or with 0 a draw.
     pub proven: bool,
     /// How far the score may still move, in hundredths of a step. 0 only if it is proven.
     pub complexity: u32,
@@ -44,6 +44,9 @@ pub(super) struct Standing {
     pub(super) score: Score,
     pub(super) is_scored: bool,
     pub(super) proven: bool,
+    /// What a solve has found it to be worth, and whether that names it as the move to play.
+    pub(super) solved: Option<Score>,
+    pub(super) is_chosen: bool,
     pub(super) past: Past,
     /// What the last proof set out to show, and the nodes that it was allowed.
     pub(super) claimed: Score,
@@ -65,6 +68,8 @@ impl Standing {
             score: Score::default(),
             is_scored: false,
             proven: false,
+            solved: None,
+            is_chosen: false,
             past: Past { depth: 0, nodes: 1, variation: vec![mv] },
             claimed: Score::default(),
             failed_budget: 0,
@@ -90,16 +95,26 @@ impl Standing {
 
     /// The score that may be shown.
     pub(super) fn shown(&self) -> Score {
-        if self.proven { self.score } else { self.score.unproven() }
+        match self.solved {
+            Some(solved) if !self.proven || solved.0.abs() > self.score.0.abs() => solved,
+            _ if self.proven => self.score,
+            _ => self.score.unproven(),
+        }
     }
 
-    /// Greater is better. A tie goes to a score over a bound, and then to the ground gained.
+    /// Whether what is shown is certain.
+    pub(super) fn is_exact(&self) -> bool {
+        self.proven || self.solved.is_some()
+    }
+
+    /// Greater is better. A tie goes to a solve's move, to a score over a bound, and then to the ground
+    /// gained.
     pub(super) fn rank(&self) -> impl Ord + use<> {
-        (self.shown(), self.is_scored, self.score, self.ground)
+        (self.shown(), self.is_chosen, self.is_scored, self.score, self.ground)
     }
 
     pub(super) fn complexity(&self) -> i32 {
-        if self.proven {
+        if self.is_exact() {
             return 0;
         }
         let pairs = self.recent.iter().zip(self.recent.iter().skip(1));
@@ -120,7 +135,7 @@ impl Standing {
         Line {
             mv: self.mv,
             score: self.shown(),
-            proven: self.proven,
+            proven: self.is_exact(),
             complexity: self.complexity() as u32,
             depth: self.past.depth,
             variation: self.past.variation.clone(),

@@ -4,16 +4,17 @@ mod wire;
 
 use std::collections::BTreeMap;
 
-use qfarm_engine::search::{self, Analysis, History, Options, Report};
+use qfarm_engine::search::{self, Analysis, History, Options, Report, Score};
 use qfarm_proto::pb::{
     AnalyzeOutcome, AnalyzeQuestion, Answer, Failure, Method, Outcome, ReviewOutcome,
     ReviewQuestion, ReviewedMove, Unit, outcome,
 };
 use qfarm_proto::{Game, Invalid};
+use qfarm_rules::Move;
 
 pub(super) use self::wire::narrow;
 pub(crate) use self::wire::{answer_of, unit_of};
-use super::Plan;
+use super::{Circumstances, Plan, solving};
 
 /// A review has this many positions under way, which is enough for a large farm and bounds its memory.
 const AT_ONCE: usize = 256;
@@ -37,16 +38,21 @@ fn history_of(game: &Game) -> Result<History, Invalid> {
 
 pub(super) fn settle_analysis(
     question: &AnalyzeQuestion,
-    verify: bool,
+    circumstances: &Circumstances<'_>,
 ) -> Result<AnalyzeQuestion, Invalid> {
     check_version(&question.version)?;
-    Ok(AnalyzeQuestion {
-        game: Some(wire::game_of(&history_of(&question.checked_game()?)?)),
+    let history = history_of(&question.checked_game()?)?;
+    let mut settled = AnalyzeQuestion {
+        game: Some(wire::game_of(&history)),
         lines: question.lines.max(1),
-        repeatable: question.repeatable || verify,
+        repeatable: question.repeatable || circumstances.verify,
         version: search::VERSION.into(),
+        solved_by: String::new(),
         ..*question
-    })
+    };
+    let method = solving::method_before_analysis(history.position(), &settled, circumstances);
+    settled.solved_by = method.map(|method| method.to_string()).unwrap_or_default();
+    Ok(settled)
 }
 
 pub(super) fn settle_review(
@@ -74,8 +80,23 @@ pub(super) fn plan_analysis(question: &AnalyzeQuestion) -> Result<Box<dyn Plan>,
     check_version(&question.version)?;
     let mut options = options(question.depth, question.nodes);
     (options.lines, options.until_stable) = (question.lines as usize, question.until_stable);
-    let position = (history_of(&question.checked_game()?)?, options);
-    Ok(Box::new(Analyses::new(Box::new([position].into_iter()), None, question.repeatable)))
+    let (history, repeatable) = (history_of(&question.checked_game()?)?, question.repeatable);
+    let position = *history.position();
+    let analyse = move |solved: &[(Move, Score)]| -> Box<dyn Plan> {
+        let mut options = options.clone();
+        options.solved = solved.to_vec();
+        Box::new(Analyses::new(
+            Box::new([(history.clone(), options)].into_iter()),
+            None,
+            repeatable,
+        ))
+    };
+    Ok(match question.solved_by.as_str() {
+        "" => analyse(&[]),
+        name => {
+            solving::plan_before_analysis(position, name.parse()?, repeatable, Box::new(analyse))
+        }
+    })
 }
 
 pub(super) fn plan_review(question: &ReviewQuestion) -> Result<Box<dyn Plan>, Invalid> {

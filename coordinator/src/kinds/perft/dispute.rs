@@ -49,7 +49,7 @@ pub(crate) fn narrow(
         unit::Kind::Parts(unit) => {
             (unit.position().ok()?, unit.depth, Method::Sets, unit.parts.get(at))
         }
-        unit::Kind::Search(_) => return None,
+        _ => return None,
     };
     let children = children(&position, depth);
     let pursued = !children.is_empty()

@@ -8,8 +8,8 @@ use super::states::{Cells, States};
 
 /// Nanoseconds of one thread, fitted to runs with AVX2: for each state of each game, and for each
 /// parent that a layout tells, with so much more for each word.
-const PER_STATE: f64 = 0.2;
-const PER_PARENT: (f64, f64) = (30.0, 0.5);
+const PER_STATE: f64 = 0.17;
+const PER_PARENT: (f64, f64) = (55.0, 0.9);
 
 /// Player 1 is the attacker, whose wins are sought.
 pub(super) struct Space {
