@@ -10,4 +10,5 @@ mod faults;
 mod harness;
 mod methods;
 mod scripted_worker;
+mod solving;
 mod stores;

@@ -78,7 +78,9 @@ impl ScriptedWorker {
         let results = worker.compute(tasks.into_inner().tasks, in_self_test);
         let self_test = results.into_iter().map(answer).collect();
         let (name, build) = (name.to_owned(), "scripted".to_owned());
-        let request = JoinRequest { name, build, rules_version, threads: 1, methods, self_test };
+        let (threads, memory) = (1, 0);
+        let request =
+            JoinRequest { name, build, rules_version, threads, methods, self_test, memory };
         worker.session = worker.runtime.block_on(client.join(request))?.into_inner().session;
         Ok(worker)
     }

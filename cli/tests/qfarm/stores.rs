@@ -49,7 +49,7 @@ fn the_store_and_the_export_of_format_1() {
         }
     }
     let format = fs::read_to_string(sandbox.path("opened/qfarm-format")).unwrap();
-    assert_eq!(format, "qfarm store format 2\n");
+    assert_eq!(format, "qfarm store format 3\n");
 }
 
 #[test]
@@ -81,14 +81,39 @@ fn the_store_and_the_export_of_format_2() {
 }
 
 #[test]
+fn the_store_and_the_export_of_format_3() {
+    let sandbox = Sandbox::new();
+    copy_folder(&testdata("format-3/store"), &sandbox.path("opened"));
+    fs::copy(testdata("format-3/export.jsonl"), sandbox.path("old.jsonl")).unwrap();
+    sandbox.run("store import old.jsonl --store imported").succeeded();
+
+    for store in ["--store opened", "--store imported"] {
+        assert_eq!(sandbox.json(&format!("store import old.jsonl {store}"))["added"], 0);
+        let audit = sandbox.json(&format!("store check {store}"));
+        assert_eq!((&audit["jobs_replayed"], &audit["problem_count"]), (&4.into(), &0.into()));
+        let result = |job: u32| sandbox.json(&format!("jobs wait {job} {store}"));
+        assert_eq!(
+            (&result(1)["winner"], &result(1)["verified"]),
+            (&"Draw".into(), &"audit".into())
+        );
+        assert_eq!(result(3)["solved"], 4);
+        assert_eq!(result(4)["lines"][0]["proven"], "win");
+        // Without its job, a question is answered from its units.
+        sandbox.run(&format!("jobs remove 2 {store}")).succeeded();
+        let proof = sandbox.json(&format!("solve 4 3 3 --method proof {store}"));
+        assert_eq!((&proof["depth"], &proof["units_reused"]), (&13.into(), &proof["units"]));
+    }
+}
+
+#[test]
 fn a_newer_store_or_export_is_refused_untouched() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("s")).unwrap();
-    fs::write(sandbox.path("s/qfarm-format"), "qfarm store format 3\n").unwrap();
-    sandbox.run("perft 1 --store s").refused(3, "has format 3");
+    fs::write(sandbox.path("s/qfarm-format"), "qfarm store format 4\n").unwrap();
+    sandbox.run("perft 1 --store s").refused(3, "has format 4");
     assert_eq!(fs::read_dir(sandbox.path("s")).unwrap().count(), 1);
-    fs::write(sandbox.path("new.jsonl"), "{\"qfarm_export\":3}\n").unwrap();
-    sandbox.run("store import new.jsonl").refused(2, "line 1: the export has format 3");
+    fs::write(sandbox.path("new.jsonl"), "{\"qfarm_export\":4}\n").unwrap();
+    sandbox.run("store import new.jsonl").refused(2, "line 1: the export has format 4");
 }
 
 #[test]

@@ -4,6 +4,8 @@
 mod exactness;
 mod lessons;
 mod plain;
+#[path = "../common/plain_solver.rs"]
+mod plain_solver;
 
 use qfarm_engine::search::{Analysis, History, Options, Report, Search};
 use qfarm_engine::{Control, InstructionSet};

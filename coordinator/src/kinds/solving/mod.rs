@@ -11,7 +11,7 @@ mod proofs;
 mod questions;
 mod solver;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod wire;
 
 use qfarm_proto::pb::{

@@ -2,5 +2,6 @@
 
 mod policies;
 mod schedules;
+mod solving;
 mod worker;
 mod world;

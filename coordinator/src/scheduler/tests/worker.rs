@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use qfarm_proto::pb::task_result::Result as Reported;
 use qfarm_proto::pb::{
-    Counts, HeartbeatRequest, JoinRequest, LeaveRequest, Method, Receipt, Task, TaskResult, Ticket,
-    Unit, Way, unit,
+    Answer, CountUnit, Counts, HeartbeatRequest, JoinRequest, LeaveRequest, Method, Receipt, Task,
+    TaskResult, Ticket, Unit, Way, unit,
 };
 use qfarm_rules::Position;
 
 use super::world::{Coordinator, STEP};
 use crate::error::Error;
+use crate::kinds::solving;
 use crate::scheduler::{Scheduler, SessionId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +42,9 @@ pub(super) struct Worker {
     pub(super) pace: Duration,
     /// What it claims. It computes one unit at a time all the same.
     pub(super) threads: u32,
+    pub(super) memory: u64,
+    /// How many of its tasks were revoked along with a lease.
+    pub(super) revoked: usize,
     /// It dies on starting this unit.
     pub(super) poison: Option<Unit>,
     pub(super) frozen_until: Duration,
@@ -71,6 +75,8 @@ impl Worker {
             conduct,
             pace,
             threads: 1,
+            memory: 0,
+            revoked: 0,
             poison: None,
             frozen_until: Duration::ZERO,
             cut_off_until: Duration::ZERO,
@@ -140,8 +146,23 @@ impl Worker {
 
     fn finish(&mut self, task: Task, took: Duration, random: &mut fastrand::Rng) {
         let (unit, mut ticket) = (task.unit.clone().unwrap(), task.ticket.clone().unwrap());
-        let Some(unit::Kind::Count(count)) = &unit.kind else { unreachable!() };
-        let buggy = self.conduct == Conduct::MissesJumps && task.way() == Way::Second
+        let answer = match &unit.kind {
+            Some(unit::Kind::Count(count)) => self.count(count, task.way(), &mut ticket, random),
+            _ => solving::tests::answer(&unit),
+        };
+        let (result, busy_us) = (Some(Reported::Answer(answer)), took.as_micros() as u64);
+        self.finished.push((TaskResult { ticket: Some(ticket), result, busy_us }, unit));
+        self.computed.push(task);
+    }
+
+    fn count(
+        &self,
+        count: &CountUnit,
+        way: Way,
+        ticket: &mut Ticket,
+        random: &mut fastrand::Rng,
+    ) -> Answer {
+        let buggy = self.conduct == Conduct::MissesJumps && way == Way::Second
             || self.conduct == Conduct::MissesJumpsBy(count.method());
         let positions = count.decode_positions().unwrap();
         let mut counts: Vec<u128> =
@@ -158,26 +179,23 @@ impl Worker {
             },
             _ => {}
         }
-        let result = Some(Reported::Answer(Counts::new(&counts).into()));
-        let busy_us = took.as_micros() as u64;
-        self.finished.push((TaskResult { ticket: Some(ticket), result, busy_us }, unit));
-        self.computed.push(task);
+        Counts::new(&counts).into()
     }
 
     fn talk(&mut self, coordinator: &mut Coordinator) -> Option<()> {
         if self.session.is_none() {
-            let (name, methods) =
-                (self.name.clone(), vec![Method::Tree.into(), Method::Sets.into()]);
-            let request =
-                JoinRequest { name, methods, threads: self.threads, ..JoinRequest::default() };
+            let methods = [Method::Tree, Method::Sets, Method::Retrograde, Method::Proof];
+            let (name, methods) = (self.name.clone(), methods.map(i32::from).into());
+            let &mut Worker { threads, memory, .. } = self;
+            let request = JoinRequest { name, methods, threads, memory, ..JoinRequest::default() };
             self.session =
                 Some(coordinator.call(|scheduler| scheduler.join(&request))?.unwrap().session);
             self.next_beat = coordinator.now;
         }
         let session = self.session?;
         if coordinator.now >= self.next_beat {
-            let request =
-                HeartbeatRequest { session, tickets: self.tickets(), advanced: self.advanced };
+            let (tickets, advanced) = (self.tickets(), self.advanced);
+            let request = HeartbeatRequest { session, tickets, advanced, progress: Vec::new() };
             let revoked =
                 self.call(coordinator, |scheduler| scheduler.heartbeat(request.clone()))?;
             self.tasks.retain(|task| !revoked.contains(task.ticket.as_ref().unwrap()));
@@ -199,7 +217,11 @@ impl Worker {
             }
         }
         let lease = |it: &mut Scheduler| it.note_asking(session).and_then(|()| it.lease(session));
-        let (tasks, held) = (self.call(coordinator, lease)?, self.tickets());
+        let lease = |it: &mut Scheduler| Ok((lease(it)?, it.take_revoked(session)?));
+        let (tasks, revoked) = self.call(coordinator, lease)?;
+        self.revoked += revoked.len();
+        self.tasks.retain(|task| !revoked.contains(task.ticket.as_ref().unwrap()));
+        let held = self.tickets();
         self.tasks
             .extend(tasks.into_iter().filter(|task| !held.contains(task.ticket.as_ref().unwrap())));
         Some(())

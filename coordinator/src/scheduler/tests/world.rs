@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use qfarm_proto::Perft;
-use qfarm_proto::pb::{Action, ControlRequest, Job, SubmitRequest, Unit};
+use qfarm_proto::pb::{Action, ControlRequest, Job, Question, SubmitRequest, Unit};
 use qfarm_rules::Position;
 use qfarm_store::{Records, Store};
 
@@ -133,8 +133,9 @@ impl World {
         self.workers.push(Worker::new(name, conduct, pace));
     }
 
-    pub(super) fn submit(&mut self, question: Perft, verify: bool) -> JobId {
-        let request = SubmitRequest { question: Some(question.into()), verify, priority: None };
+    pub(super) fn submit(&mut self, question: impl Into<Question>, verify: bool) -> JobId {
+        let request =
+            SubmitRequest { question: Some(question.into()), verify, ..SubmitRequest::default() };
         let scheduler = self.coordinator.scheduler();
         let id = scheduler.submit(&request).unwrap().id;
         scheduler.commit().unwrap();

@@ -97,7 +97,7 @@ impl Proof {
             let limit = self.not_before[attacker];
             if plies <= limit {
                 // An odd number of plies starts with the winner's move.
-                let mv = self.defences[attacker].filter(|_| limit % 2 == 0).unwrap_or(mv);
+                let mv = self.defences[attacker].filter(|_| limit.is_multiple_of(2)).unwrap_or(mv);
                 self.win = Some(Win { winner: attacker, plies: limit, mv });
                 return;
             }

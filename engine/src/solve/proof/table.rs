@@ -136,7 +136,7 @@ fn entries(line: &Line) -> [Entry; 2] {
 #[inline(always)]
 fn change(line: &Line, how: impl FnOnce(&mut [Entry; 2])) {
     let version = line[0].fetch_or(1, Acquire);
-    if version % 2 == 0 {
+    if version.is_multiple_of(2) {
         fence(Release);
         let mut entries = entries(line);
         how(&mut entries);

@@ -107,7 +107,7 @@ impl Saved {
         Some(())
     }
 
-    pub(super) fn is_intact(mut self) -> bool {
+    pub(super) fn is_intact(&mut self) -> bool {
         let mut hash = [0; 16];
         self.file.read_exact(&mut hash).is_ok() && hash == self.hash.digest128().to_le_bytes()
     }

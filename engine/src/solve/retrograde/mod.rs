@@ -16,6 +16,8 @@ mod root;
 mod space;
 mod states;
 mod sweep;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 use std::cmp::Reverse;
