@@ -101,7 +101,9 @@ fn check_end(job: &Job) -> Result<()> {
         JobState::Done => Ok(()),
         JobState::Disputed if job.question.as_ref().is_some_and(Question::is_solving) => {
             Err(Error::Difference(format!(
-                "job {id} is disputed, and has no result: its check contradicts it on {}",
+                "job {id} is disputed, and has no result: its check contradicts it on {}.\n\
+                 `qfarm jobs show {id}` names the workers. To compute it anew, remove every job that \
+                 solves that position, and run `qfarm store prune`",
                 job.dispute.clone().unwrap_or_default()
             )))
         }

@@ -81,7 +81,7 @@ pub(crate) fn describe_checks(outcome: &SolveOutcome) -> String {
         }
         (Confirmation::Audit, _) => audit,
         (Confirmation::Proof, proof) => {
-            format!("a proof in {} plies agrees, and {audit}", proof.map_or(0, |it| it.depth))
+            format!("a proof of depth {} agrees, and {audit}", proof.map_or(0, |it| it.depth))
         }
         (Confirmation::Retrograde, _) => format!("a retrograde solve agrees, and {audit}"),
         (Confirmation::SecondProof, _) => {

@@ -193,6 +193,19 @@ impl SolveOutcome {
         self.solutions.iter().filter(|it| it.winner() != Winner::Unknown).count()
     }
 
+    /// Whether nothing that was asked is unknown.
+    pub fn is_whole(&self) -> bool {
+        let mut moves = self.solutions.iter().flat_map(|solution| &solution.moves);
+        !self.cut_short
+            && self.solved() == self.solutions.len()
+            && moves.all(|mv| mv.winner() != Winner::Unknown)
+    }
+
+    /// Whether a proof has found the winner of `position`.
+    pub fn has_proof_of(&self, position: &Position) -> bool {
+        self.solutions.iter().any(|it| it.depth > 0 && it.position() == Ok(*position))
+    }
+
     /// Whether no winner or depth that both know differs.
     pub(crate) fn agrees_with(&self, other: &SolveOutcome) -> bool {
         let agree = |a: u32, b: u32| a == b || a == 0 || b == 0;

@@ -20,7 +20,7 @@ fn a_solve_prints_one_line_and_says_how_it_was_checked() {
             "4 3 3",
             "width=4 height=3 walls=3 winner=Player1 method=retrograde",
             "proof",
-            "a proof in",
+            "a proof of depth 13",
         ),
         ("3 5 2 --method proof", "winner=Player2 method=proof move=", "retrograde", "solve agrees"),
         ("--board 8x3 --walls 3", "winner=Draw method=retrograde", "audit", "finds no fault"),
@@ -129,10 +129,10 @@ fn analysis_reports_a_solved_position_as_proven() {
     assert_eq!(lines(&format!("--fen '{ENDGAME} / 1 1 / 1'"))[0]["proven"], "win");
     assert_eq!(lines("--board 8x3 --walls 3")[0]["proven"], "draw");
 
-    for (hands, method, has_length) in [("2 2", "proof", true), ("2 2", "retrograde", false)] {
-        let position = format!("--fen '{ENDGAME} / {hands} / 1' --store {method}");
+    for (options, has_length) in [("proof --time 1h", true), ("retrograde --verify", false)] {
+        let position = format!("--fen '{ENDGAME} / 2 2 / 1' --store {has_length}");
         assert!(lines(&position)[0]["proven"].is_null());
-        let solution = sandbox.json(&format!("solve {position} --method {method}"));
+        let solution = sandbox.json(&format!("solve {position} --method {options}"));
         let best = &lines(&position)[0];
         assert_eq!((&best["move"], &best["proven"]), (&solution["move"], &"win".into()));
         assert_eq!((&best["plies"], best["plies"].is_u64()), (&solution["depth"], has_length));

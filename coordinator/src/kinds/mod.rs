@@ -10,6 +10,7 @@ use qfarm_proto::pb::{
     Answer, CrossCheck, Difference, Failure, Method, Outcome, Question, Unit, question, unit,
 };
 use qfarm_proto::{Invalid, Perft};
+use qfarm_rules::Position;
 
 /// A job as a deterministic state machine. Resuming one is replaying its stored answers.
 pub(crate) trait Plan: Send {
@@ -102,8 +103,10 @@ pub(crate) struct Circumstances<'a> {
     pub(crate) largest_worker: Option<u64>,
     pub(crate) is_offered: &'a dyn Fn(Method) -> bool,
     pub(crate) is_answered: &'a dyn Fn(&Unit) -> bool,
-    /// Of the question's job, if that is done.
-    pub(crate) outcome_of: &'a dyn Fn(&Question) -> Option<Outcome>,
+    /// Whether some job has a proof of the position. It reads every job.
+    pub(crate) is_proved: &'a dyn Fn(&Position) -> bool,
+    /// Of the jobs that are in memory.
+    pub(crate) running: Vec<&'a Question>,
 }
 
 impl Circumstances<'_> {

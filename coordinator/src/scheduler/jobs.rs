@@ -10,7 +10,7 @@ use qfarm_proto::pb::{
 use qfarm_store::{Records, StoreError};
 
 use super::run::{LoadOrder, Loaded, Run};
-use super::{Active, JobId, Scheduler};
+use super::{Active, JobId, Scheduler, UnitId};
 use crate::error::Error;
 use crate::kinds::{self, Circumstances};
 use crate::settings::Mode;
@@ -66,7 +66,12 @@ impl Scheduler {
                 let record = self.store.answers(&unit.key()).ok().flatten();
                 record.is_some_and(|record| !self.standings.valid(&record.votes).is_empty())
             },
-            outcome_of: &|question| self.store.job_for(question).ok()??.outcome,
+            is_proved: &|position| {
+                let mut outcomes =
+                    self.job_ids().filter_map(|id| self.store.job(id).ok()??.outcome);
+                outcomes.any(|it| it.as_solve().is_some_and(|solve| solve.has_proof_of(position)))
+            },
+            running: self.active.values().flat_map(|active| &active.record.question).collect(),
         };
         let questions =
             kinds::settle_question(&request.question.clone().unwrap_or_default(), &circumstances)?;
@@ -92,10 +97,7 @@ impl Scheduler {
             tally.checked_by_another == tally.units && (tally.cross_check.is_some() || !is_count)
         };
         let is_enough = match job.outcome.as_ref().and_then(Outcome::as_solve) {
-            Some(solve) => {
-                let is_whole = !solve.cut_short && solve.solved() == solve.solutions.len();
-                is_whole && (job.verify || !request.verify)
-            }
+            Some(solve) => solve.is_whole() && (job.verify || !request.verify),
             None => !request.verify || job.tally.as_ref().is_some_and(is_checked),
         };
         job.state() == JobState::Done && !self.standings.taints(job) && is_enough
@@ -320,6 +322,9 @@ impl Scheduler {
 
     fn end(&mut self, job: Job) {
         tracing::info!("job {} is {}", job.id, job.state());
+        for index in self.leases.long_ones_of(job.id).map(|it| it.0).collect::<Vec<_>>() {
+            self.revoke(UnitId { job: job.id, index });
+        }
         self.unload(job.id);
         self.store.put_job(&Job { ended_ms: self.clock.wall_ms, ..job });
     }

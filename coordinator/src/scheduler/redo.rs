@@ -51,7 +51,7 @@ impl Scheduler {
 
     /// A scan would miss what is staged, and a commit here would part a finding from its
     /// consequences. So ids are counted off.
-    fn job_ids(&self) -> impl Iterator<Item = JobId> + use<> {
+    pub(super) fn job_ids(&self) -> impl Iterator<Item = JobId> + use<> {
         1..self.store.next_job_id()
     }
 

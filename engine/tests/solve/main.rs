@@ -21,7 +21,8 @@ static TINY: LazyLock<Truth> = LazyLock::new(|| {
         start("2x5", 2),
         start("3x4", 1),
         start("4x3", 1),
-        crowded(),
+        with_draws("1 1"),
+        with_draws("1 3"),
     ])
 });
 
@@ -29,9 +30,9 @@ fn start(board: &str, walls: u8) -> Position {
     Position::start(board.parse().unwrap(), walls).unwrap()
 }
 
-/// It has no symmetry, the hands differ, and many of its positions are drawn.
-fn crowded() -> Position {
-    Position::from_fen("5x3".parse().unwrap(), "b1d2 /  / c1 c3 / 1 2 / 1").unwrap()
+/// Draws are rare. These walls have no symmetry, and leave a few.
+fn with_draws(hands: &str) -> Position {
+    Position::from_fen("3x5".parse().unwrap(), &format!(" / b1a3 / a1 a5 / {hands} / 1")).unwrap()
 }
 
 impl Truth {

@@ -50,8 +50,8 @@ pub(super) fn settle_analysis(
         solved_by: String::new(),
         ..*question
     };
-    let method = solving::method_before_analysis(history.position(), &settled, circumstances);
-    settled.solved_by = method.map(|method| method.to_string()).unwrap_or_default();
+    let solve = solving::solve_before_analysis(history.position(), &settled, circumstances);
+    settled.solved_by = solve.unwrap_or_default().into();
     Ok(settled)
 }
 
@@ -93,9 +93,7 @@ pub(super) fn plan_analysis(question: &AnalyzeQuestion) -> Result<Box<dyn Plan>,
     };
     Ok(match question.solved_by.as_str() {
         "" => analyse(&[]),
-        name => {
-            solving::plan_before_analysis(position, name.parse()?, repeatable, Box::new(analyse))
-        }
+        name => solving::plan_before_analysis(position, name, repeatable, Box::new(analyse))?,
     })
 }
 

@@ -1,14 +1,14 @@
 //! An analysis that starts from the exact values of its moves.
 
 use qfarm_engine::search::Score;
+use qfarm_proto::Invalid;
 use qfarm_proto::pb::{
-    AnalyzeQuestion, Answer, Failure, Method, Outcome, SolveQuestion, Unit, Winner,
+    AnalyzeQuestion, Answer, Failure, Method, Outcome, Question, Unit, Winner, question,
 };
 use qfarm_rules::{Move, Player, Position};
 
 use super::Solving;
 use super::policy::Brief;
-use super::questions::spellings;
 use super::solver::Valued;
 use crate::kinds::{Circumstances, Demand, Plan, Role};
 
@@ -16,38 +16,53 @@ use crate::kinds::{Circumstances, Demand, Plan, Role};
 const SOLVE_SECONDS: (f64, f64) = (0.25, 60.0);
 const SEARCHED_PER_SECOND: f64 = 5e6;
 
-/// The method to solve `position` by: one that has done so, or one that is quick beside the limits.
-pub(in crate::kinds) fn method_before_analysis(
+/// The names of the solves that an analysis can start from, each with its method and whether it audits.
+const SOLVES: [(&str, Method, bool); 3] = [
+    ("retrograde", Method::Retrograde, false),
+    ("audited", Method::Retrograde, true),
+    ("proof", Method::Proof, false),
+];
+
+fn brief(position: Position, name: &str, is_repeatable: bool) -> Option<Brief> {
+    let &(_, method, audits) = SOLVES.iter().find(|solve| solve.0 == name)?;
+    Some(Brief { audit_only: true, ..Brief::new(position, method, audits || is_repeatable) })
+}
+
+/// The name of a solve of `position` that has been done, or else that is quick beside the limits.
+pub(in crate::kinds) fn solve_before_analysis(
     position: &Position,
     question: &AnalyzeQuestion,
     circumstances: &Circumstances<'_>,
-) -> Option<Method> {
+) -> Option<&'static str> {
     // The analysis settles a race by itself.
     if Player::ALL.iter().all(|&player| position.walls_in_hand(player) == 0) {
         return None;
     }
-    let is_begun = |brief| (circumstances.is_answered)(&Solving::new([brief], 1).unit(0));
-    let brief = Brief::new(*position, Method::Retrograde, question.repeatable);
+    SOLVES.into_iter().find_map(|(name, method, _)| {
+        let brief = brief(*position, name, question.repeatable)?;
+        let is_begun = || (circumstances.is_answered)(&Solving::new([brief], 1).unit(0));
+        let is_at_hand = match method {
+            Method::Proof => is_begun() && (circumstances.is_proved)(position),
+            _ => is_quick(&brief, question, circumstances) || is_begun(),
+        };
+        is_at_hand.then_some(name)
+    })
+}
+
+fn is_quick(brief: &Brief, question: &AnalyzeQuestion, circumstances: &Circumstances<'_>) -> bool {
     let limits = [
         (question.time_ms > 0).then(|| question.time_ms as f64 / 2000.0),
         (question.nodes > 0).then(|| question.nodes as f64 / SEARCHED_PER_SECOND),
         (question.depth > 0).then_some(SOLVE_SECONDS.0),
     ];
     let seconds = limits.into_iter().flatten().reduce(f64::min).unwrap_or(SOLVE_SECONDS.1);
-    let is_quick = brief.forecast.seconds <= seconds
-        && (brief.is_small() || circumstances.memory() >= Some(brief.forecast.memory))
-        && (circumstances.is_offered)(Method::Retrograde);
-    if is_quick || is_begun(brief) {
-        return Some(Method::Retrograde);
-    }
-    let is_proved = |question| {
-        let outcome = (circumstances.outcome_of)(&question);
-        let solutions = outcome.iter().flat_map(Outcome::as_solve).flat_map(|it| &it.solutions);
-        solutions.into_iter().any(|it| it.depth > 0)
-    };
-    let has_proof = is_begun(Brief { method: Method::Proof, ..brief })
-        && spellings(position, &SolveQuestion::default(), true).into_iter().any(is_proved);
-    has_proof.then_some(Method::Proof)
+    // Behind another job, it might wait for hours for a whole worker.
+    let is_same_game = |other: &&Question| matches!(&other.kind, Some(question::Kind::Analyze(other)) if other.game == question.game);
+    let has_a_worker = circumstances.memory() >= Some(brief.forecast.memory)
+        && circumstances.running.iter().all(is_same_game);
+    brief.forecast.seconds <= seconds
+        && (brief.is_small() || has_a_worker)
+        && (circumstances.is_offered)(Method::Retrograde)
 }
 
 type Continuation = Box<dyn Fn(&[(Move, Score)]) -> Box<dyn Plan> + Send>;
@@ -55,14 +70,13 @@ type Continuation = Box<dyn Fn(&[(Move, Score)]) -> Box<dyn Plan> + Send>;
 /// Solves `position`, and goes on with the plan that `then` makes of its moves' scores, best first.
 pub(in crate::kinds) fn plan_before_analysis(
     position: Position,
-    method: Method,
+    name: &str,
     is_repeatable: bool,
     then: Continuation,
-) -> Box<dyn Plan> {
-    // The audit is all the check that an analysis asks of it.
-    let brief = Brief { audit_only: true, ..Brief::new(position, method, is_repeatable) };
+) -> Result<Box<dyn Plan>, Invalid> {
+    let brief = brief(position, name, is_repeatable).ok_or(Invalid::because("an unknown solve"))?;
     let role = if is_repeatable { Role::Witness } else { Role::Own };
-    Box::new(SolvedFirst { solving: Solving::new([brief], 1), role, then, analysis: None })
+    Ok(Box::new(SolvedFirst { solving: Solving::new([brief], 1), role, then, analysis: None }))
 }
 
 /// The analysis's units are numbered on from the solve's.

@@ -18,7 +18,7 @@ use qfarm_proto::pb::{
     Answer, Difference, Failure, Method, Outcome, SolveOutcome, Unit, difference, outcome,
 };
 
-pub(super) use self::before_analysis::{method_before_analysis, plan_before_analysis};
+pub(super) use self::before_analysis::{plan_before_analysis, solve_before_analysis};
 use self::ledger::Ledger;
 use self::policy::Brief;
 pub(super) use self::questions::{plan_frontier, plan_solve, settle_frontier, settle_solve};

@@ -97,7 +97,8 @@ impl Brief {
         let (seconds, (least, times)) = (self.forecast.seconds, self.patience.check);
         let affordable = RETROGRADE_CHECK.0.max(RETROGRADE_CHECK.1 * seconds_for(nodes));
         match method {
-            _ if !self.verify || self.audit_only || winner == Winner::Draw => None,
+            _ if !self.verify || self.audit_only => None,
+            _ if matches!(winner, Winner::Draw | Winner::Unknown) => None,
             Method::Retrograde => Some(Approach::proof(nodes_in(seconds * times).max(least))),
             _ if self.fits && seconds <= affordable => Some(Approach::Retrograde),
             _ => Some(Approach::Proof { budget: u64::MAX, is_second_way: true }),

@@ -46,7 +46,7 @@ pub(in crate::kinds) fn settle_solve(
 }
 
 /// The question as it is to run, and then those that differ from it only in how they get there.
-pub(super) fn spellings(position: &Position, asked: &SolveQuestion, fits: bool) -> Vec<Question> {
+fn spellings(position: &Position, asked: &SolveQuestion, fits: bool) -> Vec<Question> {
     let methods = [asked.method(), Method::Retrograde, Method::Proof];
     let mut questions = Vec::new();
     for method in methods.into_iter().take(if asked.method() == Method::Auto { 3 } else { 1 }) {

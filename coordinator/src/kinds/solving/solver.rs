@@ -140,20 +140,25 @@ impl Solver {
         ledger.cancel_all_of(self.number);
         if attempt.is_check {
             self.compare(&attempt, &found);
-        } else if let Some(approach) = self.keep(&attempt, found) {
-            self.attempt(approach, self.found.best.is_some(), ledger);
+        } else {
+            self.keep(&attempt, found, ledger);
         }
     }
 
-    /// Returns what comes next.
-    fn keep(&mut self, attempt: &Attempt, found: Found) -> Option<Approach> {
+    /// Goes on to the other method if something is left unknown, and otherwise to a check.
+    fn keep(&mut self, attempt: &Attempt, found: Found, ledger: &mut Ledger) {
+        let is_whole =
+            found.best.is_some() && found.moves.iter().all(|it| it.winner != Winner::Unknown);
         self.found = found;
         if attempt.audited > 0 {
             self.confirmation = Confirmation::Audit;
         }
-        match attempt.winner() {
-            Winner::Unknown => self.fallback.take(),
-            winner => self.brief.check(attempt.method(), winner, attempt.nodes),
+        if let Some(fallback) = self.fallback.take().filter(|_| !is_whole) {
+            self.attempt(fallback, false, ledger);
+        } else if let Some(check) =
+            self.brief.check(attempt.method(), attempt.winner(), attempt.nodes)
+        {
+            self.attempt(check, true, ledger);
         }
     }
 

@@ -71,6 +71,18 @@ fn auto_falls_back_on_retrograde_where_a_proof_finds_no_win() {
 }
 
 #[test]
+fn auto_falls_back_where_the_proofs_leave_a_move_unknown() {
+    let position = Position::from_fen("5x3".parse().unwrap(), " /  / a2 e3 / 2 2 / 1").unwrap();
+    let mut brief = Brief::new(position, Method::Auto, false);
+    (brief.all_moves, brief.seconds) = (true, Some(0.0002));
+    (brief.forecast.seconds, brief.forecast.memory) = (0.01, 1 << 30);
+    let solution = solve(brief);
+    assert_eq!(methods(&solution), [Method::Proof, Method::Retrograde]);
+    assert_eq!(solution.attempts[0].winner(), Winner::Player1);
+    assert!(solution.moves.iter().all(|mv| mv.winner() != Winner::Unknown));
+}
+
+#[test]
 fn each_winner_gets_the_best_check_that_can_be_afforded() {
     let [by_proof, by_layers] = [Method::Proof, Method::Retrograde].map(|it| brief("4x3", 3, it));
     let impatient = Patience { alone: 0, check: (50, 0.0) };
