@@ -9,7 +9,9 @@ use prost::Message;
 const SUMS: [&str; 6] = ["Unit", "Answer", "Question", "Outcome", "Difference", "Entry"];
 /// Every field of these must be present, so that one lost from an export is never guessed. A field
 /// that is added later belongs in [`ADDED`], or older exports would not open.
-const RECORDS: [&str; 43] = [
+const RECORDS: [&str; 45] = [
+    "SuiteQuestion",
+    "SuiteOutcome",
     "RetrogradeUnit",
     "Values",
     "ProofUnit",

@@ -1,9 +1,14 @@
 //! A position in plain text, with Player 1 at the bottom.
 
-use qfarm_rules::{Orientation, Player, Position};
+use qfarm_rules::{Board, Move, Notation, Orientation, Player, Position, Square};
+
+/// The number that `notation` gives to the cells of a rank.
+pub(crate) fn rank_label(rank: u8, notation: Notation, board: Board) -> u8 {
+    Square::new(0, rank).map_or(0, |cell| notation.name_of(Move::Pawn(cell), board).number)
+}
 
 /// Each cell is three characters wide, with a column between files and a line between ranks.
-pub(crate) fn draw(position: &Position) -> String {
+pub(crate) fn draw(position: &Position, notation: Notation) -> String {
     let (files, ranks) =
         (usize::from(position.board().width()), usize::from(position.board().height()));
     let mut grid = vec![vec![' '; 4 * files - 1]; 2 * ranks - 1];
@@ -28,7 +33,8 @@ pub(crate) fn draw(position: &Position) -> String {
     let edge = format!("  +{}+", "-".repeat(4 * files - 1));
     let mut lines = vec![edge.clone()];
     for (index, row) in grid.iter().enumerate().rev() {
-        let label = if index % 2 == 0 { (index / 2 + 1).to_string() } else { " ".into() };
+        let number = rank_label(index as u8 / 2, notation, position.board());
+        let label = if index % 2 == 0 { number.to_string() } else { " ".into() };
         lines.push(format!("{label} |{}|", String::from_iter(row)));
     }
     lines.push(edge);

@@ -7,6 +7,8 @@ use qfarm_proto::pb::{
 };
 use qfarm_proto::{mebibytes_up, printable};
 
+use qfarm_rules::Notation;
+
 use crate::error::{Error, Result};
 use crate::farm::Farm;
 use crate::output::{count_of, note, percent};
@@ -21,15 +23,17 @@ pub(crate) struct Finished {
     /// The units that were in the store when this command came to the job.
     pub(crate) units_reused: u64,
     pub(crate) time: Duration,
+    /// For the moves of its result.
+    pub(crate) notation: Notation,
 }
 
 /// Waits for `job` to end. Any end but an outcome is an error.
-pub(crate) async fn follow(farm: &mut Farm, mut job: Job) -> Result<Finished> {
+pub(crate) async fn follow(farm: &mut Farm, mut job: Job, notation: Notation) -> Result<Finished> {
     let (started, mismatches_known) = (Instant::now(), job.mismatches.len());
     let tally = |job: &Job| job.tally.clone().unwrap_or_default();
     let is_counted = |job: &Job| job.activity() > Activity::Preparing || job.state().has_ended();
     let mut reused = is_counted(&job).then(|| tally(&job).units_done);
-    let mut progress = Progress::new();
+    let mut progress = Progress::new(notation);
     farm.advise(job.id);
 
     while !job.state().has_ended() {
@@ -37,15 +41,19 @@ pub(crate) async fn follow(farm: &mut Farm, mut job: Job) -> Result<Finished> {
             farm.lend_workers(job.activity() == Activity::WaitingForWorkers);
         }
         check_memory(&job, farm.own_memory())?;
-        let seen =
-            Finished { job: job.clone(), units_reused: reused.unwrap_or(0), time: Duration::ZERO };
+        let seen = Finished {
+            job: job.clone(),
+            units_reused: reused.unwrap_or(0),
+            time: Duration::ZERO,
+            notation,
+        };
         farm.seen = Some((seen, started));
         job = refresh(farm, &job).await?;
         if reused.is_none() && is_counted(&job) {
             let Tally { units, units_reused, .. } = tally(&job);
             reused = Some(units_reused);
             if (1..units).contains(&units_reused) {
-                drop(std::mem::replace(&mut progress, Progress::new()));
+                drop(std::mem::replace(&mut progress, Progress::new(notation)));
                 note!("resuming: {units_reused} of {units} units are in the store");
             }
         }
@@ -60,7 +68,7 @@ pub(crate) async fn follow(farm: &mut Farm, mut job: Job) -> Result<Finished> {
         note!("worker {worker} was outvoted and is quarantined; its answers were computed again");
     }
     check_end(&job)?;
-    Ok(Finished { job, units_reused: reused.unwrap_or(0), time: started.elapsed() })
+    Ok(Finished { job, units_reused: reused.unwrap_or(0), time: started.elapsed(), notation })
 }
 
 async fn refresh(farm: &mut Farm, job: &Job) -> Result<Job> {
@@ -136,7 +144,8 @@ pub(crate) fn describe_checks(job: &Job) -> String {
     }
     let tally = &job.tally.clone().unwrap_or_default();
     let own = job.question.as_ref().and_then(Question::as_perft).map(|perft| perft.method());
-    let again = if own.is_some() { "a second way" } else { "replayed exactly" };
+    let is_counting = job.question.as_ref().is_some_and(|it| !it.counts().is_empty());
+    let again = if is_counting { "a second way" } else { "replayed exactly" };
     let kinds = [
         (tally.checked_by_another, format!("{again} by another worker")),
         (tally.checked_by_same, format!("{again} by the same worker")),

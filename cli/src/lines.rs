@@ -1,8 +1,9 @@
 //! Analysed lines as text and as JSON.
 
 use qfarm_engine::search::Score;
-use qfarm_proto::pb::AnalysisLine;
-use qfarm_proto::printable;
+use qfarm_proto::pb::{AnalysisLine, Job, question};
+use qfarm_rules::{Board, Move, Notation};
+use qfarm_text::Spelling;
 use serde_json::{Value, json};
 
 /// What is proven of a line, for the side to move.
@@ -19,18 +20,31 @@ pub(crate) fn score(line: &AnalysisLine) -> String {
     if proven(line) == Some("draw") { "draw".into() } else { Score::new(line.score).to_string() }
 }
 
-/// The first `plies` moves of the variation.
-pub(crate) fn variation(line: &AnalysisLine, plies: usize) -> String {
-    printable(&qfarm_proto::words(line.variation.split(' ').take(plies)))
+/// For the moves of an analysis.
+pub(crate) fn spelling(job: &Job, notation: Notation) -> Spelling {
+    let board = match job.question.as_ref().and_then(|it| it.kind.as_ref()) {
+        Some(question::Kind::Analyze(it)) => it.game.as_ref().and_then(|it| it.board.parse().ok()),
+        _ => None,
+    };
+    Spelling { notation, board: board.unwrap_or(Board::STANDARD) }
 }
 
-pub(crate) fn to_json(line: &AnalysisLine) -> Value {
+pub(crate) fn moves(line: &AnalysisLine) -> impl Iterator<Item = Move> {
+    line.variation.split(' ').map_while(|word| word.parse().ok())
+}
+
+/// The first `plies` moves of the variation.
+pub(crate) fn variation(line: &AnalysisLine, plies: usize, spelling: Spelling) -> String {
+    spelling.line(moves(line).take(plies))
+}
+
+pub(crate) fn to_json(line: &AnalysisLine, spelling: Spelling) -> Value {
     json!({
-        "move": line.first_move(),
+        "move": variation(line, 1, spelling),
         "score": line.score,
         "complexity": line.complexity,
         "depth": line.depth,
-        "pv": line.variation.split(' ').collect::<Vec<_>>(),
+        "pv": spelling.each(moves(line)),
         "proven": proven(line),
         "plies": Score::new(line.score).plies(),
     })

@@ -2,28 +2,35 @@
 
 mod bench;
 mod commands;
+mod counter;
 mod diagram;
+mod diff;
 mod error;
 mod farm;
+mod files;
 mod follow;
 mod lines;
 mod listen;
 mod options;
 mod output;
+mod outside;
 mod progress;
-mod records;
+mod qtp;
 mod resources;
 mod security;
 mod signals;
 mod solutions;
+mod suite;
+mod svg;
 mod uci;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    analyze, coordinator, frontier, jobs, perft, review, show, solve, store, token, worker, workers,
+    analyze, convert, coordinator, engine, frontier, jobs, perft, review, show, solve, store,
+    token, worker, workers,
 };
 use crate::error::Result;
 use crate::output::note;
@@ -62,10 +69,16 @@ enum Command {
     Solve(solve::Arguments),
     /// Fill a table of winners, by board and walls
     Frontier(frontier::Arguments),
-    /// Play through a protocol in the style of UCI
-    Engine(uci::Arguments),
-    /// Draw a position, with its FEN and its legal moves
+    /// Find the move on which your engine departs from the rules
+    Diff(commands::diff::Arguments),
+    /// Check a table of expected counts against qfarm or your engine, or make one
+    Suite(suite::Arguments),
+    /// Play through QTP, or a protocol in the style of UCI
+    Engine(engine::Arguments),
+    /// Draw a position or a game's end, with its FEN and its legal moves
     Show(show::Arguments),
+    /// Write a record in another notation
+    Convert(convert::Arguments),
     /// Run a farm's coordinator, which hands out units and stores the answers
     Coordinator(coordinator::Arguments),
     /// Compute units for a coordinator
@@ -82,6 +95,9 @@ enum Command {
     Token(token::Arguments),
     /// Measure this build, beside another engine if one is given
     Bench(bench::Arguments),
+    /// Print a script that completes qfarm's commands in a shell
+    #[command(after_help = "Example:\n  source <(qfarm completions bash)")]
+    Completions { shell: clap_complete::Shell },
 }
 
 async fn run(command: Command) -> Result<()> {
@@ -92,7 +108,10 @@ async fn run(command: Command) -> Result<()> {
         Command::Review(arguments) => review::run(arguments).await,
         Command::Solve(arguments) => solve::run(arguments).await,
         Command::Frontier(arguments) => frontier::run(arguments).await,
-        Command::Engine(arguments) => uci::run(&arguments),
+        Command::Diff(arguments) => commands::diff::run(arguments).await,
+        Command::Suite(arguments) => suite::run(arguments).await,
+        Command::Engine(arguments) => engine::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Coordinator(arguments) => coordinator::run(arguments).await,
         Command::Worker(arguments) => worker::run(arguments).await,
@@ -102,6 +121,11 @@ async fn run(command: Command) -> Result<()> {
         Command::Store(arguments) => store::run(arguments).await,
         Command::Token(arguments) => token::run(&arguments),
         Command::Bench(arguments) => bench::run(arguments).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "qfarm", &mut script);
+            output::print(String::from_utf8_lossy(&script).trim_end())
+        }
     }
 }
 

@@ -6,13 +6,14 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qfarm_proto::Game;
 use qfarm_proto::pb::Priority;
-use qfarm_rules::{Board, MAX_WALLS, Position};
+use qfarm_rules::{Board, MAX_WALLS, Notation, Position};
+use qfarm_text::Spelling;
 
 use crate::error::{Error, Result};
 
 #[derive(Args)]
 #[command(next_help_heading = "Position")]
-pub(crate) struct PositionOptions {
+pub(crate) struct VariantOptions {
     /// The board: 2 to 9 files by 3 to 9 ranks
     #[arg(long, value_name = "WxH", default_value = "9x9")]
     board: Board,
@@ -20,6 +21,23 @@ pub(crate) struct PositionOptions {
     #[arg(long, value_name = "N", default_value = "10", allow_negative_numbers = true)]
     #[arg(value_parser = up_to(MAX_WALLS.into()))]
     walls: u32,
+    /// How moves are read and written; a FEN is always modern
+    #[arg(long, value_name = "NAME", default_value = "modern", ignore_case = true)]
+    #[arg(value_parser = notation())]
+    pub(crate) notation: Notation,
+}
+
+impl VariantOptions {
+    pub(crate) fn start(&self) -> Result<Position> {
+        Position::start(self.board, self.walls as u8).map_err(Error::usage)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Position")]
+pub(crate) struct PositionOptions {
+    #[command(flatten)]
+    pub(crate) variant: VariantOptions,
     /// Start from this position, such as 'd4f4e7 / a2a8 / e4 e6 / 7 8 / 2'
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     fen: Option<String>,
@@ -30,7 +48,11 @@ pub(crate) struct PositionOptions {
 
 impl PositionOptions {
     pub(crate) fn set_variant(&mut self, board: Board, walls: u32) {
-        (self.board, self.walls) = (board, walls);
+        (self.variant.board, self.variant.walls) = (board, walls);
+    }
+
+    pub(crate) fn notation(&self) -> Notation {
+        self.variant.notation
     }
 
     /// The position after `--moves`, and then after `more_moves`.
@@ -41,11 +63,12 @@ impl PositionOptions {
     /// The same, with the moves that lead to it.
     pub(crate) fn game(&self, more_moves: &[String]) -> Result<Game> {
         let start = match &self.fen {
-            Some(fen) => Position::from_fen(self.board, fen)
+            Some(fen) => Position::from_fen(self.variant.board, fen)
                 .map_err(|why| Error::Usage(format!("--fen: {why}")))?,
-            None => Position::start(self.board, self.walls as u8).map_err(Error::usage)?,
+            None => self.variant.start()?,
         };
-        let moves = { start }.play_line(&[&self.moves, more_moves].concat().join(" "));
+        let line = [&self.moves, more_moves].concat().join(" ");
+        let moves = Spelling::new(self.notation(), &start).read_line(&start, &line);
         Ok(Game { start, moves: moves.map_err(Error::usage)? })
     }
 }
@@ -94,4 +117,9 @@ pub(crate) fn parse_time(text: &str) -> Result<Duration, String> {
 
 pub(crate) fn priority() -> impl TypedValueParser<Value = Priority> {
     PossibleValuesParser::new(["low", "normal", "high"]).try_map(|name| name.parse::<Priority>())
+}
+
+pub(crate) fn notation() -> impl TypedValueParser<Value = Notation> {
+    PossibleValuesParser::new(Notation::ALL.map(Notation::name))
+        .try_map(|name| name.parse::<Notation>())
 }

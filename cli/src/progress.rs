@@ -9,6 +9,7 @@ use qfarm_proto::pb::{
     Activity, CrossCheck, Job, JobState, LongUnit, Question, Tally, Winner, outcome, question,
 };
 use qfarm_proto::{mebibytes_up, printable};
+use qfarm_rules::Notation;
 
 use crate::output::{duration, magnitude, note, percent};
 use crate::{lines, solutions};
@@ -26,6 +27,7 @@ struct Sample {
 }
 
 pub(crate) struct Progress {
+    notation: Notation,
     bar: Option<ProgressBar>,
     started: Instant,
     next_line: Duration,
@@ -37,8 +39,9 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    pub(crate) fn new() -> Progress {
+    pub(crate) fn new(notation: Notation) -> Progress {
         Progress {
+            notation,
             bar: None,
             started: Instant::now(),
             next_line: FIRST_LINE,
@@ -51,7 +54,7 @@ impl Progress {
     pub(crate) fn show(&mut self, job: &Job) {
         if job.question.as_ref().is_some_and(Question::is_solving) || !job.long_units.is_empty() {
             return self.show_solving(job);
-        } else if job.question.as_ref().is_some_and(|question| question.as_perft().is_none()) {
+        } else if job.question.as_ref().is_some_and(|question| question.counts().is_empty()) {
             return self.show_search(job);
         }
         let mut tally = job.tally.clone().unwrap_or_default();
@@ -90,7 +93,9 @@ impl Progress {
             job.so_far.as_ref().and_then(|it| it.kind.as_ref())
             && std::mem::replace(&mut self.depth, analysis.depth) != analysis.depth
         {
-            let line = |line| format!("{} {}", lines::score(line), lines::variation(line, 6));
+            let spelling = lines::spelling(job, self.notation);
+            let line =
+                |line| format!("{} {}", lines::score(line), lines::variation(line, 6, spelling));
             let lines: Vec<String> = analysis.lines.iter().take(3).map(line).collect();
             let say = || {
                 note!(
@@ -223,7 +228,9 @@ pub(crate) fn describe_long_unit(long: &LongUnit) -> String {
 pub(crate) fn share_done(job: &Job) -> Option<(u64, u64)> {
     let tally = job.tally.clone().unwrap_or_default();
     match job.question.as_ref()?.kind.as_ref()? {
-        question::Kind::Perft(_) => Some((tally.units_done, tally.units)),
+        question::Kind::Perft(_) | question::Kind::Suite(_) => {
+            Some((tally.units_done, tally.units))
+        }
         question::Kind::Frontier(asked) if asked.time_ms > 0 => Some((job.spent_ms, asked.time_ms)),
         question::Kind::Review(_) | question::Kind::Frontier(_) => {
             Some((tally.steps_done, tally.steps))

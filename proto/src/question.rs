@@ -4,10 +4,12 @@ use std::fmt;
 
 use qfarm_rules::Position;
 
-use crate::analysis::position_of;
+use crate::analysis::{key_of, position_of};
 use crate::pb::{self, Method, difference, outcome, question};
 use crate::unit::MAX_DEPTH;
 use crate::{Invalid, MAX_UNIT_SIZE};
+
+const MAX_COUNTS: usize = 10_000;
 
 /// A perft question whose position is valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +68,13 @@ impl TryFrom<&pb::PerftQuestion> for Perft {
 
 impl From<Perft> for pb::Question {
     fn from(perft: Perft) -> pb::Question {
-        let question = pb::PerftQuestion {
+        pb::Question { kind: Some(question::Kind::Perft(perft.into())) }
+    }
+}
+
+impl From<Perft> for pb::PerftQuestion {
+    fn from(perft: Perft) -> pb::PerftQuestion {
+        pb::PerftQuestion {
             board: perft.root.board().to_string(),
             fen: perft.root.fen(),
             depth: perft.depth,
@@ -74,12 +82,39 @@ impl From<Perft> for pb::Question {
             split: perft.split.unwrap_or(0),
             unit_size: perft.unit_size.unwrap_or(0),
             total_only: perft.total_only,
+        }
+    }
+}
+
+impl pb::SuiteQuestion {
+    /// The counts, if all are valid and there are not too many.
+    pub fn checked(&self) -> Result<Vec<Perft>, Invalid> {
+        if !(1..=MAX_COUNTS).contains(&self.counts.len()) {
+            return Err(Invalid(format!("a suite has 1 to {MAX_COUNTS} counts")));
+        }
+        let count = |(number, count): (u32, &pb::PerftQuestion)| {
+            Perft::try_from(count).map_err(|why| Invalid(format!("count {number}: {why}")))
         };
-        pb::Question { kind: Some(question::Kind::Perft(question)) }
+        (1..).zip(&self.counts).map(count).collect()
     }
 }
 
 impl pb::Question {
+    /// The question that asks for all of `counts`.
+    pub fn suite(counts: impl IntoIterator<Item = Perft>) -> pb::Question {
+        let suite = pb::SuiteQuestion { counts: counts.into_iter().map(Into::into).collect() };
+        pb::Question { kind: Some(question::Kind::Suite(suite)) }
+    }
+
+    /// Its counts, if it is one or a suite.
+    pub fn counts(&self) -> &[pb::PerftQuestion] {
+        match &self.kind {
+            Some(question::Kind::Perft(perft)) => std::slice::from_ref(perft),
+            Some(question::Kind::Suite(suite)) => &suite.counts,
+            _ => &[],
+        }
+    }
+
     /// The question, if it is a count.
     pub fn as_perft(&self) -> Option<&pb::PerftQuestion> {
         match &self.kind {
@@ -111,6 +146,9 @@ impl pb::Question {
             Some(question::Kind::Review(review)) => return review.key(),
             Some(question::Kind::Solve(solve)) => return solve.key(),
             Some(question::Kind::Frontier(frontier)) => return frontier.key(),
+            Some(question::Kind::Suite(suite)) => {
+                return suite.checked().map(|_| key_of(b'm', None, suite));
+            }
             None => return Err(Invalid::because("the question is missing, or of an unknown kind")),
         };
         let mut key = vec![b'p', 1];
@@ -144,6 +182,9 @@ impl fmt::Display for pb::Question {
             (Some(question::Kind::Review(review)), _) => review.fmt(f),
             (Some(question::Kind::Solve(solve)), _) => solve.fmt(f),
             (Some(question::Kind::Frontier(frontier)), _) => frontier.fmt(f),
+            (Some(question::Kind::Suite(suite)), _) => {
+                write!(f, "suite of {} counts", suite.counts.len())
+            }
             _ => f.write_str("an unknown question"),
         }
     }
@@ -174,6 +215,7 @@ impl fmt::Display for pb::Outcome {
             }
             Some(outcome::Kind::Review(_)) => "reviewed".into(),
             Some(outcome::Kind::Solve(solve)) => solve.to_string(),
+            Some(outcome::Kind::Suite(_)) => "counted".into(),
             None => "unknown".into(),
         }))
     }
@@ -209,16 +251,17 @@ impl pb::Job {
                 outcome::Kind::Perft(perft) => perft.lines.clear(),
                 outcome::Kind::Analyze(analysis) => analysis.lines.truncate(1),
                 outcome::Kind::Review(review) => review.moves.clear(),
+                outcome::Kind::Suite(suite) => suite.nodes.clear(),
                 outcome::Kind::Solve(solve) => solve.solutions.iter_mut().for_each(|it| {
                     let (winner, confirmation) = (it.winner, it.confirmation);
                     *it = pb::Solution { winner, confirmation, ..pb::Solution::default() };
                 }),
             }
         }
-        if let Some(question::Kind::Review(review)) =
-            self.question.as_mut().and_then(|it| it.kind.as_mut())
-        {
-            review.games.fill(pb::Game::default());
+        match self.question.as_mut().and_then(|it| it.kind.as_mut()) {
+            Some(question::Kind::Review(review)) => review.games.fill(pb::Game::default()),
+            Some(question::Kind::Suite(suite)) => suite.counts.fill(pb::PerftQuestion::default()),
+            _ => {}
         }
         self.tally.iter_mut().for_each(|tally| tally.contributions.clear());
         self.mismatches.clear();

@@ -54,6 +54,7 @@ mod player;
 mod position;
 mod routes;
 mod setup;
+mod spelling;
 mod square;
 mod wall;
 mod zobrist;
@@ -67,6 +68,7 @@ pub use notation::{LineError, MAX_PLIES, ParseMoveError};
 pub use player::{ByPlayer, Player};
 pub use position::{MAX_WALLS, Position, Undo};
 pub use setup::SetupError;
+pub use spelling::{MoveName, Notation, ParseNotationError};
 pub use square::{Direction, Square, SquareSet, Squares};
 pub use wall::{Orientation, Wall, WallSet, Walls};
 

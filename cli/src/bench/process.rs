@@ -5,9 +5,9 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use qfarm_text::divide::Divide;
 use wait4::Wait4;
 
-use super::peer::read_total;
 use crate::error::{Error, Result};
 
 /// What one process, or several in turn, took and found.
@@ -49,7 +49,8 @@ pub(super) async fn time(mut command: Command) -> Result<Run> {
         log.rewind()?;
         log.take(1 << 20).read_to_end(&mut bytes)?;
         let output = String::from_utf8_lossy(&bytes);
-        let nodes = read_total(&output).filter(|_| ended.status.success());
+        let nodes = Divide::read(&output).total.filter(|_| ended.status.success());
+        let nodes = nodes.and_then(|nodes| nodes.try_into().ok());
         let peak_bytes = Some(ended.rusage.maxrss);
         let json = output.find("\n{\n").and_then(|at| serde_json::from_str(&output[at..]).ok());
         Ok(Run { time, peak_bytes, nodes, json, output: qfarm_proto::printable(&output) })

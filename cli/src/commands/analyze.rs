@@ -5,8 +5,8 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use qfarm_engine::search::MAX_DEPTH;
+use qfarm_proto::MAX_LINES;
 use qfarm_proto::pb::{AnalyzeQuestion, Question, outcome, question};
-use qfarm_proto::{MAX_LINES, printable};
 use serde_json::json;
 
 use super::asking::{JobOptions, note_work, unknown_kind, with_work};
@@ -77,7 +77,12 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     };
     question.checked_game().map_err(crate::error::Error::usage)?;
     let question = Question { kind: Some(question::Kind::Analyze(question)) };
-    arguments.job.ask(question, arguments.verify, |it| report(it, arguments.job.json)).await
+    arguments
+        .job
+        .ask(question, arguments.verify, arguments.position.notation(), |it| {
+            report(it, arguments.job.json)
+        })
+        .await
 }
 
 /// Prints the last whole depth of an analysis.
@@ -89,8 +94,9 @@ pub(crate) fn report(finished: &Finished, json: bool) -> Result<()> {
     ) else {
         return Err(unknown_kind(job));
     };
+    let spelling = lines::spelling(job, finished.notation);
     let best =
-        analysis.lines.first().map(|line| line.first_move()).ok_or_else(|| unknown_kind(job))?;
+        lines::variation(analysis.lines.first().ok_or_else(|| unknown_kind(job))?, 1, spelling);
     let searched = job.tally.as_ref().map(|tally| tally.nodes.as_str()).unwrap_or_default();
     let nodes = searched.parse().unwrap_or(0.0);
     note_work(finished, &format!("depth {}, {} nodes", analysis.depth, magnitude(nodes)), nodes);
@@ -99,7 +105,7 @@ pub(crate) fn report(finished: &Finished, json: bool) -> Result<()> {
         let position = question.checked_game().map_err(|_| unknown_kind(job))?.end();
         let document = json!({
             "best": best,
-            "lines": analysis.lines.iter().map(lines::to_json).collect::<Vec<_>>(),
+            "lines": analysis.lines.iter().map(|line| lines::to_json(line, spelling)).collect::<Vec<_>>(),
             "depth": analysis.depth,
             "contenders": analysis.contenders,
             "nodes": searched,
@@ -114,16 +120,12 @@ pub(crate) fn report(finished: &Finished, json: bool) -> Result<()> {
     let rows = analysis.lines.iter().map(|line| {
         let (complexity, depth) = (line.complexity.to_string(), line.depth.to_string());
         [
-            lines::variation(line, 1),
+            lines::variation(line, 1, spelling),
             lines::score(line),
             complexity,
             depth,
-            lines::variation(line, usize::MAX),
+            lines::variation(line, usize::MAX, spelling),
         ]
     });
-    print(format_args!(
-        "{}\nbestmove {}",
-        table(std::iter::once(header).chain(rows)),
-        printable(best)
-    ))
+    print(format_args!("{}\nbestmove {}", table(std::iter::once(header).chain(rows)), best))
 }

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use qfarm_proto::pb::{Job, Priority, Question, SubmitRequest, question};
+use qfarm_rules::Notation;
 use serde_json::{Value, json};
 
 use super::{analyze, frontier, perft, review, solve};
@@ -25,9 +26,9 @@ pub(crate) struct JobOptions {
     #[arg(long)]
     pub(crate) json: bool,
     #[command(flatten)]
-    resources: Resources,
+    pub(crate) resources: Resources,
     #[command(flatten)]
-    farm: FarmOptions,
+    pub(crate) farm: FarmOptions,
 }
 
 impl JobOptions {
@@ -36,6 +37,7 @@ impl JobOptions {
         &self,
         question: Question,
         verify: bool,
+        notation: Notation,
         report: impl Fn(&Finished) -> Result<()>,
     ) -> Result<()> {
         self.farm.check_detach(self.detach)?;
@@ -58,7 +60,7 @@ impl JobOptions {
             if self.detach {
                 print_id(job.id, self.json)
             } else {
-                report(&follow(farm, job).await?)
+                report(&follow(farm, job, notation).await?)
             }
         };
         let interrupted = |it: &Finished| if has_something(&it.job) { report(it) } else { Ok(()) };
@@ -72,8 +74,10 @@ fn kind_of(job: &Job) -> Option<&question::Kind> {
 
 /// Whether a job is of a kind that has a result before its end, and has one.
 fn has_something(job: &Job) -> bool {
-    !matches!(kind_of(job), Some(question::Kind::Perft(_) | question::Kind::Review(_)))
-        && (job.so_far.is_some() || job.outcome.is_some())
+    !matches!(
+        kind_of(job),
+        Some(question::Kind::Perft(_) | question::Kind::Review(_) | question::Kind::Suite(_))
+    ) && (job.so_far.is_some() || job.outcome.is_some())
 }
 
 /// What `--detach` prints.
@@ -88,6 +92,7 @@ pub(crate) fn report(finished: &Finished, json: bool) -> Result<()> {
         Some(question::Kind::Review(_)) => review::report(finished, &[], json, None),
         Some(question::Kind::Solve(_)) => solve::report(finished, json),
         Some(question::Kind::Frontier(_)) => frontier::report(finished, json, None),
+        Some(question::Kind::Suite(_)) => crate::suite::report(finished, json),
         _ => perft::report(finished, perft::Shape::Total, json),
     }
 }
@@ -113,7 +118,7 @@ pub(crate) fn note_units(finished: &Finished, what: &str) {
 }
 
 fn note_job(finished: &Finished, what: &str, rate: &str) {
-    let &Finished { ref job, units_reused, time } = finished;
+    let &Finished { ref job, units_reused, time, .. } = finished;
     let units = job.tally.as_ref().map_or(0, |tally| tally.units);
     let is_cut_short = solutions::of(job).is_some_and(|outcome| outcome.cut_short);
     let how = match units_reused {

@@ -1,6 +1,5 @@
 //! `frontier`: a table of winners, by board and walls.
 
-use std::fs::File;
 use std::io::IsTerminal;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -8,11 +7,12 @@ use std::time::Duration;
 
 use clap::Args;
 use qfarm_proto::pb::{Attempt, FrontierQuestion, Method, Question, Solution, Winner, question};
-use qfarm_rules::{Board, MAX_WALLS, Position};
+use qfarm_rules::{Board, MAX_WALLS, Notation, Position};
 use serde_json::json;
 
 use super::asking::{JobOptions, note_units, unknown_kind, with_work};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::follow::Finished;
 use crate::options::parse_time;
 use crate::output::{note, print, print_json};
@@ -93,11 +93,7 @@ fn parse_walls(text: &str) -> Result<List<u32>, String> {
 
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let Arguments { boards, walls: List(walls), mut time, verify, tsv, job } = arguments;
-    if let Some(path) = &tsv {
-        // Before hours of work, and without harm to what the file holds.
-        let file = File::options().append(true).create(true).open(path);
-        file.map_err(|why| Error::Usage(format!("--tsv {}: {why}", path.display())))?;
-    }
+    tsv.as_deref().map_or(Ok(()), files::check_writable)?;
     if boards.is_none() && time.is_none() {
         note!(
             "with no --boards and no --time, the frontier grows for {} s",
@@ -113,7 +109,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         memory: 0,
     };
     let question = Question { kind: Some(question::Kind::Frontier(question)) };
-    job.ask(question, verify, |it| report(it, job.json, tsv.as_deref())).await
+    job.ask(question, verify, Notation::Modern, |it| report(it, job.json, tsv.as_deref())).await
 }
 
 pub(crate) fn report(finished: &Finished, json: bool, tsv: Option<&Path>) -> Result<()> {
@@ -138,8 +134,7 @@ pub(crate) fn report(finished: &Finished, json: bool, tsv: Option<&Path>) -> Res
     let rows = cells.iter().flat_map(|(cell, start)| {
         cell.attempts.iter().map(move |attempt| tsv_row(cell, start, attempt))
     });
-    std::fs::write(path, TSV_HEADER.to_owned() + &rows.collect::<String>())
-        .map_err(|why| Error::Failed(format!("cannot write {}: {why}", path.display())))
+    files::write(path, &(TSV_HEADER.to_owned() + &rows.collect::<String>()))
 }
 
 /// Aligned on a terminal, and split by tabs elsewhere.

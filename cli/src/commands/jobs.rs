@@ -5,13 +5,14 @@ use qfarm_proto::pb::{
     Action, Activity, ControlRequest, GetRequest, Job, JobState, ListRequest, Priority,
 };
 use qfarm_proto::printable;
+use qfarm_rules::Notation;
 use serde_json::json;
 
 use super::asking::{print_id, report, report_so_far};
 use crate::error::{Error, Result};
 use crate::farm::{Farm, FarmOptions, with_farm, with_farm_or};
 use crate::follow::{checked_share, describe_checks, follow};
-use crate::options::priority;
+use crate::options::{notation, priority};
 use crate::output::{date, note, percent, print, print_json, table};
 use crate::progress::{describe_long_unit, describe_state, share_done};
 use crate::resources::Resources;
@@ -41,6 +42,9 @@ enum Command {
     /// Wait for a job and print its result; in a local store, compute it
     Wait {
         job: u64,
+        /// How moves are written
+        #[arg(long, value_name = "NAME", default_value = "modern", value_parser = notation())]
+        notation: Notation,
         #[command(flatten)]
         resources: Resources,
     },
@@ -93,9 +97,9 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         let (id, action, priority) = match command {
             Command::List => return list(farm, json).await,
             Command::Show { job } => return show(&get(farm, job).await?, json),
-            Command::Wait { job, .. } => {
+            Command::Wait { job, notation, .. } => {
                 let job = get(farm, job).await?;
-                return report(&follow(farm, job).await?, json);
+                return report(&follow(farm, job, notation).await?, json);
             }
             Command::Pause { job } => (job, Action::Pause, None),
             Command::Resume { job } => (job, Action::Resume, None),
@@ -131,7 +135,7 @@ pub(crate) async fn verify(arguments: VerifyArguments) -> Result<()> {
         if detach {
             return print_id(id, json);
         }
-        let finished = follow(farm, job).await?;
+        let finished = follow(farm, job, Notation::Modern).await?;
         report(&finished, json)?;
         match (before, finished.job.outcome) {
             (Some(before), Some(after))

@@ -2,7 +2,10 @@
 
 pub(crate) mod analyze;
 pub(crate) mod asking;
+pub(crate) mod convert;
 pub(crate) mod coordinator;
+pub(crate) mod diff;
+pub(crate) mod engine;
 pub(crate) mod frontier;
 pub(crate) mod jobs;
 pub(crate) mod perft;

@@ -5,6 +5,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qfarm_engine::perft::MAX_DEPTH;
 use qfarm_proto::pb::{Method, outcome, question};
 use qfarm_proto::{MAX_UNIT_SIZE, Perft, printable};
+use qfarm_text::Spelling;
 use serde_json::json;
 
 use super::asking::{JobOptions, note_work, unknown_kind, with_work};
@@ -67,7 +68,10 @@ pub(crate) async fn run(arguments: Arguments, shape: Shape) -> Result<()> {
     let Arguments { depth, method, split, unit_size, verify, ref job, .. } = arguments;
     let (root, total_only) = (arguments.position.position(&arguments.line)?, shape == Shape::Total);
     let question = Perft { root, depth, method, split, unit_size, total_only };
-    job.ask(question.into(), verify, |finished| report(finished, shape, job.json)).await
+    job.ask(question.into(), verify, arguments.position.notation(), |finished| {
+        report(finished, shape, job.json)
+    })
+    .await
 }
 
 /// Prints a finished count.
@@ -78,7 +82,11 @@ pub(crate) fn report(finished: &Finished, shape: Shape, json: bool) -> Result<()
     else {
         return Err(unknown_kind(job));
     };
-    let method = question.method();
+    let (method, mut outcome) = (question.method(), outcome);
+    let root = Perft::try_from(&question).map_err(|_| unknown_kind(job))?.root;
+    for line in &mut outcome.lines {
+        line.r#move = Spelling::new(finished.notation, &root).translate(&line.r#move);
+    }
     note_work(
         finished,
         &format!("perft {} by {method}", question.depth),

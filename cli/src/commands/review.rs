@@ -1,22 +1,21 @@
 //! `review`: each move of some games, beside the best one.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use qfarm_engine::search::MAX_DEPTH;
 use qfarm_proto::Game;
 use qfarm_proto::pb::{AnalysisLine, Question, ReviewQuestion, ReviewedMove, outcome, question};
-use qfarm_rules::{Player, Position};
+use qfarm_rules::{Notation, Player, Position};
+use qfarm_text::Spelling;
 use serde_json::{Value, json};
-use tempfile::NamedTempFile;
 
 use super::asking::{JobOptions, note_work, unknown_kind, with_work};
 use crate::error::{Error, Result};
 use crate::follow::Finished;
 use crate::options::{PositionOptions, from_one_to, parse_nodes};
 use crate::output::{count_of, print, print_json, table};
-use crate::{lines, records};
+use crate::{files, lines};
 
 const DEFAULT_DEPTH: u32 = 10;
 /// Past this many hundredths a game is decided, and being further ahead or behind is no loss.
@@ -33,7 +32,7 @@ Examples:
   qfarm review club-night.txt --depth 14 --html review.html
   echo 'e2 e8 e3 e7 e4 e6 a1h' | qfarm review - --json
 
-The file holds one game or many, in modern notation. The same command again resumes.
+The file holds one game or many, in the notation of --notation. The same command again resumes.
 Scores and losses are in hundredths of a step, for the player who moves.")]
 pub(crate) struct Arguments {
     /// The games; - is standard input
@@ -58,18 +57,20 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let Arguments { ref file, depth, nodes, ref html, .. } = arguments;
-    let records = records::read(file, arguments.position.position(&[])?)?;
+    let (start, notation) = (arguments.position.position(&[])?, arguments.position.notation());
+    let records = files::read_games(file, start, notation)?;
     if let Some(html) = html {
         if html.canonicalize().is_ok_and(|html| file.canonicalize().is_ok_and(|file| file == html))
         {
             return Err(Error::usage("--html names the file of games, which it would overwrite"));
         }
-        // Not only once the work is done.
-        draft_of(html)
-            .map_err(|why| Error::Usage(format!("cannot write {}: {why}", html.display())))?;
+        files::check_writable(html)?;
     }
     let question = ReviewQuestion {
-        games: records.iter().map(|record| (&record.game).into()).collect(),
+        games: records
+            .iter()
+            .map(|record| (&Game { start, moves: record.moves.clone() }).into())
+            .collect(),
         depth: depth.unwrap_or(if nodes.is_some() { 0 } else { DEFAULT_DEPTH }),
         nodes: nodes.unwrap_or(0),
         ..ReviewQuestion::default()
@@ -79,7 +80,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let question = Question { kind: Some(question::Kind::Review(question)) };
     let report =
         |finished: &Finished| report(finished, &titles, arguments.job.json, html.as_deref());
-    arguments.job.ask(question, arguments.verify, report).await
+    arguments.job.ask(question, arguments.verify, notation, report).await
 }
 
 /// One move, judged.
@@ -106,17 +107,18 @@ impl Verdict {
             .map(|(_, sign, word)| (sign, word))
     }
 
-    fn to_json(&self, ply: usize) -> Value {
+    fn to_json(&self, ply: usize, notation: Notation) -> Value {
+        let spelling = Spelling::new(notation, &self.before);
         json!({
             "ply": ply,
             "player": self.before.turn().number(),
-            "move": self.played.first_move(),
+            "move": lines::variation(&self.played, 1, spelling),
             "score": self.played.score,
             "proven": lines::proven(&self.played),
-            "best": self.best.first_move(),
+            "best": lines::variation(&self.best, 1, spelling),
             "best_score": self.best.score,
             "best_proven": lines::proven(&self.best),
-            "pv": self.best.variation.split(' ').collect::<Vec<_>>(),
+            "pv": spelling.each(lines::moves(&self.best)),
             "loss": self.loss,
             "mistake": self.mistake().map(|(_, word)| word),
             "depth": self.best.depth,
@@ -133,17 +135,18 @@ struct Review<'t> {
 }
 
 impl Review<'_> {
-    fn to_json(&self) -> Value {
+    fn to_json(&self, notation: Notation) -> Value {
         json!({
             "title": self.title,
             "board": self.game.start.board().to_string(),
             "winner": self.game.end().winner().map(Player::number),
             "final_fen": self.game.end().fen(),
-            "moves": (1..).zip(&self.verdicts).map(|(ply, it)| it.to_json(ply)).collect::<Vec<_>>(),
+            "moves": (1..).zip(&self.verdicts).map(|(ply, it)| it.to_json(ply, notation)).collect::<Vec<_>>(),
         })
     }
 
-    fn to_text(&self) -> String {
+    fn to_text(&self, notation: Notation) -> String {
+        let spelling = Spelling::new(notation, &self.game.start);
         let header =
             ["PLY", "PLAYER", "MOVE", "SCORE", "BEST", "BEST SCORE", "LOSS", ""].map(String::from);
         let row = |(ply, it): (usize, &Verdict)| {
@@ -151,9 +154,9 @@ impl Review<'_> {
             [
                 ply.to_string(),
                 it.before.turn().number().to_string(),
-                lines::variation(&it.played, 1) + sign,
+                lines::variation(&it.played, 1, spelling) + sign,
                 lines::score(&it.played),
-                lines::variation(&it.best, 1),
+                lines::variation(&it.best, 1, spelling),
                 lines::score(&it.best),
                 it.loss.to_string(),
                 word.to_owned(),
@@ -201,36 +204,21 @@ pub(crate) fn report(
     };
     let games = question.checked_games().map_err(|_| unknown_kind(job))?;
     let reviews: Vec<Review<'_>> = games.into_iter().enumerate().map(review).collect();
-    let games = Value::from_iter(reviews.iter().map(Review::to_json));
-    if let Some(path) = html {
-        write_page(path, &games)
-            .map_err(|why| Error::Failed(format!("cannot write {}: {why}", path.display())))?;
-    }
+    html.map_or(Ok(()), |path| files::write(path, &page(&reviews)))?;
+    let notation = finished.notation;
+    let games = Value::from_iter(reviews.iter().map(|review| review.to_json(notation)));
     if json {
         return print_json(&with_work(
             json!({ "games": games, "nodes": nodes, "version": question.version }),
             finished,
         ));
     }
-    print(reviews.iter().map(Review::to_text).collect::<Vec<_>>().join("\n\n"))
+    print(reviews.iter().map(|review| review.to_text(notation)).collect::<Vec<_>>().join("\n\n"))
 }
 
-fn draft_of(path: &Path) -> std::io::Result<NamedTempFile> {
-    use std::os::unix::fs::PermissionsExt;
-    if path.is_dir() {
-        return Err(std::io::ErrorKind::IsADirectory.into());
-    }
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    folder.metadata()?;
-    tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o666)).tempfile_in(folder)
-}
-
-/// An older page is replaced only by a whole one.
-fn write_page(path: &Path, games: &Value) -> std::io::Result<()> {
+/// Its script reads modern notation.
+fn page(reviews: &[Review<'_>]) -> String {
+    let games = Value::from_iter(reviews.iter().map(|review| review.to_json(Notation::Modern)));
     // With no `<` in the data, no title can end its script element.
-    let data = games.to_string().replace('<', "\\u003c");
-    let mut draft = draft_of(path)?;
-    draft.write_all(PAGE.replacen("GAMES_AS_JSON", &data, 1).as_bytes())?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+    PAGE.replacen("GAMES_AS_JSON", &games.to_string().replace('<', "\\u003c"), 1)
 }

@@ -9,6 +9,8 @@ use qfarm_proto::pb::{Method, MoveValue, Question, Solution, SolveQuestion, Winn
 use qfarm_proto::{mebibytes_up, printable};
 use qfarm_rules::{Board, MAX_WALLS, Position};
 
+use qfarm_text::Spelling;
+
 use super::asking::{JobOptions, note_units, unknown_kind, with_work};
 use crate::error::{Error, Result};
 use crate::follow::Finished;
@@ -75,7 +77,12 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<()> {
     };
     question.position().map_err(Error::usage)?;
     let question = Question { kind: Some(question::Kind::Solve(question)) };
-    arguments.job.ask(question, arguments.verify, |it| report(it, arguments.job.json)).await
+    arguments
+        .job
+        .ask(question, arguments.verify, arguments.position.notation(), |it| {
+            report(it, arguments.job.json)
+        })
+        .await
 }
 
 /// Warns of a solve that may never end.
@@ -99,6 +106,10 @@ pub(crate) fn report(finished: &Finished, json: bool) -> Result<()> {
     let outcome = solutions::of(job).ok_or_else(|| unknown_kind(job))?;
     let [solution] = &outcome.solutions[..] else { return Err(unknown_kind(job)) };
     let position = solution.position().map_err(|_| unknown_kind(job))?;
+    let (mut solution, spelling) = (solution.clone(), Spelling::new(finished.notation, &position));
+    let moves = solution.moves.iter_mut().map(|it| &mut it.r#move);
+    moves.chain([&mut solution.r#move]).for_each(|mv| *mv = spelling.translate(mv));
+    let solution = &solution;
     note_units(finished, &solutions::describe_attempts(solution));
     if job.state().has_ended() && outcome.cut_short {
         note!("the time is up; the same command carries on for as long again");
@@ -131,7 +142,7 @@ fn pairs(solution: &Solution, position: &Position) -> String {
         pairs.push(format!("turn={}", Winner::from(position.turn()).title()));
     }
     if winner != Winner::Unknown {
-        pairs.push(format!("move={}", printable(&solution.r#move)));
+        pairs.push(format!("move={}", printable(&solution.r#move).replace(' ', "-")));
     }
     pairs.extend((solution.depth > 0).then(|| format!("depth={}", solution.depth)));
     pairs.extend(solutions::proof_nodes(solution).map(|nodes| format!("nodes={nodes}")));

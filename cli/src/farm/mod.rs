@@ -279,6 +279,11 @@ impl Farm {
         self.job = Some(job);
     }
 
+    /// The job has ended, and the command goes on to other things.
+    pub(crate) fn forget_job(&mut self) {
+        (self.job, self.seen) = (None, None);
+    }
+
     /// The job that was being waited for: as it is now, or else as it was last seen.
     async fn last_look(&mut self) -> Option<Finished> {
         let (seen, since) = self.seen.take()?;

@@ -1,4 +1,4 @@
-//! `engine`: the search behind a protocol in the style of UCI, with no farm and no store.
+//! `engine --protocol uci`: a protocol in the style of UCI.
 
 mod go;
 mod input;
@@ -6,60 +6,19 @@ mod thinking;
 
 use std::sync::Arc;
 
-use clap::Args;
-use clap::builder::PossibleValuesParser;
-use qfarm_engine::InstructionSet;
 use qfarm_engine::search::{History, Search};
 use qfarm_proto::{MAX_LINES, printable};
-use qfarm_rules::{Board, MAX_WALLS, Player, Position};
+use qfarm_rules::{MAX_WALLS, Player, Position};
 
 use self::go::Go;
 use self::input::Input;
 use self::thinking::Thinking;
+use crate::commands::engine::{MAX_THREADS, Settings};
 use crate::error::{Error, Result};
 use crate::options::{from_one_to, up_to};
 use crate::output::print;
-use crate::resources::parse_size;
 
-const MAX_THREADS: u32 = 1024;
 const MAX_HASH_MIB: u32 = 1 << 20;
-
-#[derive(Args)]
-#[command(after_help = "\
-Example:
-  printf 'position startpos moves e2 e8\\ngo movetime 500\\n' | qfarm engine
-
-Commands: uci (or ugi), isready, setoption, ucinewgame, position, go, stop, quit.")]
-pub(crate) struct Arguments {
-    /// The protocol on standard input and output
-    #[arg(long, default_value = "uci", value_parser = PossibleValuesParser::new(["uci"]))]
-    protocol: String,
-    /// The board: 2 to 9 files by 3 to 9 ranks
-    #[arg(long, value_name = "WxH", default_value = "9x9")]
-    board: Board,
-    /// Walls in each hand at the start, 0 to 20
-    #[arg(long, value_name = "N", default_value = "10", value_parser = up_to(MAX_WALLS.into()))]
-    walls: u32,
-    /// How many threads search
-    #[arg(long, value_name = "N", default_value = "1", value_parser = from_one_to(MAX_THREADS))]
-    threads: u32,
-    /// The most memory for the table, taken as needed
-    #[arg(long, value_name = "SIZE", default_value = "256M", value_parser = parse_size)]
-    memory: u64,
-    /// Vector instructions: auto, portable, sse2, sse4.2, avx2, avx512 or neon
-    #[arg(long, value_name = "NAME", env = "QFARM_SIMD", default_value = "auto")]
-    simd: InstructionSet,
-}
-
-#[derive(Clone, Copy)]
-struct Settings {
-    board: Board,
-    walls: u8,
-    threads: usize,
-    memory: usize,
-    lines: usize,
-    instructions: InstructionSet,
-}
 
 struct Engine {
     settings: Settings,
@@ -75,16 +34,7 @@ fn say(line: impl std::fmt::Display) {
     let _ = print(line);
 }
 
-pub(crate) fn run(arguments: &Arguments) -> Result<()> {
-    let &Arguments { board, walls, threads, memory, simd: instructions, .. } = arguments;
-    let settings = Settings {
-        board,
-        walls: walls as u8,
-        threads: threads as usize,
-        memory: memory as usize,
-        lines: 1,
-        instructions,
-    };
+pub(crate) fn run(settings: Settings) -> Result<()> {
     let mut engine = Engine { settings, history: None, search: None, thinking: None };
     engine.set_position("startpos").map_err(Error::Usage)?;
     let mut input = Input::from_stdin();

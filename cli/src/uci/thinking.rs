@@ -6,14 +6,16 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use qfarm_engine::Control;
-use qfarm_engine::perft::{Costs, CountError, Sets, Tree};
+use qfarm_engine::perft::CountError;
 use qfarm_engine::search::{Analysis, History, Line, Options, Report, Search};
 use qfarm_proto::words;
 use qfarm_rules::{Move, Position};
 
 use super::go::Go;
 use super::input::Input;
-use super::{Settings, say};
+use super::say;
+use crate::commands::engine::{Settings, think};
+use crate::counter::Counter;
 
 pub(super) struct Thinking {
     control: Control,
@@ -91,27 +93,15 @@ fn analyse(
     (options.lines, options.splits) = (settings.lines, settings.threads > 1);
     (options.depth, options.nodes) =
         (go.depth.unwrap_or(options.depth), go.nodes.unwrap_or(options.nodes));
-    let mut analysis = Analysis::new(history, options)
+    let analysis = Analysis::new(history, options)
         .inspect_err(|over| say(format_args!("info string {over}")))
         .ok()?;
-    let (soft, hard) = go.time.unwrap_or((Duration::MAX, Duration::MAX));
-    std::thread::scope(|scope| {
-        let (running, ended) = mpsc::channel::<()>();
-        scope.spawn(move || {
-            let _ = ended.recv_timeout(hard);
-            control.cancel();
-        });
-        search.run(&mut analysis, settings.threads, control, |report| {
-            (1..)
-                .zip(&report.lines)
-                .for_each(|(rank, line)| tell(report, rank, line, started.elapsed()));
-            if started.elapsed() > soft {
-                control.cancel();
-            }
-        });
-        drop(running);
-    });
-    Some(analysis.report()?.lines.first()?.mv)
+    let time = go.time.unwrap_or((Duration::MAX, Duration::MAX));
+    think(analysis, search, settings.threads, time, control, |report| {
+        (1..)
+            .zip(&report.lines)
+            .for_each(|(rank, line)| tell(report, rank, line, started.elapsed()));
+    })
 }
 
 fn tell(report: &Report, rank: usize, line: &Line, time: Duration) {
@@ -129,24 +119,9 @@ fn tell(report: &Report, rank: usize, line: &Line, time: Duration) {
 fn divide(position: &Position, depth: u32, settings: Settings, control: &Control) {
     let Settings { memory, instructions, .. } = settings;
     let count = || -> Result<Vec<(Move, u128)>, Box<dyn std::error::Error + Send + Sync>> {
-        let (tree, sets) = (Tree::new(memory, instructions)?, Sets::new(memory, instructions));
-        let line = |mv: Move| -> Result<_, CountError> {
-            let (child, depth) = (position.after(mv), depth - 1);
-            let costs = Costs::new(&child, depth);
-            Ok((
-                mv,
-                if costs.sets < costs.tree {
-                    sets.count(&child, depth, control)
-                } else {
-                    tree.count(&child, depth, control)
-                }?,
-            ))
-        };
-        let moves = position.legal_moves().into_iter().filter(|_| depth > 0);
-        Ok(rayon::ThreadPoolBuilder::new()
-            .num_threads(settings.threads)
-            .build()?
-            .install(|| moves.map(line).collect::<Result<_, _>>())?)
+        let counter = Counter::new(memory, instructions)?;
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build()?;
+        Ok(threads.install(|| counter.divide(position, depth, control))?)
     };
     let total = count().and_then(|lines| {
         let total =

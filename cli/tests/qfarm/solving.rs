@@ -68,7 +68,7 @@ fn what_cannot_be_solved_is_refused_with_the_cause() {
         ("solve --method retrograde", "would need more than"),
         ("frontier --boards 3x3,5", "\"5\" is not like"),
         ("frontier --walls 3-30", "within 0 to 20"),
-        ("frontier --tsv no/such/folder", "--tsv"),
+        ("frontier --tsv no/such/folder", "cannot write"),
     ] {
         sandbox.run(question).refused(2, reason);
     }

@@ -148,6 +148,7 @@ pub(crate) fn settle_question(
         Some(question::Kind::Frontier(asked)) => {
             only(question::Kind::Frontier(solving::settle_frontier(asked, circumstances)?))
         }
+        Some(question::Kind::Suite(suite)) => Ok(vec![Question::suite(suite.checked()?)]),
         None => Err(Invalid::because("the question is missing, or of an unknown kind")),
     }
 }
@@ -170,15 +171,15 @@ pub(crate) fn plan(
         Some(question::Kind::Frontier(asked)) => {
             solving::plan_frontier(asked, verify).map_err(invalid)
         }
+        Some(question::Kind::Suite(suite)) => {
+            perft::plan_suite(suite.checked().map_err(invalid)?, verify, memory)
+        }
         None => Err(invalid(Invalid::because("the question is of an unknown kind"))),
     }
 }
 
 /// Whether the job for `question` could have `unit` among its own. Quick, and may err towards yes.
 pub(crate) fn may_ask(question: Option<&Question>, unit: &Unit) -> bool {
-    let Some(question::Kind::Perft(perft)) = question.and_then(|it| it.kind.as_ref()) else {
-        return false;
-    };
     let (position, depth) = match &unit.kind {
         Some(unit::Kind::Count(unit)) => {
             (unit.decode_positions().unwrap_or_default().first().copied(), unit.depth)
@@ -186,7 +187,8 @@ pub(crate) fn may_ask(question: Option<&Question>, unit: &Unit) -> bool {
         Some(unit::Kind::Parts(unit)) => (unit.position().ok(), unit.depth),
         _ => return false,
     };
-    Perft::try_from(perft).ok().zip(position).is_some_and(|(it, at)| perft::may_ask(&it, at, depth))
+    let mut counts = question.into_iter().flat_map(Question::counts).flat_map(Perft::try_from);
+    position.is_some_and(|at| counts.any(|it| perft::may_ask(&it, at, depth)))
 }
 
 /// Where two answers to `unit` differ, and the smaller unit to ask next in search of the cause.
@@ -204,7 +206,7 @@ pub(crate) fn time_limit(question: &Question) -> Option<Duration> {
         question::Kind::Analyze(asked) => asked.time_ms,
         question::Kind::Solve(asked) => asked.time_ms,
         question::Kind::Frontier(asked) => asked.time_ms,
-        question::Kind::Perft(_) | question::Kind::Review(_) => 0,
+        question::Kind::Perft(_) | question::Kind::Review(_) | question::Kind::Suite(_) => 0,
     };
     (time_ms > 0).then(|| Duration::from_millis(time_ms))
 }

@@ -184,7 +184,7 @@ impl Scheduler {
         else {
             return Ok(None);
         };
-        let (unit, method) = (run.plan.unit(id.index), run.plan.method());
+        let (unit, method) = (run.plan.unit(id.index), run.plan.demand(id.index).method);
         let key = unit.key();
         let record = self.store.answers(&key)?.unwrap_or_default();
         let has_other = |name: &str| self.roster.has_other(name, method);

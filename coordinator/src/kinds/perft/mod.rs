@@ -1,11 +1,12 @@
 //! Perft. `choice` picks the method; `positions` and `parts` are its plans, and `cross_check` sets
-//! one method beside the other; `dispute` finds where two answers differ.
+//! one method beside the other; `dispute` finds where two answers differ. `suite` is many counts.
 
 mod choice;
 mod cross_check;
 mod dispute;
 mod parts;
 mod positions;
+mod suite;
 
 use qfarm_engine::perft::{CountError, Split};
 use qfarm_proto::Perft;
@@ -17,6 +18,7 @@ use qfarm_rules::{Move, Position};
 pub(super) use self::choice::settle;
 use self::cross_check::CrossChecked;
 pub(super) use self::dispute::narrow;
+pub(super) use self::suite::plan_suite;
 use super::Plan;
 
 pub(super) fn plan(perft: Perft, verify: bool, memory: usize) -> Result<Box<dyn Plan>, Failure> {

@@ -168,7 +168,7 @@ impl Worker {
         let mut counts: Vec<u128> =
             positions.iter().map(|position| plain_perft(position, count.depth, buggy)).collect();
         match self.conduct {
-            Conduct::Lies { by, one_in } if positions[0].stable_hash() % one_in == 0 => {
+            Conduct::Lies { by, one_in } if positions[0].stable_hash().is_multiple_of(one_in) => {
                 counts[0] += by
             }
             Conduct::Garbles if random.bool() => match random.u8(..4) {

@@ -1,0 +1,102 @@
+//! `engine`: the search behind a protocol, with no farm and no store.
+
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use qfarm_engine::search::{Analysis, Report, Search};
+use qfarm_engine::{Control, InstructionSet};
+use qfarm_rules::{Board, MAX_WALLS, Move};
+
+use crate::error::Result;
+use crate::options::{from_one_to, parse_time, up_to};
+use crate::resources::parse_size;
+use crate::{qtp, uci};
+
+pub(crate) const MAX_THREADS: u32 = 1024;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  printf 'position startpos moves e2 e8\\ngo movetime 500\\n' | qfarm engine
+  printf 'genmove black\\nshowboard\\n' | qfarm engine --protocol qtp
+
+UCI: uci (or ugi), isready, setoption, ucinewgame, position, go, stop, quit. QTP: see list_commands.")]
+pub(crate) struct Arguments {
+    /// The protocol on standard input and output
+    #[arg(long, default_value = "uci", value_parser = PossibleValuesParser::new(["uci", "qtp"]))]
+    protocol: String,
+    /// The board: 2 to 9 files by 3 to 9 ranks
+    #[arg(long, value_name = "WxH", default_value = "9x9")]
+    board: Board,
+    /// Walls in each hand at the start, 0 to 20
+    #[arg(long, value_name = "N", default_value = "10", value_parser = up_to(MAX_WALLS.into()))]
+    walls: u32,
+    /// Under QTP, the time for all of a player's moves in one game [default: 16 s for each file]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    game_time: Option<Duration>,
+    /// How many threads search
+    #[arg(long, value_name = "N", default_value = "1", value_parser = from_one_to(MAX_THREADS))]
+    threads: u32,
+    /// The most memory for the table, taken as needed
+    #[arg(long, value_name = "SIZE", default_value = "256M", value_parser = parse_size)]
+    memory: u64,
+    /// Vector instructions: auto, portable, sse2, sse4.2, avx2, avx512 or neon
+    #[arg(long, value_name = "NAME", env = "QFARM_SIMD", default_value = "auto")]
+    simd: InstructionSet,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub(crate) board: Board,
+    pub(crate) walls: u8,
+    pub(crate) threads: usize,
+    pub(crate) memory: usize,
+    pub(crate) lines: usize,
+    pub(crate) instructions: InstructionSet,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<()> {
+    let &Arguments { board, walls, threads, memory, simd: instructions, .. } = arguments;
+    let settings = Settings {
+        board,
+        walls: walls as u8,
+        threads: threads as usize,
+        memory: memory as usize,
+        lines: 1,
+        instructions,
+    };
+    if arguments.protocol == "qtp" {
+        qtp::run(settings, arguments.game_time)
+    } else {
+        uci::run(settings)
+    }
+}
+
+/// The best move. No depth is begun after the `soft` time, and the search is stopped at the `hard` one.
+pub(crate) fn think(
+    mut analysis: Analysis,
+    search: &Search,
+    threads: usize,
+    (soft, hard): (Duration, Duration),
+    control: &Control,
+    mut tell: impl FnMut(&Report) + Send,
+) -> Option<Move> {
+    let started = Instant::now();
+    std::thread::scope(|scope| {
+        let (running, ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            let _ = ended.recv_timeout(hard);
+            control.cancel();
+        });
+        search.run(&mut analysis, threads, control, |report| {
+            tell(report);
+            if started.elapsed() > soft {
+                control.cancel();
+            }
+        });
+        drop(running);
+    });
+    Some(analysis.report()?.lines.first()?.mv)
+}

@@ -1,0 +1,37 @@
+//! Records that are JSON.
+
+use qfarm_rules::{Board, MoveName};
+use serde_json::Value;
+
+/// The games that `text` holds if it is such a record, and otherwise itself.
+pub(super) fn unwrap(text: String, board: Board) -> Result<String, String> {
+    match serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<Value>, _>>() {
+        Ok(documents) => Ok(from_json(&documents.into(), board, "\n")?.unwrap_or(text)),
+        Err(why) if text.contains("\"historyCsv\"") => Err(format!("it is not JSON: {why}")),
+        Err(_) => Ok(text),
+    }
+}
+
+/// The text of an array of moves, of barricade.gg's object, or of an array of games, which may
+/// stand under `moves` and `games`.
+fn from_json(json: &Value, board: Board, between: &str) -> Result<Option<String>, String> {
+    let size = json["boardSize"].as_u64().map(|size| format!("{size}x{size}"));
+    if let Some(size) = size.filter(|size| *size != board.to_string()) {
+        return Err(format!("the game is on {size}: add --board {size}"));
+    }
+    if let Some(list) = json.get("games").or(json.get("moves")).filter(|it| it.is_array()) {
+        return from_json(&Value::Array(vec![list.clone()]), board, "\n");
+    }
+    let Value::Array(items) = json else {
+        return Ok(json.get("historyCsv").unwrap_or(json).as_str().map(str::to_owned));
+    };
+    let text = |item: &Value| {
+        let is_move = |item: &Value| {
+            item.as_str()
+                .is_some_and(|it| !it.trim().contains([' ', ',']) || MoveName::read(it).is_some())
+        };
+        let is_game = item.as_array().is_some_and(|items| items.iter().all(is_move));
+        from_json(item, board, if is_game { " " } else { "\n" })
+    };
+    Ok(items.iter().map(text).collect::<Result<Option<Vec<_>>, _>>()?.map(|it| it.join(between)))
+}

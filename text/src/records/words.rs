@@ -1,0 +1,69 @@
+//! The words of a line, and whether they are moves or a title.
+
+const RESULTS: [&str; 6] = ["1-0", "0-1", "1/2-1/2", "½-½", "*", "resigns"];
+
+/// Whether a word has the build of a move, right or not: `e2`, `d6g`, `ve3`, `e10`, `e3vd6h`.
+fn is_like_move(word: &str) -> bool {
+    let letters = word.chars().take_while(|c| c.is_alphabetic()).count();
+    (1..=2).contains(&letters) && word.chars().nth(letters).is_some_and(|c| c.is_ascii_digit())
+}
+
+/// Whether a word could be a move with its keys mixed up: `3ev`, `eee3`, `6dhh`.
+fn is_garbled_move(word: &str) -> bool {
+    (1..=3).contains(&word.chars().filter(|c| c.is_alphabetic()).count())
+        && word.chars().count() <= 5
+        && word.contains(|c: char| c.is_ascii_digit())
+}
+
+/// The move number that starts a word, and the rest of it without its marks.
+pub(crate) fn split_number(word: &str) -> (Option<usize>, &str) {
+    let (number, rest) =
+        word.split_at(word.find(|c: char| !c.is_ascii_digit()).unwrap_or(word.len()));
+    // A spreadsheet may write `1.0`.
+    let rest = rest
+        .strip_prefix(".0")
+        .filter(|_| !number.is_empty())
+        .map_or(rest, |it| it.trim_start_matches('0'));
+    let number = number.parse().ok().filter(|_| rest.is_empty() || rest.starts_with(['.', ')']));
+    let rest = if number.is_some() { rest.trim_start_matches(['.', ')']) } else { word };
+    (number, rest.trim_end_matches(['?', '!', '.', '-', '=', '`']))
+}
+
+pub(crate) fn is_result(word: &str) -> bool {
+    RESULTS.iter().any(|result| result.eq_ignore_ascii_case(word))
+}
+
+/// The words of a line, without comments.
+pub(crate) fn words_of(line: &str) -> Vec<&str> {
+    let line = line.split('#').next().unwrap_or_default();
+    let outside_braces = line.split(['{', '}']).step_by(2);
+    let chunks = outside_braces
+        .flat_map(|it| it.split(|c: char| c.is_whitespace() || ",;[]\"'“”‘’".contains(c)));
+    let words = chunks.flat_map(|chunk| chunk.split(move |c| c == '/' && !is_result(chunk)));
+    words.filter(|word| !word.is_empty()).collect()
+}
+
+pub(crate) fn has_move(words: &[impl AsRef<str>]) -> bool {
+    words.iter().any(|word| is_like_move(split_number(word.as_ref()).1))
+}
+
+/// A title has real words, and few that could be moves. A numbered line is never one.
+pub(crate) fn is_title(words: &[String]) -> bool {
+    let is_numbered = |word: &String| {
+        split_number(word).0.is_some_and(|it| it < 1000) && word.contains(['.', ')'])
+    };
+    let texts = || {
+        words
+            .iter()
+            .filter(|it| !is_result(it))
+            .map(|it| split_number(it).1)
+            .filter(|it| !it.is_empty())
+    };
+    let (all, like_moves) = (texts().count(), texts().filter(|it| is_like_move(it)).count());
+    let has_words = all >= 3 || texts().any(|it| it.chars().count() > 3);
+    has_words
+        && like_moves * 2 < all
+        && !words.first().is_some_and(is_numbered)
+        && !texts().next().is_some_and(is_like_move)
+        && !texts().all(is_garbled_move)
+}

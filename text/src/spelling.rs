@@ -1,0 +1,143 @@
+//! Moves, lines and messages in the notation that a user has chosen.
+
+use qfarm_rules::{Board, MAX_PLIES, Move, MoveName, Notation, Position};
+
+use crate::excerpt;
+use crate::records::words::split_number;
+
+/// A notation on one board.
+#[derive(Clone, Copy, Debug)]
+pub struct Spelling {
+    /// The notation.
+    pub notation: Notation,
+    /// The board, from whose far side some notations count.
+    pub board: Board,
+}
+
+impl Spelling {
+    /// For the board of `position`.
+    pub fn new(notation: Notation, position: &Position) -> Spelling {
+        Spelling { notation, board: position.board() }
+    }
+
+    /// One move.
+    pub fn write(self, mv: Move) -> String {
+        self.notation.write(mv, self.board)
+    }
+
+    /// Each of some moves.
+    pub fn each(self, moves: impl IntoIterator<Item = Move>) -> Vec<String> {
+        moves.into_iter().map(|mv| self.write(mv)).collect()
+    }
+
+    /// Some moves as one line.
+    pub fn line(self, moves: impl IntoIterator<Item = Move>) -> String {
+        self.each(moves).join(self.separator())
+    }
+
+    /// What stands between two moves.
+    pub fn separator(self) -> &'static str {
+        if self.notation == Notation::Qtp { ", " } else { " " }
+    }
+
+    /// Rewrites each word of `text` that is a move in modern notation.
+    pub fn translate(self, text: &str) -> String {
+        let word = |word: &str| {
+            let bare = word.trim_end_matches([',', ':']);
+            bare.parse().map_or(word.to_owned(), |mv| self.write(mv) + &word[bare.len()..])
+        };
+        text.split(' ').map(word).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Plays the move that `text` names, or says in this notation why not.
+    pub fn play(self, position: &mut Position, text: &str) -> Result<Move, String> {
+        let Spelling { notation, board } = self;
+        let mv = match notation {
+            Notation::Modern | Notation::Barricade => {
+                text.parse().map_err(|why| format!("{why}"))?
+            }
+            _ => {
+                let is_on_board = |mv: &Move| match *mv {
+                    Move::Pawn(to) => board.contains(to),
+                    Move::Wall(wall) => board.wall_slots().contains(wall),
+                };
+                let shown = excerpt(text, 24);
+                let refusal = || format!("{shown} is not a move on {board} in {notation} notation");
+                notation.read(text, board).filter(is_on_board).ok_or_else(refusal)?
+            }
+        };
+        position.play(mv).map(|()| mv).map_err(|why| self.translate(&why.to_string()))
+    }
+
+    /// The moves of one line from `start`, which may be numbered.
+    pub fn read_line(self, start: &Position, text: &str) -> Result<Vec<Move>, String> {
+        with_hint(self.notation, "line", |notation| {
+            if matches!(notation, Notation::Modern) {
+                return { *start }.play_line(text).map_err(|why| why.to_string());
+            }
+            let words = text.split(|c: char| c.is_whitespace() || ",;/\u{feff}".contains(c));
+            let words = words.map(|word| split_number(word).1).filter(|word| !word.is_empty());
+            let (words, mut position) = (join_walls(words, notation), *start);
+            if words.len() > MAX_PLIES {
+                return Err(format!("a game may have at most {MAX_PLIES} plies"));
+            }
+            let play = |(ply, word): (usize, &String)| {
+                let played = Spelling { notation, ..self }.play(&mut position, word);
+                played.map_err(|why| format!("ply {ply}: {why}"))
+            };
+            (1..).zip(&words).map(play).collect()
+        })
+    }
+}
+
+/// In QTP a wall is two words, and a move may come with its command and its colour.
+pub(crate) fn join_walls<'a>(
+    words: impl Iterator<Item = &'a str>,
+    notation: Notation,
+) -> Vec<String> {
+    let mut joined: Vec<String> = Vec::new();
+    let mut words = words.peekable();
+    while let Some(word) = words.next() {
+        let is = |names: &[&str], word: &str| names.iter().any(|it| it.eq_ignore_ascii_case(word));
+        let is_orientation = MoveName::orientation(split_number(word).1).is_some();
+        match joined.last_mut() {
+            _ if notation != Notation::Qtp => joined.push(word.to_owned()),
+            _ if is(&["playmove", "playwall"], word) => {
+                words.next_if(|colour| is(&["black", "white", "b", "w"], colour));
+            }
+            Some(cell) if is_orientation && MoveName::read(split_number(cell).1).is_some() => {
+                *cell += &format!(" {word}");
+            }
+            _ => joined.push(word.to_owned()),
+        }
+    }
+    joined
+}
+
+/// Reads in `notation`. A refusal names any other in which all of it is legal, but none is guessed.
+pub(crate) fn with_hint<T>(
+    notation: Notation,
+    what: &str,
+    read: impl Fn(Notation) -> Result<T, String>,
+) -> Result<T, String> {
+    read(notation).map_err(|why| {
+        let others = [Notation::Modern, Notation::Glendenning, Notation::Ishtar, Notation::Qtp];
+        let mut legal: Vec<&str> = others
+            .into_iter()
+            .filter(|&it| it != notation && read(it).is_ok())
+            .map(Notation::name)
+            .collect();
+        // Real QTP, with words for its walls, is legal as nothing else.
+        if legal.len() > 1 {
+            legal.retain(|&name| name != Notation::Qtp.name());
+        }
+        match legal.is_empty() {
+            true => why,
+            false => format!(
+                "{why}; the {what} is legal as {}: pass --notation {}",
+                legal.join(" and as "),
+                legal.join(" or --notation ")
+            ),
+        }
+    })
+}
