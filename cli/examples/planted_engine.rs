@@ -147,7 +147,7 @@ fn is_on_board((x, y): Cell) -> bool {
     (0..9).contains(&x) && (0..9).contains(&y)
 }
 
-/// The stale table's key leaves out where the second pawn is.
+/// The stale table's key leaves out where the first pawn is.
 fn perft(
     game: &Game,
     depth: u32,
@@ -157,7 +157,7 @@ fn perft(
     if depth == 0 || game.is_over() && bug == "finished-counts-one" {
         return 1;
     }
-    let key = (game.walls, game.pawns[0], depth);
+    let key = (game.walls, game.pawns[1], depth);
     if let Some(&nodes) = table.get(&key).filter(|_| bug == "stale-table" && game.turn == 0) {
         return nodes;
     }

@@ -7,7 +7,7 @@ use qfarm_engine::perft::MAX_DEPTH;
 use qfarm_text::Spelling;
 use serde_json::json;
 
-use crate::diff::{Agreement, Differ, Oracle};
+use crate::diff::{Agreement, Differ};
 use crate::error::{Error, Result};
 use crate::farm::{FarmOptions, with_farm};
 use crate::options::{PositionOptions, from_one_to, parse_time};
@@ -56,7 +56,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         return Err(Error::Usage(format!("--engine: {why}")));
     }
     let found = with_farm(&arguments.farm, &arguments.resources, async |farm| {
-        Differ { engine: &engine, oracle: Oracle::new(farm)? }.diff(&game, depth).await
+        Differ::new(&engine, farm)?.diff(&game, depth).await
     });
     match found.await? {
         Ok(Agreement { nodes, lists }) if json => print_json(&json!({
@@ -65,14 +65,14 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
             "fen": game.end().fen(),
             "depth": depth,
             "nodes": nodes.to_string(),
-            "positions_listed": lists + 1,
+            "positions_listed": lists,
             "missing": [],
             "extra": [],
             "duplicated": [],
         })),
         Ok(Agreement { nodes, lists }) => print(format_args!(
             "The engine agrees to depth {depth}: {nodes} nodes, and the moves of {}",
-            count_of(lists as u64 + 1, "position")
+            count_of(lists as u64, "position")
         )),
         Err(finding) => {
             if json {

@@ -17,8 +17,9 @@ use qfarm_text::Spelling;
 
 use self::compare::{Comparison, Counts, Moves, compare};
 use self::dialect::Dialect;
-pub(crate) use self::oracle::Oracle;
+use self::oracle::Oracle;
 use crate::error::{Error, Result};
+use crate::farm::Farm;
 use crate::output::note;
 use crate::outside::Engine;
 
@@ -57,20 +58,26 @@ enum Fault {
 #[derive(Default)]
 pub(crate) struct Agreement {
     pub(crate) nodes: u128,
-    /// The positions below the root whose moves were compared by name.
+    /// The positions whose moves were compared by name.
     pub(crate) lists: usize,
 }
 
 pub(crate) struct Differ<'a, 'f> {
-    pub(crate) engine: &'a Engine,
-    pub(crate) oracle: Oracle<'f>,
+    engine: &'a Engine,
+    oracle: Oracle<'f>,
+    /// Whether the engine has printed more than totals.
+    has_named_moves: bool,
 }
 
 fn after(game: &Game, mv: Move) -> Game {
     Game { start: game.start, moves: [&game.moves[..], &[mv]].concat() }
 }
 
-impl Differ<'_, '_> {
+impl<'a, 'f> Differ<'a, 'f> {
+    pub(crate) fn new(engine: &'a Engine, farm: &'f mut Farm) -> Result<Differ<'a, 'f>> {
+        Ok(Differ { engine, oracle: Oracle::new(farm)?, has_named_moves: false })
+    }
+
     /// Depth by depth, so that the line to a fault is a shortest one.
     pub(crate) async fn diff(
         &mut self,
@@ -124,6 +131,7 @@ impl Differ<'_, '_> {
                 note!("depth {depth} agrees");
             }
         }
+        agreement.lists = if self.has_named_moves { agreement.lists + 1 } else { 0 };
         Ok(Ok(agreement))
     }
 
@@ -137,6 +145,7 @@ impl Differ<'_, '_> {
         let ours = self.oracle.divide(&game.end(), depth).await?;
         let nodes = ours.iter().map(|line| line.1).fold(0, u128::saturating_add);
         let theirs = self.engine.divide(game, depth, nodes).await?;
+        self.has_named_moves |= !theirs.lines.is_empty();
         let comparison =
             compare(&theirs, &ours, depth, Spelling::new(self.engine.notation, &game.start));
         // An engine that prints only totals is asked for each line in turn, up to the first wrong one.

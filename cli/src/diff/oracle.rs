@@ -16,18 +16,18 @@ use crate::follow::follow;
 const TRIFLE: f64 = 0.2;
 const MEMORY: usize = 32 << 20;
 
-pub(crate) struct Oracle<'f> {
+pub(super) struct Oracle<'f> {
     farm: &'f mut Farm,
     counter: Counter,
 }
 
 impl<'f> Oracle<'f> {
-    pub(crate) fn new(farm: &'f mut Farm) -> Result<Oracle<'f>> {
+    pub(super) fn new(farm: &'f mut Farm) -> Result<Oracle<'f>> {
         let counter = Counter::new(MEMORY, InstructionSet::best()).map_err(Error::failed)?;
         Ok(Oracle { farm, counter })
     }
 
-    pub(crate) async fn divide(
+    pub(super) async fn divide(
         &mut self,
         position: &Position,
         depth: u32,

@@ -8,7 +8,7 @@ use qfarm_text::suite::Row;
 
 use super::{Failure, Verdict};
 use crate::commands::asking::JobOptions;
-use crate::diff::{Differ, Oracle};
+use crate::diff::Differ;
 use crate::error::{Error, Result};
 use crate::farm::with_farm;
 use crate::output::{count_of, note, print, print_json};
@@ -27,7 +27,7 @@ pub(super) async fn check(
         return Err(Error::usage("the engine can be given none of the rows"));
     }
     let (failures, finding) = with_farm(&options.farm, &options.resources, async |farm| {
-        let mut differ = Differ { engine, oracle: Oracle::new(farm)? };
+        let mut differ = Differ::new(engine, farm)?;
         let (mut failures, mut finding, mut noted) = (Vec::new(), None, Instant::now());
         for (done, row) in rows.iter().enumerate() {
             if noted.elapsed() > BETWEEN_NOTES {

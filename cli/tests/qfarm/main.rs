@@ -9,6 +9,8 @@ mod engine;
 mod faults;
 mod harness;
 mod methods;
+mod notations;
+mod outside_engines;
 mod scripted_worker;
 mod solving;
 mod stores;
