@@ -15,7 +15,10 @@ pub use spelling::Spelling;
 
 /// With one kind of line end, and without the marks that editors leave.
 fn tidy(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n").replace(['\u{feff}', '\0', '\x1a'], "")
+    let text =
+        text.replace("\r\n", "\n").replace('\r', "\n").replace(['\u{feff}', '\0', '\x1a'], "");
+    // Excel's hint at the separator becomes a comment, so that lines keep their numbers.
+    if text.starts_with("sep=") { format!("# {text}") } else { text }
 }
 
 /// The start of some text, for a message.

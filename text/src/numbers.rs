@@ -1,6 +1,6 @@
 //! Whole numbers as programs, people and spreadsheets write them.
 
-/// Reads `16677`, `16,677`, `16 677`, `16'677`, `2.062.264` and `131.0`.
+/// Reads `16677`, `16,677`, `16 677`, `16'677`, `2.062.264` `131.0` and `1.31E+02`.
 pub(crate) fn whole_number(text: &str) -> Result<u128, &'static str> {
     const NOT_WHOLE: &str = "is not a whole number";
     let text = text.trim().trim_start_matches(['\'', '=', '+']).trim_matches('"');
@@ -9,7 +9,11 @@ pub(crate) fn whole_number(text: &str) -> Result<u128, &'static str> {
         && is_digits(&mantissa.replace(['.', ','], ""))
         && is_digits(power.trim_start_matches('+'))
     {
-        return Err("has lost digits to a spreadsheet: format the column as text");
+        let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
+        let split = power.parse().ok().and_then(|power| fraction.split_at_checked(power));
+        let (digits, rest) =
+            split.ok_or("has lost digits to a spreadsheet: format the column as text")?;
+        return whole_number(&format!("{whole}{digits}.{rest}0000"));
     }
     let is_separator = |c: char| c.is_whitespace() || ",._'’".contains(c);
     let mut groups: Vec<&str> = text.split(is_separator).collect();
@@ -43,8 +47,15 @@ mod tests {
 
     #[test]
     fn spellings() {
-        for text in ["2062264", "2,062,264", "2.062.264", "2 062 264,00", "'2062264.0", "20,62,264"]
-        {
+        for text in [
+            "2062264",
+            "2,062,264",
+            "2.062.264",
+            "2 062 264,00",
+            "'2062264.0",
+            "20,62,264",
+            "2.062264E+06",
+        ] {
             assert_eq!(whole_number(text), Ok(2_062_264), "{text}");
         }
         assert_eq!(whole_number("131,000"), Ok(131_000));

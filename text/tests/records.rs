@@ -23,6 +23,8 @@ fn one_game_as_people_write_it() {
         "e2/e8/ve3/hd6 1/2-1/2",
         "1. e2 1... e8\r2. e3v 2... d6h\r",
         "\"1\";\"e2\";\"e8\"\n2;e3v;d6h\n;;\n",
+        "sep=;\n1;e2;e8\n2;e3v;d6h",
+        "```json\n{\"historyCsv\": \"e2,e8,ve3,hd6\"}\n```",
         "e2\ne8\ne3v?!\nd6h??\n",
         "```\n1.0,e2,e8 {the usual}\n2.0,e3v,d6h. 1 – 0\n---\n```",
         "1. e2 e8\nMove two: 2. e3v d6h resigns",

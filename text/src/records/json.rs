@@ -5,7 +5,14 @@ use serde_json::Value;
 
 /// The games that `text` holds if it is such a record, and otherwise itself.
 pub(super) fn unwrap(text: String, board: Board) -> Result<String, String> {
-    match serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<Value>, _>>() {
+    let is_wrapping =
+        |line: &str| ["#", "//", "```"].iter().any(|it| line.trim_start().starts_with(it));
+    let lines: Vec<&str> =
+        text.lines().map(|line| if is_wrapping(line) { "" } else { line }).collect();
+    match serde_json::Deserializer::from_str(&lines.join("\n"))
+        .into_iter()
+        .collect::<Result<Vec<Value>, _>>()
+    {
         Ok(documents) => Ok(from_json(&documents.into(), board, "\n")?.unwrap_or(text)),
         Err(why) if text.contains("\"historyCsv\"") => Err(format!("it is not JSON: {why}")),
         Err(_) => Ok(text),
