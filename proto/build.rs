@@ -9,7 +9,8 @@ use prost::Message;
 const SUMS: [&str; 6] = ["Unit", "Answer", "Question", "Outcome", "Difference", "Entry"];
 /// Every field of these must be present, so that one lost from an export is never guessed. A field
 /// that is added later belongs in [`ADDED`], or older exports would not open.
-const RECORDS: [&str; 45] = [
+const RECORDS: [&str; 46] = [
+    "LineTally",
     "SuiteQuestion",
     "SuiteOutcome",
     "RetrogradeUnit",
@@ -57,7 +58,10 @@ const RECORDS: [&str; 45] = [
     "ImportReply",
 ];
 /// Fields that an earlier format lacks.
-const ADDED: [&str; 10] = [
+const ADDED: [&str; 13] = [
+    "Tally.lines",
+    "Tally.depths",
+    "CrossCheck.has_lines",
     "Job.long_units",
     "AnalyzeQuestion.solved_by",
     "Job.so_far",

@@ -130,16 +130,13 @@ fn check_end(job: &Job) -> Result<()> {
 
 /// The share of a job's units that is checked, or of its solutions.
 pub(crate) fn checked_share(job: &Job) -> String {
-    if let Some(outcome) = solutions::of(job) {
-        let checked = outcome.solutions.iter().filter_map(solutions::verified).count();
-        return percent(checked as u64, outcome.solved() as u64);
-    }
-    job.tally.as_ref().map_or(percent(0, 0), |tally| percent(tally.checked(), tally.units))
+    let (checked, all) = job.share_checked();
+    percent(checked, all)
 }
 
 /// What share is checked, and how.
 pub(crate) fn describe_checks(job: &Job) -> String {
-    if let Some(outcome) = solutions::of(job) {
+    if let Some(outcome) = job.solutions() {
         return solutions::describe_checks(outcome);
     }
     let tally = &job.tally.clone().unwrap_or_default();

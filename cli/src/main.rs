@@ -22,6 +22,7 @@ mod signals;
 mod solutions;
 mod suite;
 mod svg;
+mod telemetry;
 mod uci;
 
 use std::process::ExitCode;
@@ -131,7 +132,12 @@ async fn run(command: Command) -> Result<()> {
 
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
-    output::start_log(matches!(command, Command::Coordinator(_) | Command::Worker(_)));
+    let log = match &command {
+        Command::Coordinator(arguments) => Some(arguments.log),
+        Command::Worker(arguments) => Some(arguments.log),
+        _ => None,
+    };
+    output::start_log(log);
     output::hush_handled_panics();
     // Computing happens on other threads. Only serving many workers is work for this runtime.
     let mut builder = match command {
@@ -147,7 +153,10 @@ fn main() -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            note!("{error}");
+            match log {
+                Some(log) if log.is_json() => tracing::error!("{error}"),
+                _ => note!("{error}"),
+            }
             ExitCode::from(error.status())
         }
     }

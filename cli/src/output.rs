@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind, Write};
 use std::time::{Duration, SystemTime};
 
+use clap::{Args, ValueEnum};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -32,16 +33,38 @@ pub(crate) fn print_json(document: &impl serde::Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(document).map_err(Error::failed)?)
 }
 
-/// A long-running process keeps a log with times. A command only warns.
-pub(crate) fn start_log(long_running: bool) {
+#[derive(Args, Clone, Copy)]
+pub(crate) struct LogOptions {
+    /// How the log on standard error is written
+    #[arg(long, value_name = "FORMAT", env = "QFARM_LOG_FORMAT", default_value = "text")]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+impl LogOptions {
+    pub(crate) fn is_json(self) -> bool {
+        self.log_format == LogFormat::Json
+    }
+}
+
+/// A long-running process keeps a log with times. A command, which has no `options`, only warns.
+pub(crate) fn start_log(options: Option<LogOptions>) {
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(io::stderr)
         .with_target(false)
         .log_internal_errors(false);
     let ours = |level| Targets::new().with_target("qfarm", level);
-    let lines = match long_running {
-        true => lines.with_filter(ours(Level::INFO)).boxed(),
-        false => {
+    let lines = match options {
+        Some(options) if options.is_json() => {
+            lines.json().flatten_event(true).with_filter(ours(Level::INFO)).boxed()
+        }
+        Some(_) => lines.with_filter(ours(Level::INFO)).boxed(),
+        None => {
             let news = ours(Level::WARN).with_target(qfarm_worker::NEWS, Level::INFO);
             lines.without_time().with_filter(news).boxed()
         }

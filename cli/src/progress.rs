@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use qfarm_proto::pb::{
-    Activity, CrossCheck, Job, JobState, LongUnit, Question, Tally, Winner, outcome, question,
+    Activity, CrossCheck, Job, JobState, LongUnit, Question, Tally, Winner, outcome,
 };
 use qfarm_proto::{mebibytes_up, printable};
 use qfarm_rules::Notation;
@@ -110,7 +110,7 @@ impl Progress {
                 None => say(),
             }
         }
-        let share = share_done(job);
+        let share = job.share_done();
         let doing = match job.activity() {
             _ if job.state() == JobState::Paused => {
                 format!("paused; `qfarm jobs resume {}`", job.id)
@@ -128,7 +128,7 @@ impl Progress {
     /// How far a frontier is, and what its retrograde solves or a lone proof are doing.
     fn show_solving(&mut self, job: &Job) {
         let (tally, mut parts) = (job.tally.clone().unwrap_or_default(), Vec::new());
-        let all = solutions::of(job).map_or(&[][..], |outcome| &outcome.solutions);
+        let all = job.solutions().map_or(&[][..], |outcome| &outcome.solutions);
         if all.len() > 1 {
             parts.push(format!("{}/{} cells", tally.steps_done, tally.steps));
         }
@@ -150,7 +150,7 @@ impl Progress {
             (Activity::Computing, ..) => format!("{nodes} nodes of proofs"),
             _ => describe_state(job),
         });
-        self.display(job.id, parts.join(", "), share_done(job).unwrap_or_default());
+        self.display(job.id, parts.join(", "), job.share_done().unwrap_or_default());
     }
 
     fn display(&mut self, id: u64, text: String, (done, units): (u64, u64)) {
@@ -221,27 +221,5 @@ pub(crate) fn describe_long_unit(long: &LongUnit) -> String {
     match worker.is_empty() {
         true => format!("{unit} waits for a worker with {}", mebibytes_up(long.memory)),
         false => format!("{} of {unit}, on {worker}", percent(long.millionths.into(), 1_000_000)),
-    }
-}
-
-/// How much of a job is done and how much there is, where that is known.
-pub(crate) fn share_done(job: &Job) -> Option<(u64, u64)> {
-    let tally = job.tally.clone().unwrap_or_default();
-    match job.question.as_ref()?.kind.as_ref()? {
-        question::Kind::Perft(_) | question::Kind::Suite(_) => {
-            Some((tally.units_done, tally.units))
-        }
-        question::Kind::Frontier(asked) if asked.time_ms > 0 => Some((job.spent_ms, asked.time_ms)),
-        question::Kind::Review(_) | question::Kind::Frontier(_) => {
-            Some((tally.steps_done, tally.steps))
-        }
-        question::Kind::Solve(asked) => match job.long_units.first() {
-            Some(unit) => Some((unit.millionths.into(), 1_000_000)),
-            None => (asked.time_ms > 0).then_some((job.spent_ms, asked.time_ms)),
-        },
-        question::Kind::Analyze(asked) if asked.time_ms > 0 => Some((job.spent_ms, asked.time_ms)),
-        question::Kind::Analyze(asked) => {
-            (asked.nodes > 0).then(|| (tally.nodes.parse().unwrap_or(0), asked.nodes))
-        }
     }
 }

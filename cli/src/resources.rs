@@ -6,7 +6,7 @@ use clap::Args;
 use qfarm_engine::InstructionSet;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::output::{mebibytes, note};
+use crate::output::mebibytes;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "This machine")]
@@ -35,7 +35,7 @@ impl Resources {
         let threads = self.threads.map_or_else(cores, usize::from);
         let mut settings = qfarm_worker::Settings::new(name, threads, memory_budget(self.memory));
         settings.instructions = self.simd.unwrap_or(settings.instructions);
-        settings.scratch = self.scratch.clone();
+        (settings.scratch, settings.is_measured) = (self.scratch.clone(), true);
         settings
     }
 }
@@ -51,7 +51,7 @@ pub(crate) fn memory_budget(asked: Option<u64>) -> usize {
     let most = limit / 4 * 3;
     let bytes = match asked {
         Some(asked) if asked > most => {
-            note!(
+            tracing::warn!(
                 "this process may have {}, so --memory is cut to {}",
                 mebibytes(limit),
                 mebibytes(most)

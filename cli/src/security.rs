@@ -11,6 +11,7 @@ use tonic::transport::{Certificate, ClientTlsConfig, Identity, ServerTlsConfig};
 use crate::error::{Error, Result};
 
 pub(crate) const TOKEN: &str = "QFARM_TOKEN";
+pub(crate) const VIEW_TOKEN: &str = "QFARM_VIEW_TOKEN";
 pub(crate) const WORKER_TOKEN: &str = "QFARM_WORKER_TOKEN";
 
 /// How a client or a worker gets in.

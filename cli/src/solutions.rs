@@ -1,18 +1,11 @@
 //! Solutions as text and as JSON.
 
 use qfarm_proto::mebibytes_up;
-use qfarm_proto::pb::{
-    Attempt, Confirmation, Job, Method, MoveValue, Solution, SolveOutcome, Winner,
-};
+use qfarm_proto::pb::{Attempt, Confirmation, Method, MoveValue, Solution, SolveOutcome, Winner};
 use qfarm_rules::{Player, Position};
 use serde_json::{Value, json};
 
 use crate::output::{count_of, magnitude};
-
-/// What a solve or a frontier has found, or has found so far.
-pub(crate) fn of(job: &Job) -> Option<&SolveOutcome> {
-    job.outcome.as_ref().or(job.so_far.as_ref())?.as_solve()
-}
 
 pub(crate) fn hands(position: &Position) -> [u8; 2] {
     Player::ALL.map(|player| position.walls_in_hand(player))

@@ -178,7 +178,11 @@ impl Actor {
             if stopping {
                 self.scheduler.save_progress();
             }
+            let (began, has_changes) = (Instant::now(), self.scheduler.staged() > 0);
             self.scheduler.commit()?;
+            if has_changes {
+                crate::telemetry::time_commit(began.elapsed());
+            }
             replies.into_iter().for_each(|reply| reply());
             if stopping {
                 return Ok(());

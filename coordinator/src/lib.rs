@@ -6,12 +6,14 @@
 //! - `scheduler`: all decisions, as plain state with the clock passed in.
 //! - `actor`: the thread that owns the scheduler, and commits before it replies.
 //! - `services`, `server`, `access`: gRPC, which only translates.
+//! - `dashboard`, `telemetry`: HTTP, which only looks.
 //!
 //! This crate is a part of `qfarm`.
 
 mod access;
 mod actor;
 mod audit;
+mod dashboard;
 mod error;
 mod kinds;
 mod scheduler;
@@ -20,6 +22,7 @@ mod server;
 mod services;
 mod settings;
 mod standings;
+mod telemetry;
 mod verdict;
 
 pub use access::{Token, Tokens};

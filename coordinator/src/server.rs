@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use metrics_exporter_prometheus::PrometheusHandle;
 use qfarm_proto::pb::jobs_server::{self, JobsServer};
 use qfarm_proto::pb::upkeep_server::{self, UpkeepServer};
 use qfarm_proto::pb::work_server::{self, WorkServer};
@@ -16,8 +17,9 @@ use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Server, ServerTlsConfig};
 use tonic_health::ServingStatus;
 
-use crate::access::{Gate, Tokens};
+use crate::access::{Gate, Token, Tokens};
 use crate::actor::Handle;
+use crate::dashboard;
 use crate::error::Fatal;
 use crate::scheduler::Scheduler;
 use crate::services::Services;
@@ -88,14 +90,15 @@ impl Coordinator {
         self.listen(router.serve_with_incoming(UnixListenerStream::new(listener)));
     }
 
-    /// Serves `/healthz`, which is 200 for as long as the scheduler runs.
-    pub fn serve_http(&mut self, listener: TcpListener) {
-        let scheduler = self.services.scheduler.clone();
-        let healthz = async move || match scheduler.call(|_| Ok(())).await {
-            Ok(()) => (axum::http::StatusCode::OK, "ok\n"),
-            Err(_) => (axum::http::StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
-        };
-        let router = axum::Router::new().route("/healthz", axum::routing::get(healthz));
+    /// Serves `/healthz` to all, and the dashboard and the metrics to those who show one of `tokens`, if
+    /// there are any. `metrics` is the process's registry.
+    pub fn serve_http(
+        &mut self,
+        listener: TcpListener,
+        metrics: PrometheusHandle,
+        tokens: Vec<Token>,
+    ) {
+        let router = dashboard::router(self.services.clone(), metrics, tokens);
         self.listen(axum::serve(listener, router).into_future());
     }
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 /// Lets another thread stop a computation, and see that it is getting on. Clones share one state.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +12,31 @@ struct Flags {
     advanced: AtomicBool,
     /// In units of `1 / u32::MAX`.
     progress: AtomicU32,
+    lookups: AtomicU64,
+    hits: AtomicU64,
+}
+
+/// One thread's use of a table, which its control hears of when this is dropped.
+pub(crate) struct Lookups<'c> {
+    control: &'c Control,
+    all: u64,
+    hits: u64,
+}
+
+impl Lookups<'_> {
+    /// Passes on what a lookup has found.
+    #[inline(always)]
+    pub(crate) fn note<T>(&mut self, found: Option<T>) -> Option<T> {
+        (self.all, self.hits) = (self.all + 1, self.hits + u64::from(found.is_some()));
+        found
+    }
+}
+
+impl Drop for Lookups<'_> {
+    fn drop(&mut self) {
+        self.control.0.lookups.fetch_add(self.all, Relaxed);
+        self.control.0.hits.fetch_add(self.hits, Relaxed);
+    }
 }
 
 /// Clones are equal.
@@ -42,6 +67,15 @@ impl Control {
     /// How much of a retrograde solve is done, from 0 to 1. Other computations leave it at 0.
     pub fn progress(&self) -> f64 {
         f64::from(self.0.progress.load(Relaxed)) / f64::from(u32::MAX)
+    }
+
+    /// How many positions the computations that have ended sought in a table, and how many they found.
+    pub fn table_use(&self) -> (u64, u64) {
+        (self.0.lookups.load(Relaxed), self.0.hits.load(Relaxed))
+    }
+
+    pub(crate) fn lookups(&self) -> Lookups<'_> {
+        Lookups { control: self, all: 0, hits: 0 }
     }
 
     pub(crate) fn note_progress(&self, share: f64) {

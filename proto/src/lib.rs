@@ -9,6 +9,7 @@ mod connection;
 mod json;
 mod names;
 mod parts;
+mod progress;
 mod question;
 mod solving;
 mod unit;

@@ -12,13 +12,15 @@ pub const BUILD: &str = cfg_select! {
     _ => env!("CARGO_PKG_VERSION"),
 };
 
-/// Checks that `name` is fit to stand in logs, tables and labels.
+/// Checks that `name` is one word that cannot steer a terminal.
 pub fn check_worker_name(name: &str) -> Result<(), Invalid> {
-    let allowed = |c: char| c.is_alphanumeric() || ".-_:@".contains(c);
+    let allowed = |c: char| c.is_alphanumeric() || c.is_ascii_graphic();
     if (1..=64).contains(&name.chars().count()) && name.chars().all(allowed) {
         Ok(())
     } else {
-        Err(Invalid::because("a worker's name is 1 to 64 letters, digits and the signs .-_:@"))
+        Err(Invalid::because(
+            "a worker's name is 1 to 64 letters, digits and ASCII signs, with no space",
+        ))
     }
 }
 

@@ -106,6 +106,18 @@ impl pb::Question {
         pb::Question { kind: Some(question::Kind::Suite(suite)) }
     }
 
+    /// The position that it is about, if that is one.
+    pub fn position(&self) -> Option<Position> {
+        match self.kind.as_ref()? {
+            question::Kind::Perft(perft) => Perft::try_from(perft).ok().map(|perft| perft.root),
+            question::Kind::Analyze(analysis) => {
+                analysis.checked_game().ok().map(|game| game.end())
+            }
+            question::Kind::Solve(solve) => solve.position().ok(),
+            _ => None,
+        }
+    }
+
     /// Its counts, if it is one or a suite.
     pub fn counts(&self) -> &[pb::PerftQuestion] {
         match &self.kind {
@@ -263,7 +275,9 @@ impl pb::Job {
             Some(question::Kind::Suite(suite)) => suite.counts.fill(pb::PerftQuestion::default()),
             _ => {}
         }
-        self.tally.iter_mut().for_each(|tally| tally.contributions.clear());
+        if let Some(tally) = &mut self.tally {
+            (tally.contributions, tally.lines, tally.depths) = Default::default();
+        }
         self.mismatches.clear();
         self
     }

@@ -55,6 +55,18 @@ impl Unit {
         })
     }
 
+    /// What a worker must know to compute it.
+    pub fn method(&self) -> Method {
+        match &self.kind {
+            Some(unit::Kind::Count(count)) => count.method(),
+            Some(unit::Kind::Parts(_)) => Method::Sets,
+            Some(unit::Kind::Search(_)) => Method::Alphabeta,
+            Some(unit::Kind::Retrograde(_)) => Method::Retrograde,
+            Some(unit::Kind::Proof(_)) => Method::Proof,
+            None => Method::Auto,
+        }
+    }
+
     /// Whether it has one right answer. A search with a warm table does not, and a solve is checked
     /// by another method.
     pub fn is_repeatable(&self) -> bool {

@@ -72,6 +72,11 @@ impl Reader {
         Ok(reply)
     }
 
+    /// The room that the store takes.
+    pub fn disk_bytes(&self) -> Result<u64, StoreError> {
+        self.0.disk_bytes()
+    }
+
     /// Counts the records, and the room that they take.
     pub fn stats(&self) -> Result<StoreStats, StoreError> {
         let disk_bytes = self.0.disk_bytes()?;

@@ -90,22 +90,17 @@ impl Spelling {
     }
 }
 
-/// In QTP a wall is two words, and a move may come with its command and its colour.
+/// In QTP a wall is two words.
 pub(crate) fn join_walls<'a>(
     words: impl Iterator<Item = &'a str>,
     notation: Notation,
 ) -> Vec<String> {
     let mut joined: Vec<String> = Vec::new();
-    let mut words = words.peekable();
-    while let Some(word) = words.next() {
-        let is = |names: &[&str], word: &str| names.iter().any(|it| it.eq_ignore_ascii_case(word));
-        let is_orientation = MoveName::orientation(split_number(word).1).is_some();
+    for word in words {
+        let is_way =
+            notation == Notation::Qtp && MoveName::orientation(split_number(word).1).is_some();
         match joined.last_mut() {
-            _ if notation != Notation::Qtp => joined.push(word.to_owned()),
-            _ if is(&["playmove", "playwall"], word) => {
-                words.next_if(|colour| is(&["black", "white", "b", "w"], colour));
-            }
-            Some(cell) if is_orientation && MoveName::read(split_number(cell).1).is_some() => {
+            Some(cell) if is_way && MoveName::read(split_number(cell).1).is_some() => {
                 *cell += &format!(" {word}");
             }
             _ => joined.push(word.to_owned()),

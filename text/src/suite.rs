@@ -61,10 +61,13 @@ pub fn parse(text: &str, defaults: Defaults) -> Result<Vec<Row>, String> {
     if let Some(twice) = known().find(|name| header.iter().filter(|it| it == name).count() > 1) {
         return Err(format!("the header has two columns '{twice}'"));
     }
-    let mut rows = Vec::new();
+    let (mut rows, has_open_quote) = (Vec::new(), text.matches('"').count() % 2 == 1);
     for (line, cells) in records.filter(|(_, cells)| !is_header(&names(cells))) {
         if rows.len() == MAX_ROWS {
             return Err(format!("line {line}: a suite has at most {MAX_ROWS} rows"));
+        }
+        if has_open_quote && cells.iter().any(|cell| cell.contains('\n')) {
+            return Err(format!("line {line}: a quote is not closed"));
         }
         let row = read_row(line, &header, &cells, defaults);
         rows.push(row.map_err(|why| format!("line {line}: {why}"))?);
@@ -99,10 +102,14 @@ fn records(text: &str, delimiter: u8) -> Records<'_> {
 }
 
 fn names(cells: &[String]) -> Vec<String> {
-    cells
-        .iter()
-        .map(|cell| cell.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase())
-        .collect()
+    let name =
+        |cell: &String| match cell.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase() {
+            name if name == "move" || name == "wall" => name + "s",
+            name if name == "size" => "board".into(),
+            name if name == "position" => "fen".into(),
+            name => name,
+        };
+    cells.iter().map(name).collect()
 }
 
 fn is_header(names: &[String]) -> bool {
@@ -122,9 +129,15 @@ impl<'a> Table<'a> {
             if is_header(&names(&cells)) {
                 break names(&cells);
             }
-            // A sorted sheet has its header among its rows.
-            above.extend(is_row(&cells).then_some((line, cells)));
+            above.push((line, cells));
         };
+        let is_row = |cells: &[String]| {
+            let mut counts =
+                header.iter().zip(cells).filter(|it| ["depth", "nodes"].contains(&&**it.0));
+            cells.len() >= header.len() && counts.all(|(_, cell)| whole_number(cell).is_ok())
+        };
+        // A sorted sheet has its header among its rows.
+        above.retain(|(_, cells)| is_row(cells));
         Some(Table { header, records: Box::new(above.into_iter().chain(records)) })
     }
 

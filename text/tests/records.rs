@@ -23,6 +23,7 @@ fn one_game_as_people_write_it() {
         "e2/e8/ve3/hd6 1/2-1/2",
         "1. e2 1... e8\r2. e3v 2... d6h\r",
         "\"1\";\"e2\";\"e8\"\n2;e3v;d6h\n;;\n",
+        "1. e2 e8 {better is\na1h} 2. e3v d6h # {\n{}",
         "sep=;\n1;e2;e8\n2;e3v;d6h",
         "```json\n{\"historyCsv\": \"e2,e8,ve3,hd6\"}\n```",
         "e2\ne8\ne3v?!\nd6h??\n",
@@ -49,6 +50,7 @@ fn where_a_new_game_begins() {
     }
     let titled = "Club night, round 2\n1. e2 e8\n2. e3\nThe B2 league final\n1. d1";
     assert_eq!(games(titled).unwrap(), ["Club night, round 2|e2 e8 e3", "The B2 league final|d1"]);
+    assert_eq!(games("e2 e8\nGame #2: d1").unwrap(), ["|e2 e8", "Game #2|d1"]);
     let won = "e2 d9 e3 c9 e4 b9 e5 a9 e6 a8 e7 a7 e8 a6 e9";
     assert_eq!(games(&format!("{won} d1")).unwrap(), [format!("|{won}"), "|d1".into()]);
 }
@@ -63,6 +65,9 @@ fn a_mistake_is_named_with_its_place() {
         ("e2 e8\nthen e3 and Bob resigned", "line 2: 'then e3 and Bob resigned' mixes"),
         ("e2 e8\nand so e3 was played\ne3 e7", "line 2: 'and so e3 was played' mixes"),
         (r#"{"boardSize": 7, "historyCsv": "d2"}"#, "the game is on 7x7: add --board"),
+        ("e2\ne8\nhor-d3\nd5h", "line 3: 'hor-d3' mixes"),
+        ("1. e2 e8\n2. e3\n3. a1h c1h", "line 3: Player 2's move 2 is missing"),
+        (r#"{"notation": "ishtar", "moves": ["e4v"]}"#, "it says that it is in ishtar"),
         ("Only a title", "there is no move in it"),
     ] {
         let refusal = games(text).unwrap_err();
@@ -91,10 +96,6 @@ fn each_notation_is_read_when_it_is_named_and_never_guessed() {
         (Notation::Qtp, "1. E8 E2 2.E7 vertical D4 horizontal?!"),
         (Notation::Qtp, "e8\ne2\ne7 v\nd4 h\n"),
         (Notation::Qtp, r#"["E8", "E2", "E7 vertical", "D4 horizontal"]"#),
-        (
-            Notation::Qtp,
-            "playmove black E8\nplaymove w E2\nplaywall black E7 v\nplaywall white D4 h",
-        ),
     ] {
         assert_eq!(games_in(notation, text), Ok(vec!["|e2 e8 e3v d6h".into()]), "{text}");
     }

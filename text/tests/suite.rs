@@ -41,6 +41,8 @@ fn a_bad_row_is_named_with_its_line() {
         (CLEAN.replace("\t31", ""), "line 3: the column 'nodes' is empty"),
         (CLEAN.replace("\t3\t", "\t65\t"), "line 2: depth must be at most 64"),
         (CLEAN.replace("walls", "depth"), "the header has two columns 'depth'"),
+        ("depth,nodes,note\n1,131,\"big\n2,5,x".into(), "line 2: a quote is not closed"),
+        ("x,y\n65,5\ndepth,nodes\n1,131".into(), "line 2: depth must be"),
         ("e2 e8".into(), "no line is a header"),
     ] {
         let refusal = rows(&text).unwrap_err();

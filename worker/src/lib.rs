@@ -13,6 +13,7 @@ mod pool;
 mod session;
 mod solving;
 mod tables;
+mod telemetry;
 
 use std::path::PathBuf;
 
@@ -37,6 +38,8 @@ pub struct Settings {
     pub instructions: InstructionSet,
     /// A folder for the checkpoints of retrograde solves.
     pub scratch: Option<PathBuf>,
+    /// Whether it records metrics. One worker of a process may.
+    pub is_measured: bool,
     /// Whether to end, rather than wait, when it is blocked or quarantined.
     pub ends_when_barred: bool,
 }
@@ -45,7 +48,15 @@ impl Settings {
     /// With the best instructions, and patience.
     pub fn new(name: String, threads: usize, memory: usize) -> Settings {
         let instructions = InstructionSet::best();
-        Settings { name, threads, memory, instructions, scratch: None, ends_when_barred: false }
+        Settings {
+            name,
+            threads,
+            memory,
+            instructions,
+            scratch: None,
+            is_measured: false,
+            ends_when_barred: false,
+        }
     }
 }
 

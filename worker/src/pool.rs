@@ -13,6 +13,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::{Notify, oneshot};
 
 use crate::compute::Computer;
+use crate::telemetry::Meter;
 use crate::{Settings, WorkerError};
 
 /// Half of what a message may hold.
@@ -24,6 +25,7 @@ const EXTRA_THREADS: usize = 4;
 pub(crate) struct Pool {
     threads: ThreadPool,
     computer: Computer,
+    pub(crate) meter: Meter,
     tasks: Mutex<Tasks>,
     /// Rung for the first result of a report, and for any that should not wait.
     pub(crate) results_ready: Notify,
@@ -55,6 +57,10 @@ struct Running {
 impl Tasks {
     fn running(&self, extra: bool) -> usize {
         self.running.iter().filter(|running| running.extra == extra).count()
+    }
+
+    fn counts(&self) -> [usize; 3] {
+        [self.waiting.len(), self.running.len(), self.finished.len()]
     }
 
     fn first_of_an_unserved_job(&self) -> Option<usize> {
@@ -91,6 +97,7 @@ impl Pool {
         Ok(Arc::new(Pool {
             threads: thread_pool(settings.threads)?,
             computer: Computer::new(settings),
+            meter: Meter::new(settings),
             tasks: Mutex::default(),
             results_ready: Notify::new(),
         }))
@@ -140,6 +147,7 @@ impl Pool {
         {
             self.start(tasks, task, &thread);
         }
+        self.meter.note_tasks(tasks.counts());
     }
 
     fn start(self: &Arc<Self>, tasks: &mut Tasks, task: Task, threads: &ThreadPool) {
@@ -150,16 +158,28 @@ impl Pool {
         threads.spawn(move || {
             let started = Instant::now();
             let result = pool.computer.answer(&task, &control);
+            let (time, ending) =
+                (started.elapsed(), if result.is_ok() { "answered" } else { "failed" });
             let result = Some(result.map_or_else(Reported::Failure, Reported::Answer));
-            let busy_us = started.elapsed().as_micros().max(1) as u64;
-            pool.finish(&control, TaskResult { ticket: task.ticket, result, busy_us });
+            let busy_us = time.as_micros().max(1) as u64;
+            let is_wanted =
+                pool.finish(&control, TaskResult { ticket: task.ticket, result, busy_us });
+            let method = task.unit.unwrap_or_default().method();
+            pool.meter.note_unit(
+                method,
+                if is_wanted { ending } else { "revoked" },
+                time,
+                &control,
+            );
         });
     }
 
-    fn finish(self: &Arc<Self>, control: &Control, result: TaskResult) {
+    /// Says whether the result is still wanted.
+    fn finish(self: &Arc<Self>, control: &Control, result: TaskResult) -> bool {
         let mut tasks = self.tasks();
         let at = tasks.running.iter().position(|running| running.control == *control);
-        if at.is_some_and(|at| !tasks.running.swap_remove(at).revoked) {
+        let is_wanted = at.is_some_and(|at| !tasks.running.swap_remove(at).revoked);
+        if is_wanted {
             tasks.finished.push(result);
             tasks.advanced = true;
         }
@@ -167,6 +187,7 @@ impl Pool {
         if tasks.finished.len() == 1 || self.is_running_low(&tasks) {
             self.results_ready.notify_one();
         }
+        is_wanted
     }
 
     fn is_running_low(&self, tasks: &Tasks) -> bool {
@@ -190,7 +211,9 @@ impl Pool {
 
     /// Forgets those of the oldest results for which `done` says so.
     pub(crate) fn acknowledge(&self, mut done: impl Iterator<Item = bool>) {
-        self.tasks().finished.retain(|_| !done.next().unwrap_or(false));
+        let mut tasks = self.tasks();
+        tasks.finished.retain(|_| !done.next().unwrap_or(false));
+        self.meter.note_tasks(tasks.counts());
     }
 
     pub(crate) fn tickets(&self) -> Vec<Ticket> {

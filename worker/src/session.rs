@@ -83,6 +83,7 @@ impl Worker {
                 Err(WorkerError::Refused(status)) => status,
                 ended => return ended,
             };
+            self.pool.meter.note_connected(false);
             if status.code() == Code::NotFound {
                 self.session = None;
             } else if !is_transient(&status) && status.code() != Code::ResourceExhausted {
@@ -113,6 +114,7 @@ impl Worker {
         self.session = Some(session);
         // First, so that a restarted coordinator knows what this worker still holds.
         self.beat(session).await?;
+        self.pool.meter.note_connected(true);
         let take_units = async {
             tokio::select! {
                 biased;

@@ -12,7 +12,6 @@ use crate::follow::{Finished, describe_checks, follow};
 use crate::options::priority;
 use crate::output::{count_of, duration, magnitude, note, print, print_json};
 use crate::resources::Resources;
-use crate::solutions;
 
 #[derive(Args)]
 pub(crate) struct JobOptions {
@@ -22,6 +21,9 @@ pub(crate) struct JobOptions {
     /// The job's share of the workers: each step up gets 16 times as much
     #[arg(long, value_parser = priority())]
     priority: Option<Priority>,
+    /// Serve a dashboard and /metrics here while the job runs; beyond loopback that needs a token
+    #[arg(long, value_name = "ADDR", value_parser = crate::listen::address)]
+    pub(crate) http: Option<std::net::SocketAddr>,
     /// Print one JSON document
     #[arg(long)]
     pub(crate) json: bool,
@@ -44,7 +46,9 @@ impl JobOptions {
         // The one limit that a farm takes from its client.
         let mut resources = self.resources.clone();
         let asked = resources.memory.take_if(|_| self.farm.is_remote() && question.is_solving());
+        let dashboard = self.http.map(|address| self.farm.dashboard(address)).transpose()?;
         let command = async |farm: &mut crate::farm::Farm| {
+            dashboard.into_iter().try_for_each(|dashboard| farm.show(dashboard))?;
             let request = SubmitRequest {
                 question: Some(question),
                 verify,
@@ -120,7 +124,7 @@ pub(crate) fn note_units(finished: &Finished, what: &str) {
 fn note_job(finished: &Finished, what: &str, rate: &str) {
     let &Finished { ref job, units_reused, time, .. } = finished;
     let units = job.tally.as_ref().map_or(0, |tally| tally.units);
-    let is_cut_short = solutions::of(job).is_some_and(|outcome| outcome.cut_short);
+    let is_cut_short = job.solutions().is_some_and(|outcome| outcome.cut_short);
     let how = match units_reused {
         0 => format!("{}{rate}", duration(time)),
         all if all == units && !is_cut_short => "answered from the store".into(),

@@ -11,9 +11,11 @@ use tracing::instrument::WithSubscriber;
 use crate::error::{Error, Result, with_causes};
 use crate::farm::{StoreOptions, referee, serve_owner};
 use crate::listen::{address, bind};
+use crate::output::LogOptions;
 use crate::resources::{memory_budget, parse_size};
-use crate::security::{ServerTls, TOKEN, WORKER_TOKEN, token};
+use crate::security::{ServerTls, TOKEN, VIEW_TOKEN, WORKER_TOKEN, token};
 use crate::signals::Signals;
+use crate::telemetry::{Dashboard, TOKEN_ADVICE, needs_token};
 
 /// A coordinator that was just killed holds its store for a moment more.
 const PREDECESSOR: Duration = Duration::from_secs(2);
@@ -34,7 +36,7 @@ pub(crate) struct Arguments {
     /// Serve gRPC here; beyond loopback that needs a token
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7410", value_parser = address)]
     listen: SocketAddr,
-    /// Serve /healthz here [default: 127.0.0.1:7411, if it is free]
+    /// Serve the dashboard, /metrics and /healthz here [default: 127.0.0.1:7411, if it is free]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     http: Option<SocketAddr>,
     /// How long a worker may be silent or make no progress before its units go to others
@@ -46,12 +48,17 @@ pub(crate) struct Arguments {
     /// The most memory for the store's cache, and for a job's own --split [default: half of all]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     memory: Option<u64>,
+    #[command(flatten)]
+    pub(crate) log: LogOptions,
     /// A file with the token that allows everything [default: the value of QFARM_TOKEN]
     #[arg(long, value_name = "FILE", env = "QFARM_TOKEN_FILE", help_heading = "Access")]
     token_file: Option<PathBuf>,
     /// A file with the token that allows only computing [default: the value of QFARM_WORKER_TOKEN]
     #[arg(long, value_name = "FILE", help_heading = "Access")]
     worker_token_file: Option<PathBuf>,
+    /// A file with the token that allows only the dashboard and /metrics [default: the value of QFARM_VIEW_TOKEN]
+    #[arg(long, value_name = "FILE", help_heading = "Access")]
+    view_token_file: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Access")]
     tls: ServerTls,
 }
@@ -68,6 +75,12 @@ fn share(text: &str) -> Result<f64, &'static str> {
 
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let (tokens, tls) = (tokens(&arguments)?, arguments.tls.config()?);
+    let view = token(arguments.view_token_file.as_deref(), &[VIEW_TOKEN])?;
+    let others = tokens.iter().flat_map(|tokens| [&tokens.full].into_iter().chain(&tokens.worker));
+    if others.into_iter().any(|other| view.as_ref().is_some_and(|it| it.reveal() == other.reveal()))
+    {
+        return Err(Error::usage("the view token must differ from the others"));
+    }
     let path = arguments.store.path()?;
     let mut settings = Settings::new(Mode::Farm);
     (settings.lease, settings.spot_checks) = (arguments.lease, arguments.spot_checks);
@@ -86,17 +99,20 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     };
     let mut signals = Signals::catch()?;
     let grpc = early.or_else(|_| bind(arguments.listen))?;
-    let http = match arguments.http {
-        Some(address) => Some(bind(address)?),
-        None => bind(([127, 0, 0, 1], 7411).into())
-            .inspect_err(|why| tracing::warn!("no /healthz: {why}"))
+    let full = tokens.iter().map(|tokens| tokens.full.clone());
+    let open = |address| Dashboard::open(address, full.chain(view).collect(), "coordinator");
+    let dashboard = match arguments.http {
+        Some(address) => Some(open(address)?),
+        None => open(([127, 0, 0, 1], 7411).into())
+            .inspect_err(|why| tracing::warn!("no dashboard, /metrics or /healthz: {why}"))
             .ok(),
     };
     let mut coordinator = Coordinator::start(store, settings).map_err(Error::failed)?;
     path.iter().for_each(|path| serve_owner(&mut coordinator, path));
-    if let Some(http) = http {
-        tracing::info!("health at http://{}/healthz", http.local_addr().map_err(Error::failed)?);
-        coordinator.serve_http(http);
+    if let Some(dashboard) = dashboard {
+        tracing::info!("dashboard at http://{}/", dashboard.address);
+        tracing::info!("health at http://{}/healthz", dashboard.address);
+        dashboard.serve(&mut coordinator)?;
     }
     let (address, encrypted) = (grpc.local_addr().map_err(Error::failed)?, tls.is_some());
     let served = coordinator.serve(grpc, tokens, tls).await;
@@ -127,18 +143,15 @@ fn tokens(arguments: &Arguments) -> Result<Option<Tokens>> {
     let worker = token(arguments.worker_token_file.as_deref(), &[WORKER_TOKEN])?;
     let mut addresses = [Some(arguments.listen), arguments.http].into_iter().flatten();
     let exposed = addresses.find(|address| !address.ip().to_canonical().is_loopback());
-    let advice = "make one with `qfarm token admin.token`, and pass `--token-file admin.token`";
     match (full, worker, exposed) {
         (Some(full), Some(worker), _) if full.reveal() == worker.reveal() => {
             Err(Error::usage("the workers' token must differ from the one that allows everything"))
         }
         (Some(full), worker, _) => Ok(Some(Tokens { full, worker })),
-        (None, _, Some(address)) => Err(Error::Usage(format!(
-            "{address} is not a loopback address, and needs a token: {advice}"
+        (None, _, Some(address)) => Err(needs_token(address)),
+        (None, Some(_), None) => Err(Error::Usage(format!(
+            "a workers' token needs a full token beside it: {TOKEN_ADVICE}"
         ))),
-        (None, Some(_), None) => {
-            Err(Error::Usage(format!("a workers' token needs a full token beside it: {advice}")))
-        }
         (None, None, None) => Ok(None),
     }
 }

@@ -51,12 +51,19 @@ pub(crate) struct Arguments {
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let Arguments { depth, engine: template, timeout, json, position, .. } = arguments;
     let (game, notation) = (position.game(&arguments.line)?, position.notation());
-    let engine = Engine { template, notation, start: position.variant.start()?, timeout };
+    let engine = Engine {
+        template,
+        notation,
+        notation_flag: "--notation",
+        start: position.variant.start()?,
+        timeout,
+    };
     if let Some(why) = engine.cannot_take(&game.start) {
         return Err(Error::Usage(format!("--engine: {why}")));
     }
     let found = with_farm(&arguments.farm, &arguments.resources, async |farm| {
-        Differ::new(&engine, farm)?.diff(&game, depth).await
+        let mut differ = Differ::new(&engine, farm)?;
+        differ.diff(&game, depth).await.inspect(|_| differ.note_if_only_totals())
     });
     match found.await? {
         Ok(Agreement { nodes, lists }) if json => print_json(&json!({
@@ -70,6 +77,9 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
             "extra": [],
             "duplicated": [],
         })),
+        Ok(Agreement { nodes, lists: 0 }) => {
+            print(format_args!("The engine's totals agree to depth {depth}: {nodes} nodes"))
+        }
         Ok(Agreement { nodes, lists }) => print(format_args!(
             "The engine agrees to depth {depth}: {nodes} nodes, and the moves of {}",
             count_of(lists as u64, "position")

@@ -114,7 +114,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
 
 pub(crate) fn report(finished: &Finished, json: bool, tsv: Option<&Path>) -> Result<()> {
     let job = &finished.job;
-    let outcome = solutions::of(job).ok_or_else(|| unknown_kind(job))?;
+    let outcome = job.solutions().ok_or_else(|| unknown_kind(job))?;
     let cells = outcome.solutions.iter().map(|it| Some((it, it.position().ok()?)));
     let cells: Vec<_> = cells.collect::<Option<_>>().ok_or_else(|| unknown_kind(job))?;
     note_units(finished, &format!("{} of {} cells solved", outcome.solved(), cells.len()));

@@ -14,7 +14,7 @@ use crate::farm::{Farm, FarmOptions, with_farm, with_farm_or};
 use crate::follow::{checked_share, describe_checks, follow};
 use crate::options::{notation, priority};
 use crate::output::{date, note, percent, print, print_json, table};
-use crate::progress::{describe_long_unit, describe_state, share_done};
+use crate::progress::{describe_long_unit, describe_state};
 use crate::resources::Resources;
 
 #[derive(Args)]
@@ -183,7 +183,7 @@ async fn list(farm: &mut Farm, json: bool) -> Result<()> {
         let done = if job.outcome.is_some() {
             "100%".into()
         } else {
-            share_done(job).map_or("-".into(), |(done, all)| percent(done, all))
+            job.share_done().map_or("-".into(), |(done, all)| percent(done, all))
         };
         [
             job.id.to_string(),

@@ -103,7 +103,7 @@ pub(crate) fn note_choice(question: &SolveQuestion) {
 
 pub(crate) fn report(finished: &Finished, json: bool) -> Result<()> {
     let job = &finished.job;
-    let outcome = solutions::of(job).ok_or_else(|| unknown_kind(job))?;
+    let outcome = job.solutions().ok_or_else(|| unknown_kind(job))?;
     let [solution] = &outcome.solutions[..] else { return Err(unknown_kind(job)) };
     let position = solution.position().map_err(|_| unknown_kind(job))?;
     let (mut solution, spelling) = (solution.clone(), Spelling::new(finished.notation, &position));

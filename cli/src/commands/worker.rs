@@ -1,5 +1,8 @@
 use std::net::SocketAddr;
 
+use axum::Router;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
 use clap::Args;
 use qfarm_proto::check_worker_name;
 use qfarm_worker::Order;
@@ -8,10 +11,11 @@ use tokio::sync::watch;
 use crate::error::{Error, Result};
 use crate::farm::remote;
 use crate::listen::{address, bind};
-use crate::output::{count_of, mebibytes};
+use crate::output::{LogOptions, count_of, mebibytes};
 use crate::resources::{Resources, host_name};
 use crate::security::{Credentials, TOKEN, WORKER_TOKEN};
 use crate::signals::{Signals, Stop};
+use crate::telemetry;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -28,9 +32,11 @@ pub(crate) struct Arguments {
     /// The name that its answers and its standing are kept under [default: HOST-PID]
     #[arg(long, value_parser = |name: &str| check_worker_name(name).map(|()| name.to_owned()))]
     name: Option<String>,
-    /// Serve /healthz here
+    /// Serve /metrics and /healthz here
     #[arg(long, value_name = "ADDR", value_parser = address)]
     http: Option<SocketAddr>,
+    #[command(flatten)]
+    pub(crate) log: LogOptions,
     #[command(flatten)]
     resources: Resources,
     #[command(flatten)]
@@ -57,7 +63,11 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
             "health at http://{}/healthz",
             listener.local_addr().map_err(Error::failed)?
         );
-        let router = axum::Router::new().route("/healthz", axum::routing::get(async || "ok\n"));
+        let metrics = telemetry::record("worker")?;
+        let scrape =
+            async move || ([(CONTENT_TYPE, "text/plain; version=0.0.4")], metrics.render());
+        let router =
+            Router::new().route("/healthz", get(async || "ok\n")).route("/metrics", get(scrape));
         tokio::spawn(axum::serve(listener, router).into_future());
     }
 

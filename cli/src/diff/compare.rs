@@ -60,6 +60,8 @@ pub(super) fn compare(
     }
 
     let (mut moves, mut lines) = (Moves::default(), Vec::new());
+    let is_too_deep =
+        theirs.lines.iter().filter(|line| line.1 > 1).count() > theirs.lines.len() / 2;
     let names: Vec<MoveName> = ours.iter().map(|&(mv, _)| notation.name_of(mv, board)).collect();
     for (&(mv, nodes), name) in ours.iter().zip(&names) {
         let counts = theirs.lines.iter().filter(|line| line.0 == *name).map(|line| line.1);
@@ -67,7 +69,7 @@ pub(super) fn compare(
             // A winning move has no lines under it, and need not be listed.
             [] if nodes == 0 => {}
             [] => moves.missing.push(mv),
-            [count] if depth > 1 || count <= 1 => {
+            [count] if depth > 1 || count <= 1 || is_too_deep => {
                 lines.extend(Counts::of(count, nodes).map(|counts| (mv, counts)));
             }
             _ => moves.duplicated.push(mv),

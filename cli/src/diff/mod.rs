@@ -94,6 +94,12 @@ impl<'a, 'f> Differ<'a, 'f> {
         dialect.map_or(found, |finding| Ok(Err(finding)))
     }
 
+    pub(crate) fn note_if_only_totals(&self) {
+        if !self.has_named_moves {
+            note!("only totals were compared: the engine printed no line like 'e2: 131'");
+        }
+    }
+
     /// The finding that the engine writes its moves in another notation, if it does.
     pub(crate) async fn dialect(&self, game: &Game) -> Option<Finding> {
         let walls = game.start.walls_in_hand(game.start.turn());

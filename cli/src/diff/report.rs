@@ -38,7 +38,8 @@ impl Finding {
     }
 
     /// A name for its kind, and a sentence.
-    fn cause(&self, spelling: Spelling) -> (&'static str, String) {
+    fn cause(&self, engine: &Engine) -> (&'static str, String) {
+        let (spelling, flag) = (self.spelling(engine), engine.notation_flag);
         let place = |mv: &Option<_>| match mv {
             Some(mv) => format!("under {}", spelling.write(*mv)),
             None => "in all".to_owned(),
@@ -73,7 +74,7 @@ impl Finding {
             Fault::LastMove(mv, counts) if depth == 1 => (
                 "count",
                 format!(
-                    "{}. At the last ply every legal move counts 1, a winning one too.",
+                    "{}. At the last ply every legal move counts 1, a winning one too. Is its depth off by one?",
                     against(counts, place(&Some(*mv)))
                 ),
             ),
@@ -88,7 +89,7 @@ impl Finding {
                 "vanishes",
                 format!(
                     "{}. The mismatch vanishes one ply down, where a new process counts right. That points at \
-                     state which the engine carries along: its table, or its unmake.",
+                     state which the engine carries along: its table, or its unmake. A separate count of the last ply could do it too.",
                     against(counts, place(mv))
                 ),
             ),
@@ -96,7 +97,7 @@ impl Finding {
                 "notation",
                 match dialect.notation(start) {
                     Some(notation) => format!(
-                        "The engine's first moves are right, but in {notation} notation: pass --notation {notation}."
+                        "The engine's first moves are right, but in {notation} notation: pass {flag} {notation}."
                     ),
                     None => format!(
                         "The engine's first moves are right, but in a notation of its own: {}. Have it print one of those of --notation.",
@@ -109,7 +110,7 @@ impl Finding {
 
     pub(crate) fn to_text(&self, engine: &Engine) -> String {
         let (position, spelling) = (self.game.end(), self.spelling(engine));
-        let cause = self.cause(spelling).1;
+        let cause = self.cause(engine).1;
         if matches!(self.fault, Fault::Dialect(..)) {
             return cause;
         }
@@ -139,7 +140,7 @@ impl Finding {
 
     pub(crate) fn to_json(&self, engine: &Engine) -> Value {
         let spelling = self.spelling(engine);
-        let (remarks, (cause, explanation)) = (self.remarks(spelling), self.cause(spelling));
+        let (remarks, (cause, explanation)) = (self.remarks(spelling), self.cause(engine));
         let [missing, extra, duplicated] =
             remarks.each_ref().map(|remarks| Vec::from_iter(remarks.iter().map(|it| &it.0)));
         let reasons = remarks.iter().flatten().map(|(mv, reason)| (mv.clone(), json!(reason)));

@@ -3,6 +3,7 @@
 mod local;
 pub(crate) mod remote;
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -20,8 +21,9 @@ use crate::error::{Error, Result};
 use crate::follow::Finished;
 use crate::output::note;
 use crate::resources::{Resources, host_name};
-use crate::security::{Credentials, TOKEN};
+use crate::security::{Credentials, TOKEN, VIEW_TOKEN, token};
 use crate::signals::Signals;
+use crate::telemetry::Dashboard;
 
 /// How long a coordinator is waited for by a command that has no job there yet.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -49,6 +51,17 @@ impl FarmOptions {
 
     pub(crate) fn is_remote(&self) -> bool {
         self.url().is_some()
+    }
+
+    /// The port for a local job's dashboard.
+    pub(crate) fn dashboard(&self, address: SocketAddr) -> Result<Dashboard> {
+        if self.is_remote() {
+            return Err(Error::usage(
+                "--http is for a local job: the coordinator has its own dashboard",
+            ));
+        }
+        let file = self.credentials.token_file.as_deref();
+        Dashboard::open(address, token(file, &[VIEW_TOKEN, TOKEN])?.into_iter().collect(), "local")
     }
 
     pub(crate) fn check_detach(&self, detach: bool) -> Result<()> {
@@ -81,6 +94,7 @@ pub(crate) struct Farm {
     worker: qfarm_worker::Settings,
     link: Link,
     links: u32,
+    dashboard: Option<Dashboard>,
     /// The job that is being waited for.
     job: Option<u64>,
     /// That job as it was last seen, and when the wait for it began.
@@ -195,7 +209,7 @@ impl Farm {
                 (Place::Local(path), link)
             }
         };
-        Ok(Farm { place, worker, link, links: 0, job: None, seen: None })
+        Ok(Farm { place, worker, link, links: 0, dashboard: None, job: None, seen: None })
     }
 
     /// Makes a call, again and again if it fails on the way.
@@ -242,6 +256,7 @@ impl Farm {
                     }
                     tokio::time::sleep(backoff.pause()).await;
                     self.link = local::link(path.as_deref(), self.worker.memory).await?;
+                    self.serve_dashboard()?;
                 }
             }
             self.links += 1;
@@ -260,6 +275,21 @@ impl Farm {
     /// The bytes of this machine's worker, unless the farm is remote.
     pub(crate) fn own_memory(&self) -> Option<u64> {
         (!self.is_remote()).then_some(self.worker.memory as u64)
+    }
+
+    /// Serves a dashboard for as long as this process holds the store.
+    pub(crate) fn show(&mut self, dashboard: Dashboard) -> Result<()> {
+        match self.link.own {
+            Some(_) => note!("dashboard at http://{}/", dashboard.address),
+            None => note!("--http serves nothing while another process holds the store"),
+        }
+        self.dashboard = Some(dashboard);
+        self.serve_dashboard()
+    }
+
+    fn serve_dashboard(&mut self) -> Result<()> {
+        let both = self.dashboard.as_ref().zip(self.link.own.as_mut());
+        both.map_or(Ok(()), |(dashboard, coordinator)| dashboard.serve(coordinator))
     }
 
     /// Puts this machine to work: for its own coordinator, or for a store's holder with no workers.

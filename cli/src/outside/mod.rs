@@ -15,8 +15,8 @@ pub(crate) use self::template::{Filling, Template};
 use crate::error::Result;
 
 pub(crate) const ENGINE_HELP: &str = "\
-In COMMAND, words split and quote as in a shell, but no shell runs. {depth} is the depth, {moves} one
-argument for each move, and {fen} one argument; {board}, {width}, {height} and {walls} give the variant.
+In COMMAND, words split and quote as in a shell, but no shell runs. {depth} is the depth, {moves} one \
+argument for each move, and {fen} one argument; {board}, {width}, {height} and {walls} give the variant. \
 It must print 'MOVE N' or 'MOVE: N' lines. A COMMAND with no {depth} is sent 'position …' and 'go perft N'.";
 
 /// Without --timeout an engine has this long, and a second for so many nodes, up to a limit.
@@ -26,6 +26,8 @@ const PATIENCE: (Duration, u128, Duration) =
 pub(crate) struct Engine {
     pub(crate) template: Template,
     pub(crate) notation: Notation,
+    /// The option that sets that.
+    pub(crate) notation_flag: &'static str,
     /// The start that it has when it is told of no other.
     pub(crate) start: Position,
     pub(crate) timeout: Option<Duration>,

@@ -52,8 +52,11 @@ impl Call {
         let mut streams = [Vec::new(), Vec::new()];
         let trouble = self.converse(&mut streams).await?;
         let [out, err] = streams.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        let has_counts = |it: &Divide| it.total.is_some() || !it.lines.is_empty();
-        let divide = [&out, &err].into_iter().map(|text| Divide::read(text)).find(has_counts);
+        let [mut divide, other] = [&out, &err].map(|text| Divide::read(text));
+        if divide.lines.is_empty() {
+            (divide.lines, divide.total) = (other.lines, divide.total.or(other.total));
+        }
+        let divide = Some(divide).filter(|it| it.total.is_some() || !it.lines.is_empty());
         let trouble = match (trouble, divide) {
             (None, Some(divide)) => return Ok(divide),
             (None, None) if !self.has_moves => return Ok(Divide::default()),
@@ -89,7 +92,7 @@ impl Call {
 
         let (mut deadline, mut status) = (Instant::now() + self.patience, None);
         let (mut unsent, mut is_open) = (self.input.as_deref().unwrap_or("").as_bytes(), [true; 2]);
-        let (mut heard, mut lines_end) = (Divide::default(), 0);
+        let (mut heard, mut lines_end, mut has_answered) = (Divide::default(), 0, false);
         while status.is_none() || is_open.contains(&true) {
             let send = async { stdin.as_mut()?.write(unsent).await.ok() };
             let (known, more) =
@@ -111,12 +114,17 @@ impl Call {
                 let new =
                     String::from_utf8_lossy(&out[std::mem::replace(&mut lines_end, end)..end]);
                 new.lines().for_each(|line| heard.read_line(line));
-                if heard.is_complete(self.has_moves) {
-                    return Ok(None);
+                if heard.is_complete(self.has_moves) && !has_answered {
+                    if !heard.lines.is_empty() || !self.has_moves {
+                        return Ok(None);
+                    }
+                    // The lines may come after the total.
+                    (has_answered, deadline) = (true, Instant::now() + AFTERMATH);
                 }
             }
         }
         Ok(match status {
+            None if has_answered => None,
             Some(status) if status.success() => None,
             Some(status) => Some(format!("crashed ({status})")),
             None if self.input.is_some() => Some(format!(

@@ -43,7 +43,7 @@ pub(super) async fn check(
                         None => differ.dialect(&game).await,
                         known => known,
                     };
-                    finding.iter().try_for_each(|finding| print(finding.to_text(engine)))?;
+                    finding.iter().for_each(|finding| note!("{}", finding.to_text(engine)));
                     return Err(Error::Failed(format!("line {}: {trouble}", row.line)));
                 }
                 Err(error) => return Err(error),
@@ -63,6 +63,7 @@ pub(super) async fn check(
                 finding = differ.diff(&game, row.depth).await?.err();
             }
         }
+        differ.note_if_only_totals();
         Ok((failures, finding))
     })
     .await?;

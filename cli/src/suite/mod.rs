@@ -11,6 +11,7 @@ use clap::Args;
 use qfarm_engine::perft::MAX_DEPTH;
 use qfarm_proto::Perft;
 use qfarm_proto::pb::{Question, outcome};
+use qfarm_rules::Notation;
 use qfarm_text::Spelling;
 use qfarm_text::suite::{self, Defaults, HEADER, Row};
 use serde_json::{Value, json};
@@ -30,7 +31,7 @@ Examples:
   qfarm suite counts.tsv --verify
   qfarm suite --generate --board 5x5 --walls 3 --seed 7 > small.tsv
 
-FILE has the columns name, board, walls, moves, depth and nodes, and may have fen. It exits with 1 if a
+FILE has the columns name, board, walls, moves, depth and nodes, and may have fen. It exits with 1 if a \
 count differs.
 
 {ENGINE_HELP}"))]
@@ -39,8 +40,11 @@ pub(crate) struct Arguments {
     #[arg(required_unless_present = "generate")]
     file: Option<PathBuf>,
     /// Check this engine's divide command, and not qfarm
-    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["detach", "verify"])]
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["detach", "verify", "http"])]
     engine: Option<Template>,
+    /// The engine's notation, if it is not that of the file [default: --notation]
+    #[arg(long, value_name = "NAME", value_parser = crate::options::notation(), requires = "engine")]
+    engine_notation: Option<Notation>,
     /// How long one run of the engine may take [default: 15 s, and 1 s for each 20,000 nodes]
     #[arg(long, value_name = "TIME", value_parser = parse_time, requires = "engine")]
     timeout: Option<Duration>,
@@ -82,10 +86,12 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     }
     match arguments.engine {
         Some(template) => {
+            let (notation, notation_flag) =
+                (arguments.engine_notation.unwrap_or(notation), "--engine-notation");
             against_engine::check(
                 rows,
                 too_deep,
-                &Engine { template, notation, start, timeout },
+                &Engine { template, notation, notation_flag, start, timeout },
                 &job,
             )
             .await

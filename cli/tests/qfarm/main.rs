@@ -14,3 +14,4 @@ mod outside_engines;
 mod scripted_worker;
 mod solving;
 mod stores;
+mod watching;

@@ -65,6 +65,9 @@ fn a_right_engine_agrees_with_diff_and_the_shipped_suite() {
     for notation in ["glendenning", "ishtar"] {
         sandbox.run(&format!("diff 2 --notation {notation} {}", engine(notation))).succeeded();
     }
+    let flipped = format!("suite {SHIPPED} --max-depth 2 {}", engine("glendenning"));
+    sandbox.run(&flipped).refused(3, "pass --engine-notation glendenning");
+    sandbox.run(&format!("{flipped} --engine-notation glendenning")).succeeded();
     let by_protocol = format!("diff 4 b2 --board 3x4 --walls 1 --engine '\"{QFARM}\" engine'");
     sandbox.run(&by_protocol).succeeded();
     let by_fen = "divide {depth} --no-store --board {board} --fen {fen}";

@@ -7,10 +7,11 @@ pub(crate) mod solving;
 use std::time::Duration;
 
 use qfarm_proto::pb::{
-    Answer, CrossCheck, Difference, Failure, Method, Outcome, Question, Unit, question, unit,
+    AnalysisLine, Answer, CrossCheck, Difference, Failure, Method, Outcome, Question, Unit,
+    question, unit,
 };
 use qfarm_proto::{Invalid, Perft};
-use qfarm_rules::Position;
+use qfarm_rules::{Move, Position};
 
 /// A job as a deterministic state machine. Resuming one is replaying its stored answers.
 pub(crate) trait Plan: Send {
@@ -72,6 +73,21 @@ pub(crate) trait Plan: Send {
     /// The outcome if it were to end now.
     fn so_far(&self) -> Option<Outcome> {
         None
+    }
+
+    /// The best line of each whole depth, if it is an analysis.
+    fn depths(&self) -> Vec<AnalysisLine> {
+        Vec::new()
+    }
+
+    /// The nodes so far under each first move, if it has a divide.
+    fn subtotals(&self) -> Vec<(Move, u128)> {
+        Vec::new()
+    }
+
+    /// For each of those moves, how much of the work under it is in the units that `counts` picks.
+    fn spread(&self, _counts: &dyn Fn(u32) -> bool) -> Vec<(Move, u128)> {
+        Vec::new()
     }
 
     /// How far another method is in repeating the outcome.

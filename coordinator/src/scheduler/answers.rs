@@ -11,6 +11,7 @@ use super::run::Run;
 use super::{JobId, Scheduler, SessionId, UnitId};
 use crate::error::Error;
 use crate::kinds::{self, Probe};
+use crate::telemetry::{self, Event};
 use crate::verdict::{Judge, Verdict, Want, answer_of};
 
 const MISMATCHES_KEPT: usize = 100;
@@ -60,7 +61,12 @@ impl Scheduler {
             Reported::Answer(answer) => match unit.check_answer(&answer) {
                 Err(why) => (Receipt::Refused, format!("a malformed answer: {why}")),
                 Ok(()) => {
-                    self.end_lease(id, &ticket, Duration::from_micros(result.busy_us));
+                    self.end_lease(
+                        id,
+                        &ticket,
+                        unit.method(),
+                        Duration::from_micros(result.busy_us),
+                    );
                     return self.vote(id, &ticket, unit, &key, answer);
                 }
             },
@@ -73,12 +79,13 @@ impl Scheduler {
         Ok(receipt)
     }
 
-    fn end_lease(&mut self, id: SessionId, ticket: &Ticket, busy: Duration) {
+    fn end_lease(&mut self, id: SessionId, ticket: &Ticket, method: Method, busy: Duration) {
         let now = self.clock.now;
         let lease = self.leases.get_mut(ticket, id);
         let Some((age, is_long)) = lease.map(|it| (now - it.granted, it.is_long)) else { return };
         self.leases.remove(ticket.into(), id);
         let took = if busy.is_zero() { age } else { busy.min(age) };
+        telemetry::time_unit(method, took);
         let Some(active) = self.active.get_mut(&ticket.job) else { return };
         // A long unit says nothing of the next one's time, and so is charged for at its end.
         if is_long {
@@ -120,6 +127,9 @@ impl Scheduler {
             return Ok(Receipt::Unneeded);
         }
         let agrees = earlier.iter().all(|vote| *answer_of(vote) == answer);
+        telemetry::count_answer(unit.method());
+        let events = [(Event::Check, !earlier.is_empty()), (Event::Mismatch, !agrees)];
+        events.into_iter().filter(|it| it.1).for_each(|it| telemetry::count(it.0));
         let author = earlier.first().map(|vote| vote.worker.clone());
         let unconfirmed = earlier.iter().all(|vote| Some(&vote.worker) == author.as_ref());
         match author {
@@ -144,6 +154,8 @@ impl Scheduler {
         });
         self.store.put_answers(key, &record);
         self.session_mut(id)?.answers += 1;
+        self.monitor.answers += 1;
+        self.note_advance(ticket.job);
 
         // A late answer may contradict one that the job has already absorbed.
         if !agrees && self.run(ticket.job).and_then(|run| run.is_settled(ticket.unit)) == Some(true)
@@ -265,6 +277,7 @@ impl Scheduler {
         let names: Vec<String> = majority.iter().map(|vote| vote.worker.clone()).collect();
         let reason = format!("outvoted by {} on {difference}", names.join(" and "));
         tracing::warn!("worker {} is quarantined: {reason}", loser.worker);
+        telemetry::count(Event::Quarantine);
         if let Some(active) = self.active.get_mut(&job) {
             let mismatches = &mut active.record.mismatches;
             mismatches.push(Mismatch {

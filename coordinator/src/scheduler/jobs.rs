@@ -9,11 +9,13 @@ use qfarm_proto::pb::{
 };
 use qfarm_store::{Records, StoreError};
 
+use super::monitor::Pulse;
 use super::run::{LoadOrder, Loaded, Run};
 use super::{Active, JobId, Scheduler, UnitId};
 use crate::error::Error;
 use crate::kinds::{self, Circumstances};
 use crate::settings::Mode;
+use crate::telemetry;
 
 const MAX_RUNNING_JOBS: usize = 256;
 const JOBS_PER_PAGE: usize = 1000;
@@ -202,6 +204,9 @@ impl Scheduler {
         }
         if in_memory && job.verify == verify {
             self.watch(job.id)?;
+            if job.state() != JobState::Running {
+                self.note_advance(job.id);
+            }
             self.update(reopened(job));
         } else {
             self.start(Job { verify, ..reopened(job) });
@@ -229,8 +234,10 @@ impl Scheduler {
             workers: dependable.map(|session| session.name.clone()).collect(),
         });
         let (load, spent) = (self.last_load, Duration::from_millis(record.spent_ms));
+        let (pulse, last_watched, last_saved) =
+            (Pulse { last_advance: now, ..Pulse::default() }, now, now);
         let active =
-            Active { record, run: None, load, service, spent, last_watched: now, last_saved: now };
+            Active { record, run: None, load, service, spent, last_watched, last_saved, pulse };
         self.active.insert(id, active);
     }
 
@@ -289,7 +296,13 @@ impl Scheduler {
                 let earlier_outcome =
                     job.earlier_outcome.clone().filter(|it| !it.agrees_with(&outcome));
                 // A job that ends on a limit has no use for the units that are still out.
-                let tally = job.tally.clone().map(|it| Tally { units: it.units_done, ..it });
+                let lines =
+                    |it: &Tally| if it.checked() > 0 { run.line_tallies() } else { Vec::new() };
+                let tally = job.tally.clone().map(|it| Tally {
+                    units: it.units_done,
+                    lines: lines(&it),
+                    ..it
+                });
                 let state = JobState::Done.into();
                 self.end(Job {
                     state,
@@ -322,6 +335,7 @@ impl Scheduler {
 
     fn end(&mut self, job: Job) {
         tracing::info!("job {} is {}", job.id, job.state());
+        telemetry::count_end(job.state());
         for index in self.leases.long_ones_of(job.id).map(|it| it.0).collect::<Vec<_>>() {
             self.revoke(UnitId { job: job.id, index });
         }

@@ -13,6 +13,7 @@ use super::queue::Need;
 use super::roster::Session;
 use super::{Active, JobId, Scheduler, SessionId, UnitId};
 use crate::error::Error;
+use crate::telemetry::{self, Event};
 use crate::verdict::{Purpose, Want};
 
 const MAX_LEASES_PER_WORKER: usize = 1024;
@@ -231,6 +232,7 @@ impl Scheduler {
         else {
             return Ok(());
         };
+        telemetry::count(Event::UnitLost);
         let trouble = run.troubles.entry(unit.index).or_default();
         // A worker that fails at everything says nothing about the unit, while there are others.
         if !session.lapsed || self.roster.dependable(run.plan.method()).next().is_none() {
@@ -263,6 +265,7 @@ impl Scheduler {
         let leases = self.leases.iter_mut().filter(|(_, _, lease)| lease.expires <= now);
         let expired: Vec<_> = leases.map(|(unit, id, _)| (unit, id)).collect();
         for &(unit, id) in &expired {
+            telemetry::count(Event::LeaseExpiry);
             self.lose(unit, id, "the worker made no progress")?;
         }
         for id in expired.into_iter().map(|(_, id)| id).collect::<BTreeSet<_>>() {

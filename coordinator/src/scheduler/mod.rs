@@ -13,6 +13,7 @@ mod jobs;
 mod leases;
 mod leasing;
 mod long_units;
+mod monitor;
 mod queue;
 mod redo;
 mod roster;
@@ -21,6 +22,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 mod timekeeping;
+mod views;
 mod workers;
 
 use std::collections::BTreeMap;
@@ -30,9 +32,11 @@ use qfarm_proto::pb::{Job, JobState};
 use qfarm_store::{Reader, Store, StoreError};
 
 use self::leases::Leases;
+use self::monitor::{Monitor, Pulse};
 use self::roster::Roster;
 use self::run::Run;
 pub(crate) use self::run::{LoadOrder, Loaded};
+pub(crate) use self::views::Census;
 use crate::settings::{Mode, Settings};
 use crate::standings::Standings;
 
@@ -70,6 +74,7 @@ pub(crate) struct Scheduler {
     /// The `service` of the job that was last given a unit. A job that had nothing to give out
     /// rejoins here, and cannot save up.
     service_floor: f64,
+    monitor: Monitor,
 }
 
 struct Active {
@@ -83,6 +88,7 @@ struct Active {
     spent: Duration,
     last_watched: Duration,
     last_saved: Duration,
+    pulse: Pulse,
 }
 
 impl Scheduler {
@@ -103,6 +109,7 @@ impl Scheduler {
             load_orders: Vec::new(),
             last_load: 0,
             service_floor: 0.0,
+            monitor: Monitor::default(),
         };
         if scheduler.settings.mode == Mode::Farm {
             for job in scheduler.reader().jobs(0) {
@@ -132,6 +139,7 @@ impl Scheduler {
         self.expire_leases()?;
         self.duplicate_stragglers();
         self.tend_jobs();
+        self.sample();
         Ok(())
     }
 

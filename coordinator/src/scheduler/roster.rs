@@ -6,6 +6,7 @@ use std::time::Duration;
 use qfarm_proto::pb::{JoinRequest, Method, Ticket};
 
 use super::SessionId;
+use super::monitor::Rate;
 use super::queue::Need;
 use crate::settings::REFEREE;
 use crate::verdict::Purpose;
@@ -32,6 +33,7 @@ pub(super) struct Session {
     /// It has asked for work within the time of a lease.
     pub(super) asking: bool,
     pub(super) answers: u64,
+    pub(super) rate: Rate,
     /// It ends unless it is heard from by then.
     pub(super) deadline: Duration,
     pub(super) last_heard: Duration,
@@ -105,6 +107,7 @@ impl Roster {
             engrossed: false,
             asking: true,
             answers: 0,
+            rate: Rate::default(),
             deadline: now + self.lease,
             last_heard: now,
             last_asked: now,
@@ -127,6 +130,15 @@ impl Roster {
 
     pub(super) fn has_other(&self, name: &str, method: Method) -> bool {
         self.dependable(method).any(|session| session.name != name)
+    }
+
+    /// Of the workers that take part in the ordinary work.
+    pub(super) fn threads(&self) -> usize {
+        let sessions = self.sessions.values();
+        sessions
+            .filter(|it| it.methods.iter().any(|&method| it.serves(method)))
+            .map(|it| it.threads)
+            .sum()
     }
 
     /// Whether any worker takes part in the ordinary work.

@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::time::Duration;
 
-use qfarm_proto::pb::{Answer, Difference, Failure, Question, Tally, Vote};
+use qfarm_proto::pb::{Answer, Difference, Failure, LineTally, Question, Tally, Vote};
+use qfarm_rules::Move;
 use qfarm_store::{Records, StoreError};
 
+use super::JobId;
 use super::affinity::Affinity;
 use super::queue::{Need, Queue};
-use super::{JobId, tally};
+use super::tally::{self, Check};
 use crate::kinds::{self, Plan, Role};
 use crate::standings::Standings;
 use crate::verdict::{Judge, Verdict, Want, answer_of};
@@ -30,8 +32,9 @@ pub(crate) struct Run {
     pub(super) dispute: Option<Difference>,
     pub(super) affinity: Affinity,
     settled: Vec<bool>,
+    checks: Vec<Check>,
     /// How many are absorbed or dropped.
-    absorbed: u32,
+    pub(super) absorbed: u32,
     /// Units that the plan has dropped, and that workers may still hold.
     pub(super) dropped: Vec<u32>,
     tally: Tally,
@@ -55,6 +58,7 @@ impl Run {
             dispute: None,
             affinity: Affinity::default(),
             settled: Vec::new(),
+            checks: Vec::new(),
             absorbed: 0,
             dropped: Vec::new(),
             tally: Tally::default(),
@@ -83,7 +87,39 @@ impl Run {
     pub(super) fn tally(&self) -> Tally {
         let (nodes, cross_check) = (self.plan.nodes().to_string(), self.plan.cross_check());
         let (steps_done, steps) = self.plan.steps();
-        Tally { nodes, cross_check, steps, steps_done, ..self.tally.clone() }
+        Tally {
+            nodes,
+            cross_check,
+            steps,
+            steps_done,
+            depths: self.plan.depths(),
+            ..self.tally.clone()
+        }
+    }
+
+    /// It takes several passes over the job's split.
+    pub(super) fn line_tallies(&self) -> Vec<LineTally> {
+        let (all, done) =
+            (self.plan.spread(&|_| true), self.plan.spread(&|it| self.settled[it as usize]));
+        let [by_another, by_same, replayed] = [Check::ByAnother, Check::BySame, Check::Replayed]
+            .map(|check| self.plan.spread(&|index| self.checks[index as usize] == check));
+        let line = |(at, (mv, nodes)): (usize, (Move, u128))| {
+            // Rounded down, so that only the whole is a million. A winning move has no work under it.
+            let share = |part: &[(Move, u128)]| match (part[at].1, all[at].1) {
+                (part, whole) if part == whole => 1_000_000,
+                (part, whole) => ((1e6 * part as f64 / whole as f64) as u32).min(999_999),
+            };
+            let of_checks = |part: &[(Move, u128)]| if part[at].1 == 0 { 0 } else { share(part) };
+            LineTally {
+                r#move: mv.to_string(),
+                nodes: nodes.to_string(),
+                done: share(&done),
+                checked_by_another: of_checks(&by_another),
+                checked_by_same: of_checks(&by_same),
+                replayed: of_checks(&replayed),
+            }
+        };
+        self.plan.subtotals().into_iter().take(all.len()).enumerate().map(line).collect()
     }
 
     /// `want`, with what this unit has been through.
@@ -99,7 +135,8 @@ impl Run {
     }
 
     pub(super) fn settle(&mut self, index: u32, votes: &[&Vote]) {
-        tally::add_unit(&mut self.tally, self.plan.role(index), votes);
+        self.checks[index as usize] =
+            tally::add_unit(&mut self.tally, self.plan.role(index), votes);
         self.absorb(index, answer_of(votes[0]));
     }
 
@@ -132,6 +169,7 @@ impl Run {
         loop {
             let new = self.settled.len() as u32..self.plan.unit_count();
             self.settled.resize(new.end as usize, false);
+            self.checks.resize(new.end as usize, Check::None);
             self.tally.units +=
                 new.clone().filter(|&it| self.plan.role(it) == Role::Own).count() as u64;
             for index in self.plan.take_dropped() {
@@ -156,7 +194,8 @@ impl Run {
                     match judge.verdict(&record.unwrap_or_default()) {
                         Verdict::Wanted(want) => self.queue.push(self.need(index, want), index),
                         Verdict::Settled(votes) => {
-                            tally::add_unit(&mut self.tally, role, &votes);
+                            self.checks[index as usize] =
+                                tally::add_unit(&mut self.tally, role, &votes);
                             self.tally.units_reused += u64::from(is_loading && role == Role::Own);
                             due.push(Reverse((votes[0].sequence, index, answers.len())));
                             answers.push(answer_of(votes[0]).clone());

@@ -4,23 +4,39 @@ use qfarm_proto::pb::{Contribution, Tally, Vote};
 
 use crate::kinds::Role;
 
+/// How a settled unit was computed again, if it was. The names are those of [`Tally`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Check {
+    None,
+    ByAnother,
+    BySame,
+    Replayed,
+}
+
 /// Counts one settled unit, given its votes, oldest first.
-pub(super) fn add_unit(tally: &mut Tally, role: Role, votes: &[&Vote]) {
-    let Some(first) = votes.first() else { return };
-    if role != Role::Own {
-        return votes.iter().for_each(|vote| contribution(tally, vote).checked += 1);
-    }
+pub(super) fn add_unit(tally: &mut Tally, role: Role, votes: &[&Vote]) -> Check {
+    let Some(first) = votes.first().filter(|_| role == Role::Own) else {
+        votes.iter().for_each(|vote| contribution(tally, vote).checked += 1);
+        return Check::None;
+    };
     let both_ways = votes.iter().any(|vote| vote.way != first.way);
     let by_another = votes.iter().any(|vote| vote.worker != first.worker);
     tally.units_done += 1;
-    tally.checked_by_another += u64::from(both_ways && by_another);
-    tally.checked_by_same += u64::from(both_ways && !by_another);
-    tally.replayed += u64::from(!both_ways && by_another);
+    let check = match (both_ways, by_another) {
+        (true, true) => Check::ByAnother,
+        (true, false) => Check::BySame,
+        (false, true) => Check::Replayed,
+        (false, false) => Check::None,
+    };
+    tally.checked_by_another += u64::from(check == Check::ByAnother);
+    tally.checked_by_same += u64::from(check == Check::BySame);
+    tally.replayed += u64::from(check == Check::Replayed);
 
     contribution(tally, first).computed += 1;
     for vote in &votes[1..] {
         contribution(tally, vote).checked += 1;
     }
+    check
 }
 
 /// Contributions are kept in order of name. Each records its worker's oldest epoch.

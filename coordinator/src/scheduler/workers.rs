@@ -82,8 +82,9 @@ impl Scheduler {
         })
     }
 
-    fn why_idle(&self, id: SessionId, session: &Session) -> String {
-        let (name, standing) = (&session.name, self.standings.get(&session.name));
+    pub(super) fn why_idle(&self, id: SessionId, session: &Session) -> String {
+        let standing = self.standings.get(&session.name);
+        let name = shlex::try_quote(&session.name).unwrap_or_default();
         let mut running = self.active.values().filter(|it| it.record.state() == JobState::Running);
         if let Some(Standing { reason, .. }) = standing.filter(|standing| standing.quarantined) {
             format!("quarantined: {reason}; `qfarm workers unblock {name}` lifts that")
@@ -109,8 +110,12 @@ impl Scheduler {
         let HeartbeatRequest { session: id, tickets, advanced, progress } = request;
         self.hear(id)?;
         for TaskProgress { ticket, millionths } in progress {
-            if let Some(lease) = self.leases.get_mut(&ticket.unwrap_or_default(), id) {
-                lease.millionths = millionths.min(1_000_000);
+            let (ticket, millionths) = (ticket.unwrap_or_default(), millionths.min(1_000_000));
+            let lease = self.leases.get_mut(&ticket, id);
+            if lease
+                .is_some_and(|it| std::mem::replace(&mut it.millionths, millionths) < millionths)
+            {
+                self.note_advance(ticket.job);
             }
         }
         let renewed = self.clock.now + self.settings.lease;

@@ -12,7 +12,7 @@ use super::race::{Races, is_race};
 use super::score::{DECISIVE, INFINITE, WIN};
 use super::table::{Bound, Entry, Table};
 use super::terrain::{Layers, Terrain};
-use crate::Control;
+use crate::control::{Control, Lookups};
 
 /// The control is asked, and the table told of its writes, once in so many nodes.
 const NODES_PER_POLL: u64 = 1024;
@@ -85,6 +85,7 @@ pub(super) struct Negamax<'a, S: Simd> {
     position: Position,
     root: Place,
     writes: usize,
+    lookups: Lookups<'a>,
     /// A node is a position that the search or its quiescence enters.
     pub(super) nodes: u64,
     /// Once this is set, scores mean nothing.
@@ -116,6 +117,7 @@ impl<'a, S: Simd> Negamax<'a, S> {
             position,
             root,
             writes: 0,
+            lookups: control.lookups(),
             nodes: 0,
             cancelled: false,
         }
@@ -218,7 +220,7 @@ impl<'a, S: Simd> Negamax<'a, S> {
 
         // 4. The table. Without pruning, an entry must be for this very search, and its position must
         // follow a wall: any other might repeat something here that it did not repeat there.
-        let entry = self.table.get(key);
+        let entry = self.lookups.note(self.table.get(key));
         if let Some(Entry { score, depth: known, bound, best }) = entry.filter(|_| !is_principal) {
             let score = score - if score.abs() > DECISIVE { score.signum() * ply } else { 0 };
             let fits = if self.prunes {

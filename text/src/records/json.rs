@@ -1,10 +1,10 @@
 //! Records that are JSON.
 
-use qfarm_rules::{Board, MoveName};
+use qfarm_rules::{Board, MoveName, Notation};
 use serde_json::Value;
 
 /// The games that `text` holds if it is such a record, and otherwise itself.
-pub(super) fn unwrap(text: String, board: Board) -> Result<String, String> {
+pub(super) fn unwrap(text: String, board: Board, notation: Notation) -> Result<String, String> {
     let is_wrapping =
         |line: &str| ["#", "//", "```"].iter().any(|it| line.trim_start().starts_with(it));
     let lines: Vec<&str> =
@@ -13,7 +13,14 @@ pub(super) fn unwrap(text: String, board: Board) -> Result<String, String> {
         .into_iter()
         .collect::<Result<Vec<Value>, _>>()
     {
-        Ok(documents) => Ok(from_json(&documents.into(), board, "\n")?.unwrap_or(text)),
+        Ok(documents) => {
+            let mut named = documents.iter().filter_map(|it| it["notation"].as_str()?.parse().ok());
+            let as_read = |it| if it == Notation::Barricade { Notation::Modern } else { it };
+            if let Some(other) = named.find(|&it| as_read(it) != as_read(notation)) {
+                return Err(format!("it says that it is in {other}: pass --notation {other}"));
+            }
+            Ok(from_json(&documents.into(), board, "\n")?.unwrap_or(text))
+        }
         Err(why) if text.contains("\"historyCsv\"") => Err(format!("it is not JSON: {why}")),
         Err(_) => Ok(text),
     }

@@ -23,8 +23,8 @@ pub struct Record {
 
 /// The games in `text`, each from `start`. There is at least one.
 pub fn parse(text: &str, start: Position, notation: Notation) -> Result<Vec<Record>, String> {
-    let text = json::unwrap(tidy(text), start.board())?;
-    let text = text.replace(['–', '—'], "-").replace(" - ", "-");
+    let text = json::unwrap(tidy(text), start.board(), notation)?;
+    let text = words::without_long_comments(&text).replace(['–', '—'], "-").replace(" - ", "-");
     with_hint(notation, "record", |notation| {
         let records = Reader::new(start, notation, true).read(&text).or_else(|by_lines| {
             // Of two failures, the one that got further is nearer to what was meant.

@@ -1,9 +1,9 @@
 //! From lines of words to games.
 
-use qfarm_rules::{MAX_PLIES, Notation, Position};
+use qfarm_rules::{MAX_PLIES, Notation, Player, Position};
 
 use super::Record;
-use super::words::{has_move, is_result, is_title, split_number, words_of};
+use super::words::{has_cell, has_move, is_result, is_title, split_number, words_of};
 use crate::spelling::join_walls;
 use crate::{Spelling, excerpt};
 
@@ -50,7 +50,10 @@ impl Reader {
     fn read_line(&mut self, number: usize, mut line: &str) -> Result<(), String> {
         // Such as `Game 2: e2 e8`.
         if let Some((label, rest)) = line.split_once(':')
-            && !label.contains(['#', '{'])
+            && !label.contains('{')
+            && label.split_once('#').is_none_or(|(name, number)| {
+                !name.trim().is_empty() && number.parse::<u32>().is_ok()
+            })
             && !has_move(&words_of(label))
             && words_of(rest).iter().take(2).any(|word| has_move(&[word]))
         {
@@ -61,7 +64,7 @@ impl Reader {
         let move_number = words.first().and_then(|word| split_number(word).0);
         let is_next_row = self.position.is_some() && move_number == Some(self.plies() / 2 + 1);
         if is_title(&words) && !is_next_row {
-            if has_move(&words) && self.position.is_some() {
+            if (has_move(&words) || has_cell(&words)) && self.position.is_some() {
                 let text = excerpt(line.trim(), 200);
                 self.doubt.get_or_insert(format!(
                     "line {number}: '{text}' mixes words and moves; put words after a #"
@@ -69,6 +72,10 @@ impl Reader {
             }
             self.note_title(line);
             return Ok(());
+        }
+        let (plies, is_row) = (self.plies(), words.len() <= 3 && self.start.turn() == Player::One);
+        if is_row && plies > 1 && plies % 2 == 1 && move_number == Some(plies / 2 + 2) {
+            return Err(format!("line {number}: Player 2's move {} is missing", plies / 2 + 1));
         }
         if self.by_lines && !words.is_empty() && !is_next_row {
             self.position = None;

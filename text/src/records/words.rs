@@ -33,6 +33,30 @@ pub(crate) fn is_result(word: &str) -> bool {
     RESULTS.iter().any(|result| result.eq_ignore_ascii_case(word))
 }
 
+/// Whether some word has a cell's name in it, as `hor-d3` has.
+pub(crate) fn has_cell(words: &[String]) -> bool {
+    let is_cell = |pair: &[u8]| matches!(pair, [b'a'..=b'i' | b'A'..=b'I', b'1'..=b'9']);
+    words.iter().any(|word| word.as_bytes().windows(2).any(is_cell))
+}
+
+/// Without the `{…}` comments that span lines, but with their line ends.
+pub(crate) fn without_long_comments(text: &str) -> String {
+    let mut pieces = text.split('{');
+    let mut kept = pieces.next().unwrap_or_default().to_owned();
+    let ends_in_comment =
+        |text: &str| text.rsplit('\n').next().is_some_and(|line| line.contains('#'));
+    let mut is_after_hash = ends_in_comment(&kept);
+    for piece in pieces {
+        match piece.split_once('}').filter(|(comment, _)| comment.contains('\n') && !is_after_hash)
+        {
+            Some((comment, rest)) => kept.extend(comment.matches('\n').chain([rest])),
+            None => kept.extend(["{", piece]),
+        }
+        is_after_hash = ends_in_comment(piece) || is_after_hash && !piece.contains('\n');
+    }
+    kept
+}
+
 /// The words of a line, without comments.
 pub(crate) fn words_of(line: &str) -> Vec<&str> {
     let line = line.split('#').next().unwrap_or_default();

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use qfarm_engine::search::{self, Analysis, History, Options, Report, Score};
 use qfarm_proto::pb::{
-    AnalyzeOutcome, AnalyzeQuestion, Answer, Failure, Method, Outcome, ReviewOutcome,
+    AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Answer, Failure, Method, Outcome, ReviewOutcome,
     ReviewQuestion, ReviewedMove, Unit, outcome,
 };
 use qfarm_proto::{Game, Invalid};
@@ -127,6 +127,7 @@ struct Analyses {
     open: BTreeMap<u32, Open>,
     unit_count: u32,
     nodes: u128,
+    depths: Vec<AnalysisLine>,
 }
 
 struct Open {
@@ -153,6 +154,7 @@ impl Analyses {
             open,
             unit_count: 0,
             nodes: 0,
+            depths: Vec::new(),
         };
         analyses.start_more();
         analyses
@@ -174,6 +176,13 @@ impl Analyses {
     fn follow(&mut self, number: usize) {
         let Some(analysis) = self.running.get_mut(&number) else { return };
         self.reports[number] = analysis.report().cloned();
+        let is_new = |report: &&Report| self.depths.last().is_none_or(|it| it.depth < report.depth);
+        if let Some(report) =
+            analysis.report().filter(is_new).filter(|_| self.reviewed_moves.is_none())
+        {
+            self.depths
+                .push(AnalysisLine { depth: report.depth, ..wire::line_of(&report.lines[0], 1) });
+        }
         if analysis.has_ended() {
             self.running.remove(&number);
             return;
@@ -235,6 +244,10 @@ impl Plan for Analyses {
     fn steps(&self) -> (u64, u64) {
         let done = self.reports.len() - self.running.len();
         self.reviewed_moves.map_or((0, 0), |moves| (done as u64, moves as u64))
+    }
+
+    fn depths(&self) -> Vec<AnalysisLine> {
+        self.depths.clone()
     }
 
     fn so_far(&self) -> Option<Outcome> {

@@ -9,7 +9,7 @@ use qfarm_proto::pb::{
     Answer, CountDifference, CrossCheck, Difference, Failure, Method, Outcome, PerftOutcome, Unit,
     difference, outcome,
 };
-use qfarm_rules::Position;
+use qfarm_rules::{Move, Position};
 
 use super::dispute::{children, difference_at, first_difference};
 use crate::kinds::{Plan, Role};
@@ -22,6 +22,8 @@ pub(super) struct CrossChecked {
     own: Box<dyn Plan>,
     other: Box<dyn Plan>,
     absorbed: u32,
+    /// Whether divide lines were compared.
+    has_lines: bool,
     inquiry: Option<Inquiry>,
 }
 
@@ -37,7 +39,7 @@ struct Inquiry {
 impl CrossChecked {
     pub(super) fn new(perft: &Perft, own: Box<dyn Plan>, other: Box<dyn Plan>) -> CrossChecked {
         let &Perft { root, depth, .. } = perft;
-        CrossChecked { root, depth, own, other, absorbed: 0, inquiry: None }
+        CrossChecked { root, depth, own, other, absorbed: 0, has_lines: false, inquiry: None }
     }
 
     /// Where the units of the second, third and fourth stage start.
@@ -59,6 +61,7 @@ impl CrossChecked {
             }
             _ => PerftOutcome { nodes: "no count".into(), lines: Vec::new() },
         });
+        self.has_lines = !own.lines.is_empty() && !other.lines.is_empty();
         if own.nodes == other.nodes && own.lines.iter().zip(&other.lines).all(|(a, b)| a == b) {
             return;
         }
@@ -159,6 +162,14 @@ impl Plan for CrossChecked {
         self.own.nodes()
     }
 
+    fn subtotals(&self) -> Vec<(Move, u128)> {
+        self.own.subtotals()
+    }
+
+    fn spread(&self, counts: &dyn Fn(u32) -> bool) -> Vec<(Move, u128)> {
+        self.own.spread(counts)
+    }
+
     fn bytes(&self) -> usize {
         self.own.bytes() + self.other.bytes()
     }
@@ -174,6 +185,7 @@ impl Plan for CrossChecked {
             units: (again - start).into(),
             units_done: (self.absorbed.clamp(start, again) - start).into(),
             agreed: self.absorbed >= again && self.inquiry.is_none(),
+            has_lines: self.has_lines,
         })
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use qfarm_engine::perft::{Costs, CountError, Ending, Part, Partition, Split, SplitError};
 use qfarm_proto::Perft;
 use qfarm_proto::pb::{self, Answer, Failure, Method, Outcome, Unit};
-use qfarm_rules::Position;
+use qfarm_rules::{Move, Position};
 
 use super::positions::{LARGEST_BUNDLE, PositionsPlan, split_exactly};
 use super::{counts_of, fault, outcome_of, past_limit};
@@ -55,7 +55,8 @@ struct PartsPlan {
     roots: Vec<(Partition, Vec<u128>)>,
     /// For each unit, its root and its parts there.
     units: Vec<(usize, Range<usize>)>,
-    units_left: usize,
+    /// For each root.
+    units_left: Vec<usize>,
     overflowed: bool,
 }
 
@@ -76,7 +77,8 @@ impl PartsPlan {
             let counts = vec![0; partition.parts().len()];
             roots.push((partition, counts));
         }
-        Ok(PartsPlan { split, depth, roots, units_left: units.len(), units, overflowed: false })
+        let units_left = roots.iter().map(|(partition, _)| partition.batches().len()).collect();
+        Ok(PartsPlan { split, depth, roots, units_left, units, overflowed: false })
     }
 
     fn count_of_each_root(&self) -> Result<Vec<u128>, Failure> {
@@ -118,14 +120,31 @@ impl Plan for PartsPlan {
             }
             None => self.overflowed = true,
         }
-        self.units_left -= 1;
+        self.units_left[root] -= 1;
     }
 
     /// Parts have signs, so some of them add up to no number of nodes.
     fn nodes(&self) -> u128 {
-        let counts = (self.units_left == 0).then(|| self.count_of_each_root().ok()).flatten();
+        let is_done = self.units_left.iter().all(|&left| left == 0);
+        let counts = is_done.then(|| self.count_of_each_root().ok()).flatten();
         let lines = counts.iter().flatten().zip(self.split.weights());
         lines.fold(0, |nodes, (count, &weight)| nodes.saturating_add(count.saturating_mul(weight)))
+    }
+
+    fn subtotals(&self) -> Vec<(Move, u128)> {
+        let total = |((partition, counts), &left): (&(Partition, Vec<u128>), &usize)| {
+            partition.total(counts).filter(|_| left == 0).unwrap_or(0)
+        };
+        let totals: Vec<u128> = self.roots.iter().zip(&self.units_left).map(total).collect();
+        self.split.divide(&totals).unwrap_or_default()
+    }
+
+    fn spread(&self, counts: &dyn Fn(u32) -> bool) -> Vec<(Move, u128)> {
+        let mut picked = vec![0; self.roots.len()];
+        (0..)
+            .zip(&self.units)
+            .for_each(|(index, unit)| picked[unit.0] += u128::from(counts(index)));
+        self.split.divide(&picked).unwrap_or_default()
     }
 
     fn bytes(&self) -> usize {

@@ -6,7 +6,7 @@ use qfarm_engine::perft::{CountError, Split, SplitError, Tree};
 use qfarm_engine::{Control, InstructionSet};
 use qfarm_proto::Perft;
 use qfarm_proto::pb::{Answer, Failure, Method, Outcome, Unit};
-use qfarm_rules::Position;
+use qfarm_rules::{Move, Position};
 
 use super::{counts_of, fault, outcome_of, past_limit};
 use crate::kinds::Plan;
@@ -81,6 +81,15 @@ impl Plan for PositionsPlan {
 
     fn nodes(&self) -> u128 {
         self.nodes.unwrap_or(u128::MAX)
+    }
+
+    fn subtotals(&self) -> Vec<(Move, u128)> {
+        self.split.divide(&self.counts).unwrap_or_default()
+    }
+
+    fn spread(&self, counts: &dyn Fn(u32) -> bool) -> Vec<(Move, u128)> {
+        let picked = (0..self.counts.len()).map(|at| counts((at / self.unit_size) as u32).into());
+        self.split.divide(&picked.collect::<Vec<_>>()).unwrap_or_default()
     }
 
     fn bytes(&self) -> usize {

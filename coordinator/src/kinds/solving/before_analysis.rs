@@ -3,7 +3,8 @@
 use qfarm_engine::search::Score;
 use qfarm_proto::Invalid;
 use qfarm_proto::pb::{
-    AnalyzeQuestion, Answer, Failure, Method, Outcome, Question, Unit, Winner, question,
+    AnalysisLine, AnalyzeQuestion, Answer, Failure, Method, Outcome, Question, Unit, Winner,
+    question,
 };
 use qfarm_rules::{Move, Player, Position};
 
@@ -190,6 +191,10 @@ impl Plan for SolvedFirst {
     fn kin(&self, index: u32) -> Option<[u64; 2]> {
         let (plan, index) = self.owner(index);
         plan.kin(index)
+    }
+
+    fn depths(&self) -> Vec<AnalysisLine> {
+        self.current().depths()
     }
 
     fn so_far(&self) -> Option<Outcome> {

@@ -7,7 +7,7 @@ use qfarm_rules::{Move, MoveSet, Position};
 use super::bulk::{two_plies, wall_moves};
 use super::cuts::Cuts;
 use super::table::{Key, Place, Shelf, Table};
-use crate::Control;
+use crate::control::{Control, Lookups};
 use crate::perft::CountError;
 
 /// With fewer suspects than this, counting two plies is quicker than looking them up.
@@ -38,7 +38,8 @@ pub(super) fn count<S: Simd>(
         1 => Ok(moves(&position, &cuts).len() as u128),
         2 => Ok(two_plies(&position, &cuts) as u128),
         _ => {
-            let mut walk = Walk { simd, shared, position, filled: 0 };
+            let mut walk =
+                Walk { simd, shared, position, filled: 0, lookups: shared.control.lookups() };
             let nodes = walk.subtree(&mut cuts, depth);
             walk.report_filled(1);
             nodes
@@ -57,6 +58,7 @@ struct Walk<'t, S: Simd> {
     position: Position,
     /// Places filled in the table that it has not yet heard of.
     filled: usize,
+    lookups: Lookups<'t>,
 }
 
 impl<S: Simd> Walk<'_, S> {
@@ -113,7 +115,7 @@ impl<S: Simd> Walk<'_, S> {
         let mut child = Cuts::blank(self.simd);
         let mut nodes: u128 = 0;
         for &(mv, place) in &children {
-            let below = match table.get(place) {
+            let below = match self.lookups.note(table.get(place)) {
                 Some(known) => known,
                 None => {
                     child.set_after(cuts, &self.position, mv);

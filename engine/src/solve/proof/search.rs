@@ -7,7 +7,7 @@ use super::order::{MOST_SUCCESS, Order, Successes};
 use super::routes::Routes;
 use super::table::{Key, Known, Table};
 use super::{Inquiry, MAX_PROOF_PLIES, Reply};
-use crate::Control;
+use crate::control::{Control, Lookups};
 use crate::grid::{Slots, code, move_of};
 
 /// Past every limit.
@@ -33,6 +33,7 @@ pub(super) struct Search<'a> {
     budget: u64,
     next_look: u64,
     new_entries: usize,
+    lookups: Lookups<'a>,
 }
 
 /// Whether a move that leads to a win in `found` plies settles whether there is one within `limit`.
@@ -68,6 +69,7 @@ impl<'a> Search<'a> {
             budget,
             next_look: budget.min(NODES_BETWEEN_LOOKS),
             new_entries: 0,
+            lookups: control.lookups(),
         }
     }
 
@@ -183,7 +185,7 @@ impl<'a> Search<'a> {
         }
 
         // 2. What is known.
-        let entry = self.table.get(key);
+        let entry = self.lookups.note(self.table.get(key));
         let known = entry.unwrap_or(Known::NOTHING);
         if known.within <= limit {
             return Ok(known.within);

@@ -1,0 +1,149 @@
+//! Rates, and their history. They are kept only in memory, and decide nothing.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::{Active, JobId, Scheduler};
+
+const SAMPLE_EVERY: Duration = Duration::from_secs(1);
+/// A rate looks back over so many changes. The time between them does not matter, so slow units have one too.
+const CHANGES: usize = 30;
+/// When the history has this many points, each two become one.
+const MOST_POINTS: usize = 240;
+
+/// How fast a number rises.
+#[derive(Default)]
+pub(super) struct Rate(VecDeque<(Duration, f64)>);
+
+impl Rate {
+    pub(super) fn note(&mut self, now: Duration, value: f64) {
+        self.0.retain(|&(_, earlier)| earlier <= value);
+        if self.0.back().is_none_or(|&(_, last)| last < value) {
+            self.0.push_back((now, value));
+            self.0.drain(..self.0.len().saturating_sub(CHANGES));
+        }
+    }
+
+    /// It is 0 once the number has stood still for far longer than it used to.
+    pub(super) fn per_second(&self, now: Duration) -> f64 {
+        let Some((first, last)) = self.0.front().zip(self.0.back()).filter(|_| self.0.len() > 1)
+        else {
+            return 0.0;
+        };
+        let gap = (last.0 - first.0) / (self.0.len() - 1) as u32;
+        match now.saturating_sub(last.0) {
+            still if still > 5 * gap.max(SAMPLE_EVERY) => 0.0,
+            still => {
+                (last.1 - first.1) / (last.0 + still.saturating_sub(gap) - first.0).as_secs_f64()
+            }
+        }
+    }
+}
+
+/// How one job is getting on.
+#[derive(Default)]
+pub(super) struct Pulse {
+    pub(super) share: Rate,
+    pub(super) units: Rate,
+    pub(super) nodes: Rate,
+    /// When it last had an answer, or a long unit last got further.
+    pub(super) last_advance: Duration,
+}
+
+/// The farm's throughput, up to a time.
+#[derive(Clone, Copy, serde::Serialize)]
+pub(crate) struct Point {
+    time_ms: u64,
+    answers_per_second: f64,
+    nodes_per_second: f64,
+    threads: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Monitor {
+    pub(super) answers: u64,
+    pub(super) history: Vec<Point>,
+    last_sample: Duration,
+    /// The time of the last point, and the answers by then.
+    last_point: (Duration, u64),
+    halvings: u32,
+}
+
+impl Scheduler {
+    pub(super) fn note_advance(&mut self, job: JobId) {
+        if let Some(active) = self.active.get_mut(&job) {
+            active.pulse.last_advance = self.clock.now;
+        }
+    }
+
+    pub(super) fn sample(&mut self) {
+        let (now, monitor) = (self.clock.now, &mut self.monitor);
+        if now < monitor.last_sample + SAMPLE_EVERY {
+            return;
+        }
+        monitor.last_sample = now;
+        for session in self.roster.sessions.values_mut() {
+            session.rate.note(now, session.answers as f64);
+        }
+        for id in self.active.keys().copied().collect::<Vec<_>>() {
+            let Some((job, active)) = self.job(id).ok().zip(self.active.get_mut(&id)) else {
+                continue;
+            };
+            let (pulse, tally) = (&mut active.pulse, job.tally.clone().unwrap_or_default());
+            if active.run.is_some() {
+                pulse.share.note(now, job.share_done().map_or(0.0, ratio));
+                pulse.units.note(now, tally.units_done as f64);
+                pulse.nodes.note(now, tally.nodes.parse().unwrap_or(0.0));
+            }
+        }
+        self.add_point();
+    }
+
+    fn add_point(&mut self) {
+        let (now, Monitor { answers, history, last_point, halvings, .. }) =
+            (self.clock.now, &mut self.monitor);
+        if now < last_point.0 + SAMPLE_EVERY * (1 << *halvings) {
+            return;
+        }
+        let nodes_per_second = |active: &Active| active.pulse.nodes.per_second(now);
+        history.push(Point {
+            time_ms: self.clock.wall_ms,
+            answers_per_second: (*answers - last_point.1) as f64
+                / (now - last_point.0).as_secs_f64(),
+            nodes_per_second: self.active.values().map(nodes_per_second).fold(0.0, |a, b| a + b),
+            threads: self.roster.threads() as f64,
+        });
+        *last_point = (now, *answers);
+        if history.len() == MOST_POINTS {
+            let mean = |&[a, b]: &[Point; 2]| Point {
+                time_ms: b.time_ms,
+                answers_per_second: a.answers_per_second.midpoint(b.answers_per_second),
+                nodes_per_second: a.nodes_per_second.midpoint(b.nodes_per_second),
+                threads: a.threads.midpoint(b.threads),
+            };
+            (*history, *halvings) =
+                (history.as_chunks().0.iter().map(mean).collect(), *halvings + 1);
+        }
+    }
+}
+
+pub(super) fn ratio((part, whole): (u64, u64)) -> f64 {
+    (part as f64 / whole.max(1) as f64).min(1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rate_holds_between_slow_steps_and_ends_with_them() {
+        let (mut rate, at) = (Rate::default(), Duration::from_secs);
+        (0..=600).for_each(|second| rate.note(at(second), (second / 100 * 50) as f64));
+        assert_eq!(
+            [600, 700, 1000, 1200].map(|it| rate.per_second(at(it))),
+            [0.5, 0.5, 1.0 / 3.0, 0.0]
+        );
+        rate.note(at(1300), -1.0);
+        assert_eq!(rate.per_second(at(1300)), 0.0);
+    }
+}

@@ -1,0 +1,216 @@
+//! What the dashboard and the metrics show. docs/monitoring.md describes each field.
+
+use std::collections::BTreeSet;
+
+use qfarm_proto::pb::{Job, JobState, Question};
+use serde::Serialize;
+
+use super::monitor::{Point, ratio};
+use super::roster::Session;
+use super::{JobId, Scheduler, SessionId};
+use crate::error::Error;
+
+const LATEST_JOBS: usize = 50;
+const MOST_WORKERS: usize = 1000;
+/// A larger split takes too long to add up for each look.
+const LARGEST_DIVIDED: usize = 64 << 20;
+
+#[derive(Serialize)]
+pub(crate) struct Overview {
+    build: &'static str,
+    time_ms: u64,
+    jobs: Vec<JobView>,
+    workers: Vec<WorkerView>,
+    workers_connected: usize,
+    threads: usize,
+    history: Vec<Point>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct JobView {
+    pub(crate) id: JobId,
+    pub(crate) kind: &'static str,
+    question: String,
+    state: String,
+    activity: String,
+    priority: String,
+    pub(crate) progress: Option<f64>,
+    checked: f64,
+    nodes: String,
+    pub(crate) nodes_per_second: f64,
+    units_per_second: f64,
+    seconds_left: Option<f64>,
+    pub(crate) stalled_seconds: f64,
+    result: Option<String>,
+    /// Its dispute, its failure, and each mismatch.
+    troubles: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct JobPage {
+    #[serde(flatten)]
+    view: JobView,
+    board: Option<String>,
+    fen: Option<String>,
+    job: Job,
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct WorkerView {
+    name: String,
+    state: &'static str,
+    /// Why it is idle or barred.
+    reason: String,
+    is_lagging: bool,
+    threads: usize,
+    leases: usize,
+    answers: u64,
+    answers_per_second: f64,
+    silent_seconds: Option<f64>,
+    confirmed: u64,
+    quarantines: u32,
+}
+
+/// The state of a farm, for the gauges.
+pub(crate) struct Census {
+    pub(crate) running: Vec<JobView>,
+    pub(crate) paused: usize,
+    /// Queued, leased and done.
+    pub(crate) units: [u64; 3],
+    /// The state of each worker.
+    pub(crate) workers: Vec<&'static str>,
+    pub(crate) threads: usize,
+}
+
+impl Scheduler {
+    /// With the jobs that are in memory, and the latest of the others.
+    pub(crate) fn overview(&self) -> Overview {
+        let latest = (1..self.store.next_job_id()).rev().take(LATEST_JOBS);
+        let ids: BTreeSet<JobId> = latest.chain(self.active.keys().copied()).collect();
+        let jobs = ids.into_iter().rev().flat_map(|id| self.job(id)).map(|job| self.view_of(&job));
+
+        let mut sessions: Vec<_> =
+            self.roster.sessions.iter().filter(|it| !it.1.is_referee()).collect();
+        let workers_connected = sessions.len();
+        sessions.sort_by_key(|(_, it)| (!it.barred, !it.lagging, &it.name));
+        let is_absent = |name: &&str| sessions.iter().all(|(_, session)| session.name != *name);
+        let absent = self.standings.names().filter(|name| self.standings.is_barred(name));
+        let absent = absent.filter(is_absent).map(|name| self.standing_of(name));
+        let connected = sessions.iter().map(|&(&id, session)| self.worker_view(id, session));
+        Overview {
+            build: qfarm_proto::BUILD,
+            time_ms: self.clock.wall_ms,
+            jobs: jobs.collect(),
+            workers: connected.chain(absent).take(MOST_WORKERS).collect(),
+            workers_connected,
+            threads: self.roster.threads(),
+            history: self.monitor.history.clone(),
+        }
+    }
+
+    pub(crate) fn job_page(&self, id: JobId) -> Result<JobPage, Error> {
+        let mut job = self.job(id)?;
+        let run = self.run(id).filter(|run| run.plan.bytes() <= LARGEST_DIVIDED);
+        if let Some((run, tally)) = run.zip(job.tally.as_mut()) {
+            tally.lines = run.line_tallies();
+        }
+        let position = job.question.as_ref().and_then(Question::position);
+        let (board, fen) = position.map(|it| (it.board().to_string(), it.fen())).unzip();
+        Ok(JobPage { view: self.view_of(&job), board, fen, job })
+    }
+
+    pub(crate) fn census(&self) -> Census {
+        let jobs = self.active.keys().flat_map(|&id| self.job(id));
+        let (running, paused): (Vec<Job>, _) =
+            jobs.partition(|job| job.state() == JobState::Running);
+        let runs = || self.active.iter().filter_map(|(&id, it)| Some((id, it.run.as_ref()?)));
+        let [open, done] = runs().fold([0, 0], |[open, done], (_, run)| {
+            [open + u64::from(run.plan.unit_count() - run.absorbed), done + u64::from(run.absorbed)]
+        });
+        let leased = runs().flat_map(|(id, _)| self.leases.of_job(id)).map(|(unit, _)| unit);
+        let leased = leased.collect::<BTreeSet<_>>().len() as u64;
+        let sessions = self.roster.sessions.iter().filter(|(_, session)| !session.is_referee());
+        Census {
+            running: running.iter().map(|job| self.view_of(job)).collect(),
+            paused: paused.len(),
+            units: [open.saturating_sub(leased), leased, done],
+            workers: sessions.map(|(&id, session)| self.state_of(id, session)).collect(),
+            threads: self.roster.threads(),
+        }
+    }
+
+    fn view_of(&self, job: &Job) -> JobView {
+        let (now, question) = (self.clock.now, job.question.as_ref());
+        let active = self.active.get(&job.id).filter(|_| job.state() == JobState::Running);
+        let [share, units, nodes] = active.map_or([0.0; 3], |active| {
+            [&active.pulse.share, &active.pulse.units, &active.pulse.nodes]
+                .map(|it| it.per_second(now))
+        });
+        let progress = if job.outcome.is_some() { Some(1.0) } else { job.share_done().map(ratio) };
+        let mismatches = job.mismatches.iter().map(|it| {
+            let (majority, difference) = (it.majority.join(" and "), it.difference.clone());
+            format!(
+                "{} was outvoted by {majority} on {}",
+                it.outvoted,
+                difference.unwrap_or_default()
+            )
+        });
+        let troubles = (job.dispute.iter().map(|difference| format!("disputed on {difference}")))
+            .chain(job.failure.iter().map(|failure| format!("failed: {}", failure.reason)))
+            .chain(mismatches);
+        JobView {
+            id: job.id,
+            kind: question.map_or("unknown", Question::kind_name),
+            question: question.map(Question::to_string).unwrap_or_default(),
+            state: job.state().to_string(),
+            activity: job.activity().to_string(),
+            priority: job.priority().to_string(),
+            progress,
+            checked: ratio(job.share_checked()),
+            nodes: job.tally.as_ref().map_or("0".into(), |tally| tally.nodes.clone()),
+            nodes_per_second: nodes,
+            units_per_second: units,
+            seconds_left: progress
+                .filter(|&done| share > 0.0 && done < 1.0)
+                .map(|done| (1.0 - done) / share),
+            stalled_seconds: active.map_or(0.0, |it| (now - it.pulse.last_advance).as_secs_f64()),
+            result: job.outcome.as_ref().or(job.so_far.as_ref()).map(ToString::to_string),
+            troubles: troubles.collect(),
+        }
+    }
+
+    fn standing_of(&self, name: &str) -> WorkerView {
+        let standing = self.standings.get(name).cloned().unwrap_or_default();
+        WorkerView {
+            name: name.to_owned(),
+            state: if standing.quarantined { "quarantined" } else { "blocked" },
+            reason: if standing.quarantined { standing.reason } else { String::new() },
+            confirmed: standing.confirmed,
+            quarantines: standing.quarantines,
+            ..WorkerView::default()
+        }
+    }
+
+    fn worker_view(&self, id: SessionId, session: &Session) -> WorkerView {
+        WorkerView {
+            state: self.state_of(id, session),
+            reason: self.why_idle(id, session),
+            is_lagging: session.lagging,
+            threads: session.threads,
+            leases: self.leases.holding(id).units.len(),
+            answers: session.answers,
+            answers_per_second: session.rate.per_second(self.clock.now),
+            silent_seconds: Some((self.clock.now - session.last_heard).as_secs_f64()),
+            ..self.standing_of(&session.name)
+        }
+    }
+
+    fn state_of(&self, id: SessionId, session: &Session) -> &'static str {
+        match self.leases.holding(id).units.len() {
+            _ if session.barred => self.standing_of(&session.name).state,
+            _ if session.leaving => "leaving",
+            0 => "idle",
+            _ => "working",
+        }
+    }
+}
