@@ -34,7 +34,7 @@ export function board(size, fen, lines) {
     parts.push(...(cells.match(/../g) ?? []).map((cell) => wall(cell + letter, "wall")));
   }
   const players = ["one", "two"];
-  parts.push(...pawns.split(" ").map((cell, at) => token(centre(cell), 3.3, players[at], `${at + 1}`)));
+  parts.push(...pawns.split(" ").map((cell, at) => token(centre(cell), 3.4, players[at], `P${at + 1}`)));
 
   const marks = [];
   for (const [rank, line] of [...lines.entries()].reverse()) {

@@ -2,10 +2,10 @@
 
 import { html, quiet, svg } from "./dom.js";
 
-/** The least of 1, 2 and 5 times a power of ten that is not below `value`. @param {number} value */
+/** A round number, with a round half, that is not below `value`. @param {number} value */
 function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(value));
-  return ([1, 2, 5].find((step) => step * power >= value) ?? 10) * power;
+  return ([1, 2, 3, 4, 6, 8].find((step) => step * power >= value) ?? 10) * power;
 }
 
 /**

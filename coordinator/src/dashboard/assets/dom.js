@@ -30,8 +30,8 @@ export function card(title, ...children) {
   return html("section", { class: "card" }, html("h2", {}, title), ...children);
 }
 
-/** @param {string} text */
-export function quiet(text) {
+/** @param {...Leaf} text */
+export function quiet(...text) {
   return html("p", { class: "quiet" }, text);
 }
 

@@ -16,6 +16,7 @@ export function count(digits) {
 
 /** Rounded down, so that 100% means all. @param {number} share */
 export function percent(share) {
+  if (share > 0 && share < 0.001) return "<0.1%";
   return `${Math.floor(share * 1000 + 1e-9) / 10}%`;
 }
 

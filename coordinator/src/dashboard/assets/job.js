@@ -158,7 +158,7 @@ export function jobPage(page) {
   const { tally, long_units } = page.job;
   /** @type {[string, string | false | null][]} */
   const facts = [
-    ["Result", result(page)],
+    [page.state === "done" ? "Result" : "So far", result(page)],
     ["Rate", rate(page)],
     ["Time left", page.seconds_left !== null && duration(page.seconds_left)],
     ["Nodes", page.kind !== "perft" && Number(page.nodes) > 0 && magnitude(Number(page.nodes))],
@@ -187,12 +187,12 @@ export function jobPage(page) {
       html("p", {}, html("a", { href: "#/" }, "All jobs"), ` / job ${page.id} `, stateBadge(page)),
       html("h1", {}, page.question),
       progress(page),
-      long_units.map(longUnit),
     ),
     figures(facts.filter(([, value]) => value)),
     page.troubles.length > 0 &&
       card("Disputes and failures", html("ul", { class: "troubles" }, page.troubles.map((it) => html("li", {}, it)))),
     findings(page),
-    Boolean(tally?.contributions.length) && card("Whose units it rests on", workers),
+    long_units.length > 0 && card("Long units", long_units.map(longUnit)),
+    Boolean(tally?.contributions.length) && card("Units by worker", workers),
   ];
 }

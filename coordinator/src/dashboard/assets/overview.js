@@ -17,7 +17,8 @@ export function stateBadge({ state, activity }) {
 
 /** @param {JobView} job */
 export function rate(job) {
-  if (job.nodes_per_second > 0) return `${magnitude(job.nodes_per_second)} nodes/s`;
+  // A frontier's nodes are only those of its proofs.
+  if (job.nodes_per_second > 0 && job.kind !== "frontier") return `${magnitude(job.nodes_per_second)} nodes/s`;
   return job.units_per_second > 0 ? `${magnitude(job.units_per_second)} units/s` : "";
 }
 
@@ -35,7 +36,7 @@ export function result({ kind, result }) {
 
 /** @param {JobView[]} jobs */
 function jobTable(jobs) {
-  if (jobs.length === 0) return quiet("No job yet. Ask for one with qfarm perft 10 --coordinator URL.");
+  if (jobs.length === 0) return quiet("None yet. Try ", html("code", {}, "qfarm perft 10 --coordinator URL"));
   const ordered = [...jobs].sort((a, b) => Number(b.state === "running") - Number(a.state === "running"));
   return table(
     ["Job", "State", "Progress", "Rate#", "Left#", "Checked#", "Result#"],
@@ -55,13 +56,13 @@ function jobTable(jobs) {
 
 /** @param {Overview} farm */
 function workerTable({ workers, workers_connected }) {
-  if (workers.length === 0) return quiet("None is connected. Start one with qfarm worker --coordinator URL.");
+  if (workers.length === 0) return quiet("None yet. Try ", html("code", {}, "qfarm worker --coordinator URL"));
   const pace = (/** @type {WorkerView} */ it) => it.answers_per_second / it.threads;
   const paces = workers.map(pace).filter((it) => it > 0).sort((a, b) => a - b);
   const isSlow = (/** @type {WorkerView} */ it) =>
     it.state === "working" && pace(it) > 0 && pace(it) < SLOW * paces[paces.length >> 1];
   const rows = table(
-    ["Worker", "State", "Threads#", "Answers/s#", "Answers#", "Heard#", "Standing", "Note"],
+    ["Worker", "State", "Threads#", "Answers/s#", "Answers#", "Heard#", "Standing", "Why it has no work"],
     workers.map((worker) => [
       { "data-worker": "" },
       html("span", { class: "name" }, worker.name),
