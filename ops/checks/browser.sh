@@ -26,7 +26,7 @@ page_has() { [[ $(evaluate "$1") == true ]]; }
 has_answers() { "$QFARM" jobs show 1 --json | holds '.tally.units_done >= 20'; }
 
 check() {
-  local worker first hostile='<script>alert(1)</script>' image='<img src=x onerror=alert(2)>'
+  local worker first hostile='<script>alert(1)</script>' image='<img/src=""/onerror=alert(2)>'
   local job="document.querySelector('[data-job=\"1\"]')"
   local progress="$job.querySelector('progress').value"
   local names="[...document.querySelectorAll('[data-worker] .name')].map(name => name.textContent)"
@@ -56,9 +56,9 @@ check() {
   expect "the page was never reloaded" true "$(evaluate window.firstLoad)"
 
   visit 'http://127.0.0.1:7411/#/jobs/1'
-  await "the job's page has the total, and its worker as text" page_has \
+  await "the job's page has the total, the divide, and its worker as text" page_has \
     "document.body.innerText.replace(/[,\\s]/g, '').includes('${PERFT[6]}')
-      && document.body.innerText.includes('$hostile') && !document.querySelector('[data-job]')"
+      && document.body.innerText.includes('$hostile') && document.body.innerText.includes('h8v')"
   expect "no name became an element" 0 "$(evaluate "[...document.querySelectorAll('script, img')]
     .filter(element => element.outerHTML.includes('alert(')).length")"
   expect "the console has no errors" "" "$(http --json '{"type": "browser"}' "$browser/se/log" | jq -r '.value[].message')"

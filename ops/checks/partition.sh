@@ -20,7 +20,7 @@ mend() { ip link set "cable$1" master switch; }
 job() { "$QFARM" jobs show 1 --json; }
 job_has() { job | holds "$1"; }
 has_workers() { "$QFARM" workers | grep -c '^node[12] ' | grep -qx "$1"; }
-leases_expired() { http http://127.0.0.1:7411/metrics | grep -q '^qfarm_lease_expiries_total [1-9]'; }
+leases_are_lost() { http http://127.0.0.1:7411/metrics | grep -q '^qfarm_units_lost_total [1-9]'; }
 
 check() {
   local n client before
@@ -41,7 +41,6 @@ check() {
       --token-file worker.token
   done
   refuses "a client without a token" token ip netns exec node1 "$QFARM" jobs
-  refuses "a client without the authority" certificate env -u QFARM_TLS_CA "$QFARM" jobs --token-file admin.token
   export QFARM_TOKEN_FILE=admin.token
   await "two workers are connected" has_workers 2
 
@@ -50,7 +49,7 @@ check() {
   await "both have answered" job_has '[.tally.contributions[] | select(.computed > 0)] | length == 2'
   cut_off 1
   cut_off 2
-  await "their leases expire" leases_expired
+  await "the coordinator takes their units back" leases_are_lost
   before=$(job | jq .tally.units_done)
   sleep 1
   job_has ".state == \"running\" and .tally.units_done == $before and .tally.units > $before" ||

@@ -59,11 +59,15 @@ save() { "$qfarm" store export "$shared/export.jsonl" --store "$store"; }
 finish() {
   local status=$?
   trap '' TERM USR1
-  jobs -p | xargs --no-run-if-empty kill 2>/dev/null || true
+  kill ${client:+"$client"} ${coordinator:+"$coordinator"} 2>/dev/null || true
   wait ${coordinator:+"$coordinator"} || true
   save || save || { say "the export failed, so the store stays in $host:$store"; exit 3; }
   rm -rf "$private"
-  if [[ ${requeue-} ]]; then scontrol requeue "$SLURM_JOB_ID"; fi
+  if [[ ${requeue-} ]]; then
+    scontrol requeue "$SLURM_JOB_ID"
+  elif scancel --quiet --signal TERM "$SLURM_JOB_ID"; then
+    sleep 1 # That signals only the workers, which leave at once.
+  fi
   exit "$status"
 }
 trap finish EXIT
