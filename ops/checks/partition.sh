@@ -20,7 +20,7 @@ mend() { ip link set "cable$1" master switch; }
 job() { "$QFARM" jobs show 1 --json; }
 job_has() { job | holds "$1"; }
 has_workers() { "$QFARM" workers | grep -c '^node[12] ' | grep -qx "$1"; }
-leases_are_lost() { http http://127.0.0.1:7411/metrics | grep -q '^qfarm_units_lost_total [1-9]'; }
+leases_are_lost() { http http://127.0.0.1:7411/metrics | grep '^qfarm_units_lost_total [1-9]'; }
 
 check() {
   local n client before

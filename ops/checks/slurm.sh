@@ -4,13 +4,12 @@
 prepare() { unpack_debian slurm slurmctld slurmd slurm-client munge; }
 
 node_is_idle() { [[ $(sinfo --noheader --format %t) == idle ]]; }
-state_is() { scontrol show job 1 | grep -q "JobState=$1"; }
+state_is() { scontrol show job 1 | grep "JobState=$1"; }
 are_frozen() { (($(grep -ls '^State:.T' /proc/[0-9]*/status | wc -l) >= 2)); }
 saved() { jq 'select(.answers) | .answers.votes[0].time_ms' qfarm-1/export.jsonl | sort; }
 
-has_passed() {
-  "$QFARM" jobs show 1 --json --coordinator https://node1:20002 --tls-ca qfarm-1/tls.pem \
-    --token-file local/qfarm.*/admin.token | holds ".tally.units_done > $1"
+has_new_answers() {
+  http --oauth2-bearer "$(<qfarm-1/view.token)" http://node1:20003/metrics | grep '^qfarm_answers_total.* [0-9][0-9]'
 }
 
 start_slurm() {
@@ -56,12 +55,13 @@ CONF
 # interrupt HOW COMMAND...: once the job has new answers, the command must send it back to the queue
 # with those answers exported, and with no store left to start from.
 interrupt() {
-  await "the job makes progress" has_passed "$(wc -l <kept)"
+  await "the job makes progress" has_new_answers
   # Frozen workers cannot finish the job before Slurm acts. It thaws them when it stops them.
   scancel --signal STOP 1
   await "the workers are frozen" are_frozen >/dev/null
   "${@:2}" &>interrupt.log
   await "$1 sends it back to the queue" state_is PENDING
+  [[ -s qfarm-1/export.jsonl ]] || fail "$1 left no export"
   holds 'select(.job) | .job.state != "done"' <qfarm-1/export.jsonl || fail "$1 came after the job's end"
   saved >now
   (($(wc -l <now) > $(wc -l <kept))) || fail "$1 lost the new answers"

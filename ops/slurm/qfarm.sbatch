@@ -65,8 +65,8 @@ finish() {
   rm -rf "$private"
   if [[ ${requeue-} ]]; then
     scontrol requeue "$SLURM_JOB_ID"
-  elif scancel --quiet --signal TERM "$SLURM_JOB_ID"; then
-    sleep 1 # That signals only the workers, which leave at once.
+  elif timeout 2 scancel --quiet --signal TERM "$SLURM_JOB_ID"; then
+    sleep 1 # The workers leave at once. The timeout is for a job that Slurm is stopping, when scancel would block.
   fi
   exit "$status"
 }
