@@ -195,7 +195,8 @@ fn main() {
     let mut game = Game { pawns: [(4, 0), (4, 8)], hands: [10, 10], turn: 0, walls: [0, 0] };
     for word in line {
         let mv = game.moves("none").into_iter().find(|&mv| name(mv, bug) == *word);
-        game = game.after(mv.expect("a legal move"));
+        let Some(mv) = mv else { std::process::exit(1) };
+        game = game.after(mv);
     }
     let (mut total, mut table) = (u64::from(bug == "total"), HashMap::new());
     for mv in game.moves(bug) {

@@ -29,7 +29,9 @@ fn a_record_goes_through_every_notation_and_back() {
             assert_eq!(back.succeeded(), "e2 e8 e3v d6h\nd1 a8h\n");
         }
     }
-    sandbox.run("show glendenning").refused(2, "legal as glendenning: pass --notation glendenning");
+    sandbox.run("show ishtar").refused(2, "pass --notation ishtar");
+    fs::write(sandbox.path("flipped"), "e8 e2 e6v").unwrap();
+    sandbox.run("show flipped").refused(2, "legal as glendenning: pass --notation glendenning");
     let review = sandbox.json("review qtp --notation qtp --depth 2");
     assert_eq!(review["games"][0]["moves"][2]["move"], "E7 vertical");
 }
