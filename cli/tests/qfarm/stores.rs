@@ -90,13 +90,16 @@ fn the_store_and_the_export_of_format_3() {
     for store in ["--store opened", "--store imported"] {
         assert_eq!(sandbox.json(&format!("store import old.jsonl {store}"))["added"], 0);
         let audit = sandbox.json(&format!("store check {store}"));
-        assert_eq!((&audit["jobs_replayed"], &audit["problem_count"]), (&4.into(), &0.into()));
+        assert_eq!((&audit["jobs_replayed"], &audit["problem_count"]), (&6.into(), &0.into()));
         let result = |job: u32| sandbox.json(&format!("jobs wait {job} {store}"));
         assert_eq!(
             (&result(1)["winner"], &result(1)["verified"]),
             (&"Draw".into(), &"audit".into())
         );
         assert_eq!(result(3)["solved"], 4);
+        assert_eq!(result(5)["counts"][1], "16677");
+        let divide = sandbox.json(&format!("jobs show 6 {store}"));
+        assert_eq!(divide["tally"]["lines"][0]["checked_by_same"], 1_000_000);
         assert_eq!(result(4)["lines"][0]["proven"], "win");
         // Without its job, a question is answered from its units.
         sandbox.run(&format!("jobs remove 2 {store}")).succeeded();
