@@ -50,7 +50,9 @@ export function board(size, fen, lines) {
         parts.unshift(svg("path", { class: kind, d: `M${places[mover]}L${x},${y}` }));
         places[mover] = [x, y];
       }
-      marks.push(token([x, y], 2.1, kind, ply === 0 ? "ABC"[rank] : `${ply + 1}`));
+      // A line's letter goes on top of any later ply on its cell.
+      if (ply === 0) marks.push(token([x, y], 2.1, kind, "ABC"[rank]));
+      else marks.unshift(token([x, y], 2.1, kind, `${ply + 1}`));
     }
   }
   const isGround = (/** @type {Element} */ part) => Number(part.classList.contains("cell"));
