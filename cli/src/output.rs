@@ -42,6 +42,8 @@ pub(crate) struct LogOptions {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum LogFormat {
+    // A variable that is set and empty is as good as none.
+    #[value(alias = "")]
     Text,
     Json,
 }

@@ -27,7 +27,13 @@ impl Job {
     pub fn share_done(&self) -> Option<(u64, u64)> {
         let tally = self.tally.as_ref();
         let (units, steps) = tally.map_or(((0, 0), (0, 0)), |tally| {
-            ((tally.units_done, tally.units), (tally.steps_done, tally.steps))
+            // The other method's units come after the job's own.
+            let check = tally.cross_check.unwrap_or_default();
+            let units = (
+                tally.units_done.saturating_add(check.units_done),
+                tally.units.saturating_add(check.units),
+            );
+            (units, (tally.steps_done, tally.steps))
         });
         let of_time = |time_ms: u64| (time_ms > 0).then_some((self.spent_ms, time_ms));
         match self.question.as_ref()?.kind.as_ref()? {

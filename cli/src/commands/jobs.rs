@@ -45,6 +45,9 @@ enum Command {
         /// How moves are written
         #[arg(long, value_name = "NAME", default_value = "modern", value_parser = notation())]
         notation: Notation,
+        /// Serve a dashboard and /metrics here while a local job runs
+        #[arg(long, value_name = "ADDR", value_parser = crate::listen::address)]
+        http: Option<std::net::SocketAddr>,
         #[command(flatten)]
         resources: Resources,
     },
@@ -97,7 +100,8 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         let (id, action, priority) = match command {
             Command::List => return list(farm, json).await,
             Command::Show { job } => return show(&get(farm, job).await?, json),
-            Command::Wait { job, notation, .. } => {
+            Command::Wait { job, notation, http, .. } => {
+                http.map_or(Ok(()), |address| farm.show(arguments.farm.dashboard(address)?))?;
                 let job = get(farm, job).await?;
                 return report(&follow(farm, job, notation).await?, json);
             }

@@ -61,7 +61,8 @@ impl FarmOptions {
             ));
         }
         let file = self.credentials.token_file.as_deref();
-        Dashboard::open(address, token(file, &[VIEW_TOKEN, TOKEN])?.into_iter().collect(), "local")
+        let tokens = [token(file, &[TOKEN])?, token(None, &[VIEW_TOKEN])?];
+        Dashboard::open(address, tokens.into_iter().flatten().collect(), "local")
     }
 
     pub(crate) fn check_detach(&self, detach: bool) -> Result<()> {

@@ -52,7 +52,8 @@ impl Call {
         let mut streams = [Vec::new(), Vec::new()];
         let trouble = self.converse(&mut streams).await?;
         let [out, err] = streams.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        let [mut divide, other] = [&out, &err].map(|text| Divide::read(text));
+        let [mut divide, other] =
+            [&out, &err].map(|text| Divide::read(if trouble.is_none() { text } else { "" }));
         if divide.lines.is_empty() {
             (divide.lines, divide.total) = (other.lines, divide.total.or(other.total));
         }

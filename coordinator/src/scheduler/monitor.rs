@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use qfarm_proto::pb::Activity;
+
 use super::{Active, JobId, Scheduler};
 
 const SAMPLE_EVERY: Duration = Duration::from_secs(1);
@@ -21,6 +23,13 @@ impl Rate {
         if self.0.back().is_none_or(|&(_, last)| last < value) {
             self.0.push_back((now, value));
             self.0.drain(..self.0.len().saturating_sub(CHANGES));
+        }
+    }
+
+    /// Forgets the past if the number is still `value`, so that a wait is no part of the next rate.
+    fn rest(&mut self, value: f64) {
+        if self.0.back().is_some_and(|&(_, last)| last == value) {
+            self.0.clear();
         }
     }
 
@@ -82,7 +91,10 @@ impl Scheduler {
             return;
         }
         monitor.last_sample = now;
-        for session in self.roster.sessions.values_mut() {
+        for (&id, session) in &mut self.roster.sessions {
+            if self.leases.holding(id).units.is_empty() {
+                session.rate.rest(session.answers as f64);
+            }
             session.rate.note(now, session.answers as f64);
         }
         for id in self.active.keys().copied().collect::<Vec<_>>() {
@@ -90,9 +102,15 @@ impl Scheduler {
                 continue;
             };
             let (pulse, tally) = (&mut active.pulse, job.tally.clone().unwrap_or_default());
+            if job.activity() != Activity::Computing {
+                *pulse = Pulse { last_advance: pulse.last_advance, ..Pulse::default() };
+            }
             if active.run.is_some() {
                 pulse.share.note(now, job.share_done().map_or(0.0, ratio));
-                pulse.units.note(now, tally.units_done as f64);
+                pulse.units.note(
+                    now,
+                    (tally.units_done + tally.cross_check.unwrap_or_default().units_done) as f64,
+                );
                 pulse.nodes.note(now, tally.nodes.parse().unwrap_or(0.0));
             }
         }

@@ -101,8 +101,12 @@ impl Run {
     pub(super) fn line_tallies(&self) -> Vec<LineTally> {
         let (all, done) =
             (self.plan.spread(&|_| true), self.plan.spread(&|it| self.settled[it as usize]));
-        let [by_another, by_same, replayed] = [Check::ByAnother, Check::BySame, Check::Replayed]
-            .map(|check| self.plan.spread(&|index| self.checks[index as usize] == check));
+        let spread = |check| match self.checks.contains(&check) {
+            true => self.plan.spread(&|index| self.checks[index as usize] == check),
+            false => all.iter().map(|&(mv, _)| (mv, 0)).collect(),
+        };
+        let [by_another, by_same, replayed] =
+            [Check::ByAnother, Check::BySame, Check::Replayed].map(spread);
         let line = |(at, (mv, nodes)): (usize, (Move, u128))| {
             // Rounded down, so that only the whole is a million. A winning move has no work under it.
             let share = |part: &[(Move, u128)]| match (part[at].1, all[at].1) {

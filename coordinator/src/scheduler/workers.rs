@@ -84,7 +84,8 @@ impl Scheduler {
 
     pub(super) fn why_idle(&self, id: SessionId, session: &Session) -> String {
         let standing = self.standings.get(&session.name);
-        let name = shlex::try_quote(&session.name).unwrap_or_default();
+        let guard = if session.name.starts_with('-') { "-- " } else { "" };
+        let name = format!("{guard}{}", shlex::try_quote(&session.name).unwrap_or_default());
         let mut running = self.active.values().filter(|it| it.record.state() == JobState::Running);
         if let Some(Standing { reason, .. }) = standing.filter(|standing| standing.quarantined) {
             format!("quarantined: {reason}; `qfarm workers unblock {name}` lifts that")

@@ -49,11 +49,13 @@ function divide({ job, state }, tally) {
   const lines = tally.lines.length
     ? tally.lines.map((line) => ({ ...line, checks: describeChecks(line, MILLION) }))
     : (job.outcome?.perft?.lines ?? []).map((line) => ({ ...line, done: MILLION, checks: forAll }));
-  const verdict = check?.agreed && quiet(`The total is the same by ${other}.`);
+  const verdict = check?.agreed
+    ? quiet(`The total is the same by ${other}.`)
+    : check && quiet(`Counted again by ${other}: ${count(check.units_done)} of ${count(check.units)} units.`);
   if (lines.length === 0) {
-    const why = state === "done" || state === "running"
+    const why = state === "done" || job.question.perft?.total_only
       ? "This count has no lines to show. Ask with qfarm divide for the count under each move."
-      : "The lines show while the job runs, and when it is done.";
+      : "The lines show when it is done.";
     return card("Divide", quiet(why), verdict);
   }
   const byOther = check?.agreed && check.has_lines ? [other] : [];

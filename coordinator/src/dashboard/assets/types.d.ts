@@ -56,7 +56,7 @@ interface Tally extends Checks {
   units: number;
   units_done: number;
   contributions: { worker: string; computed: number; checked: number }[];
-  cross_check: { method: string; agreed: boolean; has_lines: boolean } | null;
+  cross_check: { method: string; agreed: boolean; has_lines: boolean; units: number; units_done: number } | null;
   lines: (Checks & { move: string; nodes: string; done: number })[];
   depths: Line[];
 }
@@ -84,7 +84,7 @@ interface JobPage extends JobView {
   board: string | null;
   fen: string | null;
   job: {
-    question: { perft?: { method: string }; frontier?: { walls: number[] } };
+    question: { perft?: { method: string; total_only: boolean }; frontier?: { walls: number[] } };
     tally: Tally | null;
     outcome: Outcome | null;
     so_far: Outcome | null;

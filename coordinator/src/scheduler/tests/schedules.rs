@@ -122,11 +122,20 @@ fn verify_until_independent(world: &mut World, id: u64) -> qfarm_proto::pb::Job 
 }
 
 #[test]
-fn every_schedule_ends_in_the_exact_totals() {
+fn every_even_schedule_ends_in_the_exact_totals() {
+    run_half(0);
+}
+
+#[test]
+fn every_odd_schedule_ends_in_the_exact_totals() {
+    run_half(1);
+}
+
+fn run_half(parity: u64) {
     let range = std::env::var("QFARM_SCHEDULES").unwrap_or("0..1000".into());
     let (from, to) = range.split_once("..").unwrap();
     let mut seen = Seen::default();
-    for seed in from.parse::<u64>().unwrap()..to.parse().unwrap() {
+    for seed in (from.parse::<u64>().unwrap()..to.parse().unwrap()).filter(|it| it % 2 == parity) {
         let run = std::panic::AssertUnwindSafe(|| run_schedule(seed, &mut seen));
         assert!(std::panic::catch_unwind(run).is_ok(), "the schedule of seed {seed} failed");
     }
