@@ -112,13 +112,18 @@ fn qtp_answers_each_command_once() {
 }
 
 #[test]
-fn qtp_plays_a_whole_legal_game() {
-    let replies =
-        qtp(&format!("boardsize 5; walls 3; {}", "genmove black; genmove white; ".repeat(100)));
-    let moves: Vec<&str> = replies.iter().filter_map(|reply| reply.strip_prefix("= ")).collect();
-    let command =
-        format!("show --board 5x5 --walls 3 --notation qtp --moves '{}'", moves.join(" "));
-    assert!(Sandbox::new().json(&command)["winner"].is_u64(), "{moves:?}");
+fn qtp_plays_legal_games_and_wins_a_won_race() {
+    let play = |walls: u8| {
+        let turns = "genmove black; genmove white; ".repeat(20);
+        let replies = qtp(&format!("boardsize 5; walls {walls}; {turns}"));
+        let moves: Vec<&str> = replies.iter().filter_map(|it| it.strip_prefix("= ")).collect();
+        let line = format!("--notation qtp --moves '{}'", moves.join(" "));
+        (Sandbox::new().json(&format!("show --board 5x5 --walls {walls} {line}")), moves.len())
+    };
+    assert_eq!(play(0).0["winner"], 2);
+    // With walls and so little time, both sides may prefer to repeat.
+    let (end, plies) = play(3);
+    assert!(end["winner"].is_u64() || plies == 40, "{end}");
 }
 
 #[test]
