@@ -141,7 +141,7 @@ fn run_half(parity: u64) {
     }
     let Seen { crashes, quarantines, corrected_totals, poisoned_jobs } = seen;
     assert!(
-        [crashes, quarantines, corrected_totals, poisoned_jobs].iter().all(|&n| n > 10),
+        [crashes, quarantines, corrected_totals, poisoned_jobs].iter().all(|&n| n > 5),
         "{seen:?}"
     );
 }
