@@ -9,7 +9,24 @@ use prost::Message;
 const SUMS: [&str; 6] = ["Unit", "Answer", "Question", "Outcome", "Difference", "Entry"];
 /// Every field of these must be present, so that one lost from an export is never guessed. A field
 /// that is added later belongs in [`ADDED`], or older exports would not open.
-const RECORDS: [&str; 46] = [
+const RECORDS: [&str; 63] = [
+    "Network",
+    "Contestant",
+    "MatchQuestion",
+    "SequentialTest",
+    "MatchOutcome",
+    "Effort",
+    "Forfeit",
+    "GameUnit",
+    "PlayedGame",
+    "SelfPlayQuestion",
+    "SelfPlayOutcome",
+    "SelfPlayUnit",
+    "ScoredGames",
+    "ScoredGame",
+    "TreeUnit",
+    "Ballots",
+    "Ballot",
     "LineTally",
     "SuiteQuestion",
     "SuiteOutcome",
@@ -58,7 +75,11 @@ const RECORDS: [&str; 46] = [
     "ImportReply",
 ];
 /// Fields that an earlier format lacks.
-const ADDED: [&str; 13] = [
+const ADDED: [&str; 17] = [
+    "AnalyzeQuestion.mcts",
+    "AnalyzeQuestion.seed",
+    "AnalyzeQuestion.second_opinion",
+    "AnalyzeOutcome.second_opinion",
     "Tally.lines",
     "Tally.depths",
     "CrossCheck.has_lines",
@@ -74,7 +95,10 @@ const ADDED: [&str; 13] = [
     "Tally.cross_check",
 ];
 /// Fields whose JSON form is given by a module of `json.rs`.
-const FIELDS: [(&str, &str); 16] = [
+const FIELDS: [(&str, &str); 19] = [
+    ("Network.file", "base64"),
+    ("Forfeit.end", "game_end"),
+    ("PlayedGame.end", "game_end"),
     ("SolveQuestion.method", "method"),
     ("Solution.method", "method"),
     ("Solution.winner", "winner"),

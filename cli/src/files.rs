@@ -43,13 +43,23 @@ pub(crate) fn check_writable(path: &Path) -> Result<()> {
     draft.map_err(|why| Error::Usage(format!("cannot write {}: {why}", path.display())))
 }
 
-pub(crate) fn write(path: &Path, text: &str) -> Result<()> {
+/// Refuses an output that is one of the command's inputs.
+pub(crate) fn check_spared(output: &Path, option: &str, input: &Path) -> Result<()> {
+    if output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|it| it == output)) {
+        return Err(Error::Usage(format!(
+            "{option} names the file of games, which it would overwrite"
+        )));
+    }
+    Ok(())
+}
+
+pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let replace = || {
         let mut draft = draft_of(path)?;
-        draft.write_all(text.as_bytes())?;
+        draft.write_all(contents.as_ref())?;
         draft.persist(path).map(drop).map_err(|failure| failure.error)
     };
-    let written = if is_device(path) { std::fs::write(path, text) } else { replace() };
+    let written = if is_device(path) { std::fs::write(path, &contents) } else { replace() };
     written.map_err(|why| Error::Failed(format!("cannot write {}: {why}", path.display())))
 }
 

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use qfarm_proto::pb::{
-    Action, Activity, ControlRequest, GetRequest, Job, JobState, Question, SubmitRequest, Tally,
+    Action, Activity, Answer, ControlRequest, GetRequest, Job, JobState, ListGamesRequest,
+    Question, SubmitRequest, Tally,
 };
 use qfarm_proto::{mebibytes_up, printable};
 
@@ -25,6 +26,8 @@ pub(crate) struct Finished {
     pub(crate) time: Duration,
     /// For the moves of its result.
     pub(crate) notation: Notation,
+    /// The answers of a match or of self-play, if they were asked for.
+    pub(crate) games: Option<Vec<Answer>>,
 }
 
 /// Waits for `job` to end. Any end but an outcome is an error.
@@ -41,11 +44,13 @@ pub(crate) async fn follow(farm: &mut Farm, mut job: Job, notation: Notation) ->
             farm.lend_workers(job.activity() == Activity::WaitingForWorkers);
         }
         check_memory(&job, farm.own_memory())?;
+        check_host(&job, farm)?;
         let seen = Finished {
             job: job.clone(),
             units_reused: reused.unwrap_or(0),
             time: Duration::ZERO,
             notation,
+            games: None,
         };
         farm.seen = Some((seen, started));
         job = refresh(farm, &job).await?;
@@ -68,7 +73,33 @@ pub(crate) async fn follow(farm: &mut Farm, mut job: Job, notation: Notation) ->
         note!("worker {worker} was outvoted and is quarantined; its answers were computed again");
     }
     check_end(&job)?;
-    Ok(Finished { job, units_reused: reused.unwrap_or(0), time: started.elapsed(), notation })
+    Ok(Finished {
+        job,
+        units_reused: reused.unwrap_or(0),
+        time: started.elapsed(),
+        notation,
+        games: None,
+    })
+}
+
+pub(crate) async fn list_games(farm: &mut Farm, id: u64) -> Result<Vec<Answer>> {
+    let mut answers = Vec::new();
+    loop {
+        let request = ListGamesRequest { id, skip: answers.len() as u32 };
+        let page = farm.call(async |to| to.jobs().list_games(request).await).await?.answers;
+        if page.is_empty() {
+            return Ok(answers);
+        }
+        answers.extend(page);
+    }
+}
+
+/// What a job whose games `store prune --finished` has dropped says.
+pub(crate) fn games_are_gone(job: &Job) -> Error {
+    Error::Failed(format!(
+        "the games of job {0} are no longer in the store: `qfarm jobs remove {0}` lets them be played again",
+        job.id
+    ))
 }
 
 async fn refresh(farm: &mut Farm, job: &Job) -> Result<Job> {
@@ -84,7 +115,13 @@ async fn refresh(farm: &mut Farm, job: &Job) -> Result<Job> {
         Ok(_) | Err(Error::Usage(_)) if farm.links() != links => {
             let (question, priority) = (job.question.clone(), Some(job.priority));
             let memory = farm.own_memory().unwrap_or(0);
-            let request = SubmitRequest { question, verify: job.verify, priority, memory };
+            let request = SubmitRequest {
+                question,
+                verify: job.verify,
+                priority,
+                memory,
+                networks: Vec::new(),
+            };
             farm.call(async |to| to.jobs().submit(request.clone()).await).await
         }
         Ok(_) | Err(Error::Usage(_)) => Err(Error::Failed(format!("job {id} has been removed"))),
@@ -101,6 +138,18 @@ fn check_memory(job: &Job, own_memory: Option<u64>) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+fn check_host(job: &Job, farm: &Farm) -> Result<()> {
+    let needs_host = job.question.as_ref().and_then(Question::as_match).and_then(|it| it.host());
+    if needs_host.is_some() && farm.host.is_none() && job.activity() == Activity::WaitingForWorkers
+    {
+        return Err(Error::Usage(format!(
+            "job {} has an outside engine, which runs only where its command is typed: repeat its `qfarm match`",
+            job.id
+        )));
+    }
+    Ok(())
 }
 
 fn check_end(job: &Job) -> Result<()> {

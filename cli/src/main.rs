@@ -6,17 +6,21 @@ mod counter;
 mod diagram;
 mod diff;
 mod error;
+mod evaluation;
 mod farm;
 mod files;
 mod follow;
 mod lines;
 mod listen;
+mod matches;
 mod options;
 mod output;
 mod outside;
 mod progress;
 mod qtp;
 mod resources;
+mod scored_games;
+mod second_opinion;
 mod security;
 mod signals;
 mod solutions;
@@ -30,8 +34,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    analyze, convert, coordinator, engine, frontier, jobs, perft, review, show, solve, store,
-    token, worker, workers,
+    analyze, convert, coordinator, engine, frontier, jobs, perft, review, self_play, show, solve,
+    store, token, train, worker, workers,
 };
 use crate::error::Result;
 use crate::output::note;
@@ -50,6 +54,7 @@ Examples:
   qfarm divide 3 e2 e8 d4h            the count under each move, after three moves
   qfarm analyze e2 e8 --time 90s      the best moves
   qfarm solve 5 5 5                   who wins on 5x5 with 5 walls each
+  qfarm match qfarm 'uci ./engine'    how strong your engine is
   qfarm show --board 5x5 --walls 3    the board and its legal moves
 
 Exit status: 0 done, 1 a check found a difference, 2 bad input, 3 other failure, 130 interrupted.";
@@ -76,6 +81,12 @@ enum Command {
     Suite(suite::Arguments),
     /// Play through QTP, or a protocol in the style of UCI
     Engine(engine::Arguments),
+    /// Play two engines against each other, and measure the difference
+    Match(matches::Arguments),
+    /// Play games of the search against itself, to train a network on
+    Selfplay(self_play::Arguments),
+    /// Train a network on the games of selfplay
+    Train(train::Arguments),
     /// Draw a position or a game's end, with its FEN and its legal moves
     Show(show::Arguments),
     /// Write a record in another notation
@@ -112,6 +123,9 @@ async fn run(command: Command) -> Result<()> {
         Command::Diff(arguments) => commands::diff::run(arguments).await,
         Command::Suite(arguments) => suite::run(arguments).await,
         Command::Engine(arguments) => engine::run(&arguments),
+        Command::Match(arguments) => matches::run(arguments).await,
+        Command::Selfplay(arguments) => self_play::run(arguments).await,
+        Command::Train(arguments) => train::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Coordinator(arguments) => coordinator::run(arguments).await,

@@ -116,13 +116,19 @@ impl Progress {
                 format!("paused; `qfarm jobs resume {}`", job.id)
             }
             Activity::Computing if tally.steps > 0 => {
-                format!("{}/{} moves", tally.steps_done, tally.steps)
+                let is_review = job.question.as_ref().is_some_and(|it| it.kind_name() == "review");
+                let what = if is_review { "moves" } else { "games" };
+                format!("{}/{} {what}", tally.steps_done, tally.steps)
             }
             Activity::Computing => format!("searching depth {}", self.depth + 1),
             _ => describe_state(job),
         };
         let done = share.map(|(done, all)| format!("{}, ", percent(done, all))).unwrap_or_default();
-        self.display(job.id, format!("{done}{doing}, {nodes} nodes"), share.unwrap_or_default());
+        let work = match job.question.as_ref().and_then(Question::as_match) {
+            Some(_) => job.so_far.as_ref().map(|score| format!(", {score}")).unwrap_or_default(),
+            None => format!(", {nodes} nodes"),
+        };
+        self.display(job.id, format!("{done}{doing}{work}"), share.unwrap_or_default());
     }
 
     /// How far a frontier is, and what its retrograde solves or a lone proof are doing.

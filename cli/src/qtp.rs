@@ -4,12 +4,13 @@ use std::io::BufRead;
 use std::time::{Duration, Instant};
 
 use qfarm_engine::Control;
-use qfarm_engine::search::{Analysis, History, Options, Search};
+use qfarm_engine::play::{Limits, Thinker};
+use qfarm_engine::search::{GameOver, History};
 use qfarm_proto::printable;
 use qfarm_rules::{Board, ByPlayer, MAX_WALLS, Move, MoveName, Notation, Player, Position};
 use qfarm_text::Spelling;
 
-use crate::commands::engine::{Settings, think};
+use crate::commands::engine::Settings;
 use crate::diagram;
 use crate::error::{Error, Result};
 use crate::output::print;
@@ -38,16 +39,16 @@ const MOVES_TO_GO: u32 = 30;
 struct Engine {
     settings: Settings,
     game_time: Option<Duration>,
-    search: Search,
+    thinker: Thinker,
     /// At the start, and after each move.
     game: Vec<History>,
     spent: ByPlayer<Duration>,
 }
 
 pub(crate) fn run(settings: Settings, game_time: Option<Duration>) -> Result<()> {
-    let search = Search::new(settings.memory, settings.instructions).map_err(Error::failed)?;
+    let thinker = Thinker::new(settings.style());
     let mut engine =
-        Engine { settings, game_time, search, game: Vec::new(), spent: ByPlayer::default() };
+        Engine { settings, game_time, thinker, game: Vec::new(), spent: ByPlayer::default() };
     engine.clear().map_err(Error::Usage)?;
     for line in std::io::stdin().lock().split(b'\n').map_while(std::io::Result::ok) {
         let line = String::from_utf8_lossy(&line).replace('\u{feff}', "").to_lowercase();
@@ -176,13 +177,13 @@ impl Engine {
         let all = self.game_time.unwrap_or(TIME_PER_FILE * board.width().into());
         let share = all.saturating_sub(self.spent[mover]) / MOVES_TO_GO;
         let longest = if self.game_time.is_some() { Duration::MAX } else { LONGEST_MOVE };
-        let mut options = Options::default();
-        options.splits = self.settings.threads > 1;
-        let analysis = Analysis::new(history.clone(), options).map_err(|over| over.to_string())?;
-        let time = (share / 3 * 2, (share * 2).min(longest));
-        let best =
-            think(analysis, &self.search, self.settings.threads, time, &Control::new(), |_| {});
-        let mv = best.ok_or("there is no move")?;
+        if let Some(winner) = history.position().winner() {
+            return Err(GameOver(winner).to_string());
+        }
+        let mut limits = Limits::default();
+        (limits.soft_time, limits.time) = (share / 3 * 2, (share * 2).min(longest));
+        let best = self.thinker.think(&history, (limits, 1), &Control::new(), |_| {});
+        let mv = best.map_err(|why| why.to_string())?.ok_or("there is no move")?;
         self.spent[mover] += started.elapsed();
         self.push(history, mv)?;
         // A reply has the letter of a wall, and not its word.

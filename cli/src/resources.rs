@@ -1,6 +1,7 @@
 //! What this machine has, and how much of it a command may use.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 use qfarm_engine::InstructionSet;
@@ -36,6 +37,13 @@ impl Resources {
         let mut settings = qfarm_worker::Settings::new(name, threads, memory_budget(self.memory));
         settings.instructions = self.simd.unwrap_or(settings.instructions);
         (settings.scratch, settings.is_measured) = (self.scratch.clone(), true);
+        settings
+    }
+
+    /// The worker that plays the games of outside engines.
+    pub(crate) fn host(&self, host: Arc<dyn qfarm_worker::Host>) -> qfarm_worker::Settings {
+        let mut settings = self.worker(host_name());
+        (settings.host, settings.ends_when_barred) = (Some(host), true);
         settings
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use qfarm_proto::UnitKey;
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Job, JobState, Question, StoreAudit, UnitRecord};
+use qfarm_proto::pb::{Job, JobState, Network, Question, StoreAudit, UnitRecord};
 use qfarm_store::{Reader, Records, StoreError};
 
 use crate::error::Error;
@@ -103,6 +103,11 @@ impl Records for Lookups<'_> {
     fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError> {
         self.keys.lock().unwrap_or_else(PoisonError::into_inner).insert(key.as_ref().to_vec());
         self.reader.answers(key)
+    }
+
+    fn network(&self, name: &str) -> Result<Option<Network>, StoreError> {
+        self.keys.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into());
+        self.reader.network(name)
     }
 }
 

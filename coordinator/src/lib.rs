@@ -15,6 +15,7 @@ mod actor;
 mod audit;
 mod dashboard;
 mod error;
+mod evaluations;
 mod kinds;
 mod scheduler;
 mod self_test;

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use qfarm_engine::search::{Aim, Batch, History, Probe, Score, Search};
+use qfarm_engine::network::Network;
+use qfarm_engine::search::{Aim, Batch, Evaluation, History, Probe, Score, Search};
 use qfarm_engine::solve::{Inquiry, Prover, Retrograde, Value};
-use qfarm_engine::{Control, InstructionSet};
+use qfarm_engine::{Control, InstructionSet, mcts};
 use qfarm_proto::pb::{
-    Answer, Bounds, Counts, Ending, JoinRequest, Method, Task, Unit, Values, Way, answer,
+    Answer, Bounds, Counts, Ending, JoinRequest, Method, Task, TreeUnit, Unit, Values, Way, answer,
+    unit,
 };
 use qfarm_proto::{Invalid, Part, words};
 use qfarm_rules::{Board, Move, Player, Position, RULES_VERSION, WallSet};
@@ -24,6 +26,10 @@ const CASES: [(&str, &str, u32); 3] = [
 ];
 
 const PROOF_PLIES: u32 = 9;
+const PLAYOUTS: u32 = 32;
+/// Games are made of these methods, and have no test of their own.
+const SEARCHES: [Method; 3] = [Method::Alphabeta, Method::Network, Method::Mcts];
+const GAMES: [Method; 3] = [Method::SelfPlay, Method::Match, Method::Outside];
 
 /// Each case with its count, by a plain recursion that shares only the rules with any method.
 static EXPECTED: LazyLock<Vec<(Position, u32, u128)>> = LazyLock::new(|| {
@@ -34,21 +40,39 @@ static EXPECTED: LazyLock<Vec<(Position, u32, u128)>> = LazyLock::new(|| {
     CASES.into_iter().filter_map(case).collect()
 });
 
+fn cold(unit: Unit) -> Task {
+    Task { unit: Some(unit), cold: true, ..Task::default() }
+}
+
 /// A search has no plain answer, so a worker's must be the coordinator's, node for node.
-static SEARCH: LazyLock<Option<(Task, Answer)>> = LazyLock::new(|| {
-    let position = EXPECTED.get(1)?.0;
+fn search(position: Position, evaluation: Evaluation) -> Option<(Task, Answer)> {
     let aim = Aim::Score { depth: 4, alpha: Score::MIN, beta: Score::MAX };
     let probes = position.legal_moves().into_iter().last().map(|mv| Probe { mv, aim });
     let batch = Batch { history: History::new(position), probes: probes.into_iter().collect() };
-    let findings = Search::repeatable(InstructionSet::best()).ok()?.answer(&batch, &Control::new());
-    let task = Task { unit: Some(analysis::unit_of(&batch, true)), cold: true, ..Task::default() };
-    Some((task, analysis::answer_of(findings.ok()?)))
+    let task = cold(analysis::unit_of(&batch, true, &evaluation));
+    let search = Search::repeatable(InstructionSet::best()).ok()?.with(evaluation);
+    Some((task, analysis::answer_of(search.answer(&batch, &Control::new()).ok()?)))
+}
+
+static SEARCH: LazyLock<Option<(Task, Answer)>> =
+    LazyLock::new(|| search(EXPECTED.get(1)?.0, Evaluation::Routes));
+static NETWORK: LazyLock<Option<(Task, Answer)>> =
+    LazyLock::new(|| search(EXPECTED.first()?.0, Evaluation::Network(Network::built_in())));
+
+/// Likewise a tree, playout for playout.
+static TREE: LazyLock<Option<(Task, Answer)>> = LazyLock::new(|| {
+    let (position, seed, version) = (EXPECTED.get(1)?.0, 0, mcts::VERSION.into());
+    let mut tree = mcts::Tree::new(position, seed);
+    tree.grow(PLAYOUTS, &Control::new());
+    let (board, fen) = (position.board().to_string(), position.fen());
+    let unit = unit::Kind::Tree(TreeUnit { board, fen, seed, playouts: PLAYOUTS, version });
+    let ballots = tree.ballots().into_iter().map(|it| (it.variation, it.visits, it.wins));
+    Some((cold(Unit { kind: Some(unit) }), Answer::ballots(ballots)))
 });
 
 /// Each method of solving must give the coordinator's answer too, on the smallest case.
 static SOLVES: LazyLock<Option<[(Task, Answer); 2]>> = LazyLock::new(|| {
     let (position, instructions) = (EXPECTED.last()?.0, InstructionSet::best());
-    let task = |unit| Task { unit: Some(unit), cold: true, ..Task::default() };
     let solution = Retrograde::new(instructions).solve(&position, &Control::new(), |_| {}).ok()?;
     let valued = |wanted| words(solution.moves.iter().filter(|it| it.1 == wanted).map(|it| it.0));
     let [wins, draws, losses] = [Value::Win, Value::Draw, Value::Loss].map(valued);
@@ -66,8 +90,8 @@ static SOLVES: LazyLock<Option<[(Task, Answer); 2]>> = LazyLock::new(|| {
     let reply = Prover::new(1 << 20, instructions).ok()?.answer(&inquiry, &Control::new()).ok()?;
     let bounds = Bounds { plies: reply.plies, ..Bounds::default() };
     Some([
-        (task(solving::retrograde_unit(&position, false)), values.into()),
-        (task(solving::proof_unit(&inquiry)), bounds.into()),
+        (cold(solving::retrograde_unit(&position, false)), values.into()),
+        (cold(solving::proof_unit(&inquiry)), bounds.into()),
     ])
 });
 
@@ -100,6 +124,9 @@ pub(crate) fn tasks(methods: impl Iterator<Item = Method>) -> Vec<(Task, Answer)
     for method in methods.filter(|&method| method != Method::Auto).take(16) {
         let only = match method {
             Method::Alphabeta => Some(SEARCH.clone()),
+            Method::Network => Some(NETWORK.clone()),
+            Method::Mcts => Some(TREE.clone()),
+            _ if GAMES.contains(&method) => Some(None),
             Method::Retrograde => Some(SOLVES.clone().map(|[task, _]| task)),
             Method::Proof => Some(SOLVES.clone().map(|[_, task]| task)),
             _ => None,
@@ -128,7 +155,7 @@ pub(crate) fn tasks(methods: impl Iterator<Item = Method>) -> Vec<(Task, Answer)
     tasks
 }
 
-/// A worker that has another version of the search keeps its other methods.
+/// A worker that has another version of a search keeps its other methods.
 pub(crate) fn check(request: &mut JoinRequest) -> Result<(), Error> {
     if request.rules_version != RULES_VERSION {
         return Err(Error::NotNow(format!(
@@ -138,21 +165,29 @@ pub(crate) fn check(request: &mut JoinRequest) -> Result<(), Error> {
         )));
     }
     let tasks = tasks(request.methods());
-    if tasks.is_empty() {
+    if tasks.is_empty() && request.hosts == 0 {
         return Err(
             Invalid::because("the worker offers no method that the coordinator knows").into()
         );
     }
     for (index, (task, expected)) in tasks.into_iter().enumerate() {
         let given = request.self_test.get(index);
-        if matches!(expected.kind, Some(answer::Kind::Findings(_)))
-            && given == Some(&Answer::default())
+        let is_search =
+            matches!(expected.kind, Some(answer::Kind::Findings(_) | answer::Kind::Ballots(_)));
+        if let Some(unit) =
+            task.unit.as_ref().filter(|_| is_search && given == Some(&Answer::default()))
         {
-            request.methods.retain(|&method| method != i32::from(Method::Alphabeta));
+            let lacking = if unit.networks().is_empty() { unit.method() } else { Method::Network };
+            request.methods.retain(|&method| method != i32::from(lacking));
         } else if given.map(essence) != Some(essence(&expected)) {
             let unit = task.unit.unwrap_or_default();
             return Err(Error::NotNow(format!("the worker failed its self-test, at {unit}")));
         }
+    }
+    if !SEARCHES.iter().all(|&search| request.methods.contains(&search.into())) {
+        request
+            .methods
+            .retain(|&method| !GAMES.map(i32::from).contains(&method) || request.hosts != 0);
     }
     Ok(())
 }

@@ -84,7 +84,7 @@ impl Control {
 
     /// Called at each step of a computation, which must stop if this is false.
     #[inline(always)]
-    pub(crate) fn proceed(&self) -> bool {
+    pub fn proceed(&self) -> bool {
         // Writing only when needed keeps the cache line shared between threads.
         if !self.0.advanced.load(Relaxed) {
             self.0.advanced.store(true, Relaxed);

@@ -38,6 +38,11 @@ impl Slots {
     }
 
     #[inline(always)]
+    pub(crate) fn len(self) -> usize {
+        (self.horizontal.count_ones() + self.vertical.count_ones()) as usize
+    }
+
+    #[inline(always)]
     pub(crate) fn contains(self, wall: Wall) -> bool {
         !(self & Slots::of(wall)).is_empty()
     }
@@ -131,6 +136,17 @@ impl Passages {
     pub(crate) fn across(&self, cells: u128) -> Slots {
         let (north, east) = (cells & cells >> 9 & self.north, cells & cells >> 1 & self.east);
         Slots { horizontal: north | north >> 1, vertical: east | east >> 9 } & self.free
+    }
+
+    /// Those of [`across`](Passages::across) that leave no such passage open at either end.
+    #[inline(always)]
+    pub(crate) fn spanning(&self, cells: u128) -> Slots {
+        let (north, east) = (cells & cells >> 9 & self.north, cells & cells >> 1 & self.east);
+        let beyond = Slots {
+            horizontal: north << 1 & !FILE_A | north >> 2 & !(FILE_A << 7),
+            vertical: east << 9 | east >> 18,
+        };
+        self.across(cells) - beyond
     }
 }
 

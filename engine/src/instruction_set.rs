@@ -50,6 +50,14 @@ impl InstructionSet {
     }
 }
 
+impl PartialEq for InstructionSet {
+    fn eq(&self, other: &InstructionSet) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for InstructionSet {}
+
 impl fmt::Display for InstructionSet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name)

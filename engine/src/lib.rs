@@ -16,10 +16,14 @@ mod control;
 mod grid;
 mod growing;
 mod instruction_set;
+pub mod mcts;
+pub mod network;
 mod pages;
 pub mod perft;
+pub mod play;
 pub mod search;
 pub mod solve;
+mod terrain;
 
 pub use control::Control;
 pub use instruction_set::{InstructionSet, UnavailableInstructionSet};

@@ -15,7 +15,7 @@ pub const MAX_REVIEWED_MOVES: usize = 20_000;
 /// No position has more moves.
 pub const MAX_LINES: u32 = qfarm_rules::MoveSet::MAX_LEN as u32;
 
-const WIN: i32 = 30_000;
+pub(crate) const WIN: i32 = 30_000;
 pub(crate) const MOST_NODES: u64 = 1 << 56;
 
 /// A [`pb::Game`] whose moves are legal.
@@ -74,11 +74,11 @@ impl From<&Game> for pb::Game {
     }
 }
 
-fn game_of(game: Option<&pb::Game>) -> Result<Game, Invalid> {
+pub(crate) fn game_of(game: Option<&pb::Game>) -> Result<Game, Invalid> {
     Game::try_from(game.unwrap_or(&pb::Game::default()))
 }
 
-fn check_depth(depth: u32) -> Result<(), Invalid> {
+pub(crate) fn check_depth(depth: u32) -> Result<(), Invalid> {
     match depth {
         0..=MAX_DEPTH => Ok(()),
         _ => Err(Invalid(format!("the depth must be at most {MAX_DEPTH}, not {depth}"))),
@@ -214,7 +214,8 @@ fn describe_limits(depth: u32, nodes: u64, time_ms: u64, until_stable: bool) -> 
 impl fmt::Display for pb::AnalyzeQuestion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let limits = describe_limits(self.depth, self.nodes, self.time_ms, self.until_stable);
-        write!(f, "analysis of {}{limits}", describe_end(self.game.as_ref()))
+        let method = if self.mcts { ", by MCTS" } else { "" };
+        write!(f, "analysis of {}{limits}{method}", describe_end(self.game.as_ref()))
     }
 }
 

@@ -24,7 +24,21 @@ macro_rules! by_name {
 }
 
 by_name!(method Method, ending Ending, way Way, state JobState, activity Activity, priority Priority);
-by_name!(winner Winner, confirmation Confirmation);
+by_name!(winner Winner, confirmation Confirmation, game_end GameEnd);
+
+pub(crate) mod base64 {
+    use ::base64::prelude::{BASE64_STANDARD, Engine};
+
+    use super::*;
+
+    pub(crate) fn serialize<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+        BASE64_STANDARD.decode(String::deserialize(from)?).map_err(Error::custom)
+    }
+}
 
 /// Each position as its board, a colon, and its FEN.
 pub(crate) mod positions {

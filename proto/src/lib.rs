@@ -7,19 +7,26 @@ mod analysis;
 mod backoff;
 mod connection;
 mod json;
+mod matches;
+mod mcts;
 mod names;
+mod network;
 mod parts;
 mod progress;
 mod question;
+mod self_play;
 mod solving;
 mod unit;
 
 pub use analysis::{Game, MAX_LINES, MAX_REVIEWED_MOVES, words};
 pub use backoff::Backoff;
 pub use connection::{Connection, explain, is_transient};
+pub use matches::{MAX_OPENINGS, MAX_THINKING_THREADS};
 pub use names::{BUILD, check_worker_name, mebibytes_up, printable};
+pub use network::network_named_by;
 pub use parts::{MAX_PARTS, Part};
 pub use question::Perft;
+pub use self_play::{MAX_SELF_PLAY_GAMES, MAX_SELF_PLAY_NODES};
 pub use unit::{MAX_UNIT_SIZE, UnitKey};
 
 /// The messages and services of the `.proto` files, which document them.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Invalid;
-use crate::pb::{Activity, Confirmation, Ending, JobState, Method, Priority, Way, Winner};
+use crate::pb::{Activity, Confirmation, Ending, GameEnd, JobState, Method, Priority, Way, Winner};
 
 /// The version and platform of this program, which is stored with each answer.
 pub const BUILD: &str = cfg_select! {
@@ -56,4 +56,4 @@ macro_rules! short_names {
 
 short_names!(Method "METHOD_", Ending "ENDING_", Way "WAY_");
 short_names!(JobState "JOB_STATE_", Activity "ACTIVITY_", Priority "PRIORITY_");
-short_names!(Winner "WINNER_", Confirmation "CONFIRMATION_");
+short_names!(Winner "WINNER_", Confirmation "CONFIRMATION_", GameEnd "GAME_END_");

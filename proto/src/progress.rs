@@ -12,6 +12,8 @@ impl Question {
             Some(question::Kind::Solve(_)) => "solve",
             Some(question::Kind::Frontier(_)) => "frontier",
             Some(question::Kind::Suite(_)) => "suite",
+            Some(question::Kind::Match(_)) => "match",
+            Some(question::Kind::SelfPlay(_)) => "selfplay",
             None => "unknown",
         }
     }
@@ -38,7 +40,9 @@ impl Job {
         let of_time = |time_ms: u64| (time_ms > 0).then_some((self.spent_ms, time_ms));
         match self.question.as_ref()?.kind.as_ref()? {
             question::Kind::Perft(_) | question::Kind::Suite(_) => Some(units),
-            question::Kind::Review(_) => Some(steps),
+            question::Kind::Review(_) | question::Kind::Match(_) | question::Kind::SelfPlay(_) => {
+                Some(steps)
+            }
             question::Kind::Frontier(asked) => of_time(asked.time_ms).or(Some(steps)),
             question::Kind::Solve(asked) => {
                 let long_unit = self.long_units.first();

@@ -135,6 +135,36 @@ impl pb::Question {
         }
     }
 
+    /// The question, if it is a match.
+    pub fn as_match(&self) -> Option<&pb::MatchQuestion> {
+        match &self.kind {
+            Some(question::Kind::Match(asked)) => Some(asked),
+            _ => None,
+        }
+    }
+
+    /// The unit with that number, if it asks for games and has so many.
+    pub fn unit_of_games(&self, index: u32) -> Option<pb::Unit> {
+        match self.kind.as_ref()? {
+            question::Kind::Match(asked) => asked.game(index).map(Into::into),
+            question::Kind::SelfPlay(asked) => asked.unit(index),
+            _ => None,
+        }
+    }
+
+    /// The versions of the searches that it names.
+    pub fn versions(&self) -> Vec<&str> {
+        match &self.kind {
+            Some(question::Kind::Analyze(asked)) => vec![&asked.version, &asked.second_opinion],
+            Some(question::Kind::Review(asked)) => vec![&asked.version],
+            Some(question::Kind::SelfPlay(asked)) => vec![&asked.version],
+            Some(question::Kind::Match(asked)) => {
+                asked.first.iter().chain(&asked.second).map(|it| it.version.as_str()).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether it asks for winners: of one position, or of a frontier.
     pub fn is_solving(&self) -> bool {
         matches!(self.kind, Some(question::Kind::Solve(_) | question::Kind::Frontier(_)))
@@ -145,6 +175,7 @@ impl pb::Question {
         match &self.kind {
             Some(question::Kind::Analyze(analysis)) => analysis.repeatable,
             Some(question::Kind::Review(review)) => review.repeatable,
+            Some(question::Kind::Match(_)) => false,
             _ => true,
         }
     }
@@ -158,6 +189,8 @@ impl pb::Question {
             Some(question::Kind::Review(review)) => return review.key(),
             Some(question::Kind::Solve(solve)) => return solve.key(),
             Some(question::Kind::Frontier(frontier)) => return frontier.key(),
+            Some(question::Kind::Match(asked)) => return asked.key(),
+            Some(question::Kind::SelfPlay(asked)) => return asked.key(),
             Some(question::Kind::Suite(suite)) => {
                 return suite.checked().map(|_| key_of(b'm', None, suite));
             }
@@ -194,6 +227,8 @@ impl fmt::Display for pb::Question {
             (Some(question::Kind::Review(review)), _) => review.fmt(f),
             (Some(question::Kind::Solve(solve)), _) => solve.fmt(f),
             (Some(question::Kind::Frontier(frontier)), _) => frontier.fmt(f),
+            (Some(question::Kind::Match(asked)), _) => asked.fmt(f),
+            (Some(question::Kind::SelfPlay(asked)), _) => asked.fmt(f),
             (Some(question::Kind::Suite(suite)), _) => {
                 write!(f, "suite of {} counts", suite.counts.len())
             }
@@ -228,6 +263,8 @@ impl fmt::Display for pb::Outcome {
             Some(outcome::Kind::Review(_)) => "reviewed".into(),
             Some(outcome::Kind::Solve(solve)) => solve.to_string(),
             Some(outcome::Kind::Suite(_)) => "counted".into(),
+            Some(outcome::Kind::Match(score)) => score.to_string(),
+            Some(outcome::Kind::SelfPlay(played)) => format!("{} games", played.games),
             None => "unknown".into(),
         }))
     }
@@ -261,7 +298,12 @@ impl pb::Job {
         for outcome in outcomes.flat_map(|outcome| &mut outcome.kind) {
             match outcome {
                 outcome::Kind::Perft(perft) => perft.lines.clear(),
-                outcome::Kind::Analyze(analysis) => analysis.lines.truncate(1),
+                outcome::Kind::Analyze(analysis) => {
+                    analysis.lines.truncate(1);
+                    analysis.second_opinion.truncate(1);
+                }
+                outcome::Kind::Match(score) => score.forfeits.clear(),
+                outcome::Kind::SelfPlay(_) => {}
                 outcome::Kind::Review(review) => review.moves.clear(),
                 outcome::Kind::Suite(suite) => suite.nodes.clear(),
                 outcome::Kind::Solve(solve) => solve.solutions.iter_mut().for_each(|it| {
@@ -273,6 +315,7 @@ impl pb::Job {
         match self.question.as_mut().and_then(|it| it.kind.as_mut()) {
             Some(question::Kind::Review(review)) => review.games.fill(pb::Game::default()),
             Some(question::Kind::Suite(suite)) => suite.counts.fill(pb::PerftQuestion::default()),
+            Some(question::Kind::Match(asked)) => asked.openings.fill(String::new()),
             _ => {}
         }
         if let Some(tally) = &mut self.tally {

@@ -39,7 +39,8 @@ impl Unit {
     ///
     /// For parts: `s`, the layout's version 1, the depth, and the hashes of the position and of the
     /// parts. For a search: `n`, 1, and the hashes of the position and of the whole unit. The same
-    /// with `v` for a retrograde solve, and `w` for a proof.
+    /// with `v` for a retrograde solve, `w` for a proof, `t` for a tree of MCTS, `g` for a game and
+    /// `y` for self-play.
     pub fn key(&self) -> UnitKey {
         UnitKey(match &self.kind {
             Some(unit::Kind::Count(count)) => {
@@ -51,11 +52,14 @@ impl Unit {
             Some(unit::Kind::Search(search)) => search.key().into(),
             Some(unit::Kind::Retrograde(retrograde)) => retrograde.key().into(),
             Some(unit::Kind::Proof(proof)) => proof.key().into(),
+            Some(unit::Kind::Tree(tree)) => tree.key().into(),
+            Some(unit::Kind::SelfPlay(games)) => games.key().into(),
+            Some(unit::Kind::Game(game)) => game.key().into(),
             None => Box::default(),
         })
     }
 
-    /// What a worker must know to compute it.
+    /// Its algorithm.
     pub fn method(&self) -> Method {
         match &self.kind {
             Some(unit::Kind::Count(count)) => count.method(),
@@ -63,16 +67,19 @@ impl Unit {
             Some(unit::Kind::Search(_)) => Method::Alphabeta,
             Some(unit::Kind::Retrograde(_)) => Method::Retrograde,
             Some(unit::Kind::Proof(_)) => Method::Proof,
+            Some(unit::Kind::Tree(_)) => Method::Mcts,
+            Some(unit::Kind::SelfPlay(_)) => Method::SelfPlay,
+            Some(unit::Kind::Game(_)) => Method::Match,
             None => Method::Auto,
         }
     }
 
-    /// Whether it has one right answer. A search with a warm table does not, and a solve is checked
-    /// by another method.
+    /// Whether it has one right answer. A search with a warm table and a game do not, and a solve
+    /// is checked by another method.
     pub fn is_repeatable(&self) -> bool {
         match &self.kind {
             Some(unit::Kind::Search(search)) => search.repeatable,
-            Some(unit::Kind::Retrograde(_) | unit::Kind::Proof(_)) => false,
+            Some(unit::Kind::Retrograde(_) | unit::Kind::Proof(_) | unit::Kind::Game(_)) => false,
             _ => true,
         }
     }
@@ -90,6 +97,9 @@ impl Unit {
             Some(unit::Kind::Search(search)) => return search.checked().map(drop),
             Some(unit::Kind::Retrograde(retrograde)) => return retrograde.position().map(drop),
             Some(unit::Kind::Proof(proof)) => return proof.checked().map(drop),
+            Some(unit::Kind::Tree(tree)) => return tree.position().map(drop),
+            Some(unit::Kind::SelfPlay(games)) => return games.check(),
+            Some(unit::Kind::Game(game)) => return game.checked().map(drop),
             None => return Err(Invalid::because("the unit is missing, or of an unknown kind")),
         };
         let size = count.decode_positions()?.len();
@@ -119,6 +129,15 @@ impl Unit {
             }
             Some((unit::Kind::Proof(unit), answer::Kind::Bounds(bounds))) => {
                 return unit.hint(bounds).map(drop);
+            }
+            Some((unit::Kind::Tree(unit), answer::Kind::Ballots(ballots))) => {
+                return unit.variations(ballots).map(drop);
+            }
+            Some((unit::Kind::SelfPlay(unit), answer::Kind::ScoredGames(games))) => {
+                return unit.check_games(games);
+            }
+            Some((unit::Kind::Game(unit), answer::Kind::PlayedGame(game))) => {
+                return unit.result(game).map(drop);
             }
             _ => return Err(Invalid::because("the answer is not of the unit's kind")),
         };
@@ -154,6 +173,9 @@ impl std::fmt::Display for Unit {
             Some(unit::Kind::Search(search)) => return search.fmt(f),
             Some(unit::Kind::Retrograde(retrograde)) => return retrograde.fmt(f),
             Some(unit::Kind::Proof(proof)) => return proof.fmt(f),
+            Some(unit::Kind::Tree(tree)) => return tree.fmt(f),
+            Some(unit::Kind::SelfPlay(games)) => return games.fmt(f),
+            Some(unit::Kind::Game(game)) => return game.fmt(f),
             None => return f.write_str("an unknown unit"),
         };
         let positions = count.decode_positions().unwrap_or_default();

@@ -24,4 +24,4 @@ pub use record::{Damage, check_entry};
 pub use store::Store;
 
 /// The version of the store's layout, and of exports.
-pub const FORMAT: u32 = 3;
+pub const FORMAT: u32 = 4;

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use prost::Message;
 use qfarm_proto::UnitKey;
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Entry, ExportReply, Job, Standing, StoreStats, UnitRecord};
+use qfarm_proto::pb::{Entry, ExportReply, Job, Network, Standing, StoreStats, UnitRecord};
 
 use crate::database::{Database, Pair};
 use crate::record::{self, Damage};
@@ -13,6 +13,9 @@ use crate::{FORMAT, StoreError};
 pub trait Records: Sync {
     /// The record under `key`, unless there is none or it is damaged.
     fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError>;
+
+    /// The network of that name, unless there is none or it is damaged.
+    fn network(&self, name: &str) -> Result<Option<Network>, StoreError>;
 
     /// The [`answers`](Records::answers) for each of `keys`.
     fn answers_to_all(&self, keys: &[&UnitKey]) -> Result<Vec<Option<UnitRecord>>, StoreError> {
@@ -27,6 +30,10 @@ pub struct Reader(pub(crate) Arc<Database>);
 impl Records for Reader {
     fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError> {
         self.get(&record::answers_key(key))
+    }
+
+    fn network(&self, name: &str) -> Result<Option<Network>, StoreError> {
+        self.get(&record::key(record::NETWORK, name))
     }
 }
 
@@ -91,7 +98,7 @@ impl Reader {
                 }
                 Ok(Some(Kind::Job(_))) => stats.jobs += 1,
                 Ok(Some(Kind::Worker(_))) => stats.workers += 1,
-                Ok(None) => {}
+                Ok(None | Some(Kind::Network(_))) => {}
                 Err(_) => stats.damaged += 1,
             }
         }

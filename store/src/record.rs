@@ -9,6 +9,7 @@ use qfarm_proto::{Invalid, UnitKey, check_worker_name};
 pub(crate) const ANSWERS: u8 = b'a';
 pub(crate) const JOB: u8 = b'j';
 pub(crate) const META: u8 = b'm';
+pub(crate) const NETWORK: u8 = b'n';
 /// From a question to its job's id.
 pub(crate) const QUESTION: u8 = b'q';
 pub(crate) const WORKER: u8 = b'w';
@@ -72,6 +73,7 @@ pub(crate) fn decode_entry(key: &[u8], value: &[u8]) -> Result<Option<Entry>, Da
         Some(&ANSWERS) => Kind::Answers(decode(key, value)?),
         Some(&JOB) => Kind::Job(decode(key, value)?),
         Some(&WORKER) => Kind::Worker(decode(key, value)?),
+        Some(&NETWORK) => Kind::Network(decode(key, value)?),
         Some(&META) => return decode::<StoreMeta>(key, value).map(|_| None),
         Some(&QUESTION) => return decode::<u64>(key, value).map(|_| None),
         _ => return Err(Damage::new(key, "it is of no known kind")),
@@ -80,6 +82,7 @@ pub(crate) fn decode_entry(key: &[u8], value: &[u8]) -> Result<Option<Entry>, Da
         Kind::Answers(record) => answers_key(&record.unit.clone().unwrap_or_default().key()),
         Kind::Job(job) => job_key(job.id),
         Kind::Worker(standing) => self::key(WORKER, &standing.name),
+        Kind::Network(network) => self::key(NETWORK, network.name().unwrap_or_default()),
     };
     if own_key != key {
         return Err(Damage::new(key, "it is filed under another record's key"));
@@ -95,6 +98,7 @@ pub fn check_entry(entry: &Entry) -> Result<(), Invalid> {
         Some(Kind::Answers(record)) => check_answers(record),
         Some(Kind::Job(job)) => check_job(job),
         Some(Kind::Worker(standing)) => check_worker(&standing.name, standing.quarantines),
+        Some(Kind::Network(network)) => network.name().map(drop),
         None => Err(Invalid::because("the entry is empty, or of an unknown kind")),
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use prost::Message;
 use qfarm_proto::UnitKey;
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Job, Question, Standing, StoreMeta, UnitRecord};
+use qfarm_proto::pb::{Job, Network, Question, Standing, StoreMeta, UnitRecord};
 
 use crate::database::{Changes, Database};
 use crate::disk::Disk;
@@ -128,6 +128,15 @@ impl Store {
         self.put(record::key(record::WORKER, &standing.name), standing);
     }
 
+    /// Stages a network under its `name`, and says whether it is new.
+    pub fn put_network(&mut self, name: &str, network: &Network) -> Result<bool, StoreError> {
+        let is_new = self.network(name)?.is_none();
+        if is_new {
+            self.put(record::key(record::NETWORK, name), network);
+        }
+        Ok(is_new)
+    }
+
     /// How many records are staged.
     pub fn staged(&self) -> usize {
         self.staged.len()
@@ -144,11 +153,13 @@ impl Store {
     }
 
     /// Rewrites the store without damaged records, and without the units whose
-    /// [key](qfarm_proto::pb::Unit::key) `keep` does not want. Staged changes stay staged, and an
-    /// error leaves the store as it was.
+    /// [key](qfarm_proto::pb::Unit::key) `keep` does not want, and likewise the networks by their
+    /// names. Staged changes stay staged, and an error leaves the store as it was.
     pub fn prune(&mut self, keep: impl Fn(&[u8]) -> bool) -> Result<(), StoreError> {
         self.reader.0.retain(|key, value| {
-            key.strip_prefix(&[record::ANSWERS]).is_none_or(&keep)
+            key.strip_prefix(&[record::ANSWERS])
+                .or(key.strip_prefix(&[record::NETWORK]))
+                .is_none_or(&keep)
                 && record::decode_entry(key, value).is_ok()
         })
     }
@@ -169,6 +180,10 @@ impl Store {
 impl Records for Store {
     fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError> {
         self.get(&record::answers_key(key))
+    }
+
+    fn network(&self, name: &str) -> Result<Option<Network>, StoreError> {
+        self.get(&record::key(record::NETWORK, name))
     }
 }
 

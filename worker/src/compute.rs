@@ -2,19 +2,31 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use qfarm_engine::perft::{CountError, Ending, Part, Sets, Tree};
-use qfarm_engine::search::{self, Aim, Batch, History, Probe, Score, Search};
-use qfarm_engine::{Control, InstructionSet};
+use qfarm_engine::search::{Aim, Batch, History, Probe, Score, Search};
+use qfarm_engine::{Control, InstructionSet, mcts};
 use qfarm_proto::pb::{
-    self, Answer, CountUnit, Counts, Method, PartsUnit, SearchProbe, SearchUnit, Task, Way, unit,
+    self, Answer, CountUnit, Counts, Method, PartsUnit, SearchProbe, SearchUnit, Task, TreeUnit,
+    Way, unit,
 };
 
 use crate::Settings;
+use crate::games::Games;
+use crate::networks::{Networks, lacks};
 use crate::solving::Solver;
 use crate::tables::Tables;
 
 /// What this worker can compute.
-pub(crate) const METHODS: [Method; 5] =
-    [Method::Tree, Method::Sets, Method::Alphabeta, Method::Retrograde, Method::Proof];
+pub(crate) const METHODS: [Method; 9] = [
+    Method::Tree,
+    Method::Sets,
+    Method::Alphabeta,
+    Method::Retrograde,
+    Method::Proof,
+    Method::Network,
+    Method::Mcts,
+    Method::SelfPlay,
+    Method::Match,
+];
 /// The terms of the sets method may take this much beside the tree's table: a share of the worker's
 /// memory, and no less than some bytes.
 const TERMS: (usize, usize) = (5, 48 << 20);
@@ -23,6 +35,8 @@ pub(crate) struct Computer {
     tables: Tables,
     sets: Sets,
     solver: Solver,
+    games: Games,
+    pub(crate) networks: Networks,
     /// The size of the table that a cold task gets for itself.
     cold_memory: usize,
     instructions: InstructionSet,
@@ -34,7 +48,16 @@ impl Computer {
         let sets = Sets::new((memory / TERMS.0).max(TERMS.1) / threads.max(1), instructions);
         let (tables, cold_memory) =
             (Tables::new(memory, instructions), memory / 8 / threads.max(1));
-        Computer { tables, sets, solver: Solver::new(settings), cold_memory, instructions }
+        let (solver, games) = (Solver::new(settings), Games::new(settings));
+        Computer {
+            tables,
+            sets,
+            solver,
+            games,
+            networks: Networks::default(),
+            cold_memory,
+            instructions,
+        }
     }
 
     /// Runs on the current rayon pool. A panic costs the task, and not the worker.
@@ -47,6 +70,9 @@ impl Computer {
                 self.solver.retrograde(unit, task, &self.tables, control)
             }
             Some(unit::Kind::Proof(unit)) => self.solver.proof(unit, task, &self.tables, control),
+            Some(unit::Kind::Tree(unit)) => grow_tree(unit, control),
+            Some(unit::Kind::SelfPlay(unit)) => self.games.self_play(unit, &self.networks, control),
+            Some(unit::Kind::Game(unit)) => self.games.play(unit, &self.networks, control),
             None => Err("this worker does not know that kind of unit".to_owned()),
         };
         catch_unwind(AssertUnwindSafe(compute)).unwrap_or_else(|panic| {
@@ -89,18 +115,16 @@ impl Computer {
     }
 
     fn search(&self, unit: &SearchUnit, control: &Control) -> Result<Answer, String> {
-        if unit.version != search::VERSION {
-            return Err(format!("this worker's search is {:?}", search::VERSION));
-        }
+        let evaluation = self.networks.evaluation(&unit.version)?;
         let (game, moves) = unit.checked().map_err(|error| error.to_string())?;
         let history = History::of_game(game.start, &game.moves).map_err(|why| why.to_string())?;
         let probes =
             moves.into_iter().zip(&unit.probes).map(|(mv, probe)| Probe { mv, aim: aim_of(probe) });
 
         let search = if unit.repeatable {
-            Search::repeatable(self.instructions).map(Arc::new)
+            Search::repeatable(self.instructions).map(|it| Arc::new(it.with(evaluation)))
         } else {
-            self.tables.search()
+            self.tables.search(evaluation)
         };
         let findings = search
             .map_err(|error| error.to_string())?
@@ -110,6 +134,17 @@ impl Computer {
             findings.map(|it| (it.score.value(), it.proven, it.nodes, it.variation)),
         ))
     }
+}
+
+fn grow_tree(unit: &TreeUnit, control: &Control) -> Result<Answer, String> {
+    if unit.version != mcts::VERSION {
+        return Err(lacks(&unit.version));
+    }
+    let mut tree = mcts::Tree::new(unit.position().map_err(|why| why.0)?, unit.seed);
+    if !tree.grow(unit.playouts, control) {
+        return Err("the search was cancelled".into());
+    }
+    Ok(Answer::ballots(tree.ballots().into_iter().map(|it| (it.variation, it.visits, it.wins))))
 }
 
 fn aim_of(&SearchProbe { depth, alpha, beta, claim, budget, .. }: &SearchProbe) -> Aim {

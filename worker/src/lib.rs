@@ -2,13 +2,16 @@
 //! nothing that matters, apart from finished answers until they are acknowledged.
 //!
 //! - `compute`: one task to its answer. `solving`: the same for the methods of solving.
-//! - `tables`: what is kept warm between tasks.
+//! - `games`: the same for matches and self-play.
+//! - `tables`, `networks`: what is kept between tasks.
 //! - `pool`: the threads, and the tasks that the worker holds.
 //! - `session`: the talk with the coordinator.
 //!
 //! This crate is a part of `qfarm`.
 
 mod compute;
+mod games;
+mod networks;
 mod pool;
 mod session;
 mod solving;
@@ -16,9 +19,11 @@ mod tables;
 mod telemetry;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use qfarm_engine::InstructionSet;
 
+pub use games::Host;
 pub use session::run;
 
 /// The target of the log's lines that are worth showing to the user of a command, too.
@@ -42,6 +47,8 @@ pub struct Settings {
     pub is_measured: bool,
     /// Whether to end, rather than wait, when it is blocked or quarantined.
     pub ends_when_barred: bool,
+    /// With one, it plays the games of that match and does nothing else.
+    pub host: Option<Arc<dyn Host>>,
 }
 
 impl Settings {
@@ -56,6 +63,7 @@ impl Settings {
             scratch: None,
             is_measured: false,
             ends_when_barred: false,
+            host: None,
         }
     }
 }

@@ -24,7 +24,7 @@ const EXTRA_THREADS: usize = 4;
 
 pub(crate) struct Pool {
     threads: ThreadPool,
-    computer: Computer,
+    pub(crate) computer: Computer,
     pub(crate) meter: Meter,
     tasks: Mutex<Tasks>,
     /// Rung for the first result of a report, and for any that should not wait.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use qfarm_proto::pb::{
-    HeartbeatRequest, JoinRequest, LeaseRequest, LeaveRequest, Receipt, ReportRequest,
+    HeartbeatRequest, JoinRequest, LeaseRequest, LeaveRequest, Method, Receipt, ReportRequest,
     SelfTestRequest,
 };
 use qfarm_proto::{BUILD, Backoff, Connection, explain, is_transient, printable};
@@ -130,8 +130,12 @@ impl Worker {
     }
 
     async fn join(&self) -> Result<Session, WorkerError> {
-        let (mut client, methods) = (self.connection.work(), METHODS.map(i32::from).to_vec());
+        let hosts = self.settings.host.as_ref().map(|host| host.id());
+        let methods = if hosts.is_some() { &[Method::Outside][..] } else { &METHODS };
+        let methods: Vec<i32> = methods.iter().map(|&method| method.into()).collect();
+        let mut client = self.connection.work();
         let self_test = client.self_test(SelfTestRequest { methods: methods.clone() }).await?;
+        self.pool.computer.networks.fetch(&self_test.get_ref().tasks, &self.connection).await?;
         let request = JoinRequest {
             name: self.settings.name.clone(),
             build: BUILD.to_owned(),
@@ -139,6 +143,7 @@ impl Worker {
             threads: self.settings.threads as u32,
             methods,
             memory: self.settings.memory as u64,
+            hosts: hosts.unwrap_or(0),
             self_test: self.pool.self_test(self_test.into_inner().tasks).await?,
         };
         let reply = client.join(request).await?.into_inner();
@@ -166,6 +171,7 @@ impl Worker {
             if !reply.revoked.is_empty() {
                 self.pool.revoke(|ticket| reply.revoked.contains(ticket));
             }
+            self.pool.computer.networks.fetch(&reply.tasks, &self.connection).await?;
             // Even with no tasks: that is when the pool notices that it is stuck.
             self.pool.add(reply.tasks);
         }

@@ -6,11 +6,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use qfarm_engine::InstructionSet;
 use qfarm_engine::perft::Tree;
-use qfarm_engine::search::Search;
+use qfarm_engine::search::{Evaluation, Search};
 use qfarm_engine::solve::Prover;
 
 /// A loan of at most this share of the memory leaves the tables as they are.
 const SMALL_LOAN: usize = 16;
+/// Beyond so many tables, a new one takes the place of the one that was needed longest ago.
+const MOST_TABLES: usize = 5;
 
 /// Each is made when it is first needed. The first may take all the memory; once another is needed
 /// too, all start again with equal shares.
@@ -20,11 +22,25 @@ pub(crate) struct Tables {
     made: Mutex<Made>,
 }
 
+#[derive(PartialEq)]
+enum Kind {
+    Tree,
+    Prover,
+    /// The scores of two evaluations never share a table.
+    Search(Evaluation),
+}
+
 #[derive(Default)]
 struct Made {
-    tables: [Option<Arc<dyn Any + Send + Sync>>; 3],
-    was_needed: [bool; 3],
+    /// Those that were needed, the latest last.
+    tables: Vec<(Kind, Option<Arc<dyn Any + Send + Sync>>)>,
     lent: usize,
+}
+
+impl Made {
+    fn empty(&mut self) {
+        self.tables.iter_mut().for_each(|it| it.1 = None);
+    }
 }
 
 /// Memory that the tables do without for as long as this lives.
@@ -36,21 +52,24 @@ impl Tables {
     }
 
     pub(crate) fn tree(&self) -> io::Result<Arc<Tree>> {
-        self.get(0, Tree::new)
+        self.get(Kind::Tree, Tree::new)
     }
 
-    pub(crate) fn search(&self) -> io::Result<Arc<Search>> {
-        self.get(1, Search::new)
+    pub(crate) fn search(&self, evaluation: Evaluation) -> io::Result<Arc<Search>> {
+        self.get(Kind::Search(evaluation.clone()), |memory, instructions| {
+            Ok(Search::new(memory, instructions)?.with(evaluation))
+        })
     }
 
     pub(crate) fn prover(&self) -> io::Result<Arc<Prover>> {
-        self.get(2, Prover::new)
+        self.get(Kind::Prover, Prover::new)
     }
 
     pub(crate) fn lend(&self, bytes: usize) -> Option<Loan<'_>> {
         (bytes > self.memory / SMALL_LOAN).then(|| {
             let mut made = self.made();
-            (made.tables, made.lent) = (Default::default(), made.lent + bytes);
+            made.empty();
+            made.lent += bytes;
             Loan(self, bytes)
         })
     }
@@ -61,20 +80,23 @@ impl Tables {
 
     fn get<T: Any + Send + Sync>(
         &self,
-        slot: usize,
-        make: fn(usize, InstructionSet) -> io::Result<T>,
+        kind: Kind,
+        make: impl FnOnce(usize, InstructionSet) -> io::Result<T>,
     ) -> io::Result<Arc<T>> {
         let mut made = self.made();
-        if let Some(table) = made.tables[slot].clone().and_then(|table| table.downcast().ok()) {
-            return Ok(table);
+        let known = made.tables.iter().position(|it| it.0 == kind);
+        let kept = known.and_then(|at| made.tables.remove(at).1?.downcast().ok());
+        if known.is_none() && made.tables.len() < MOST_TABLES {
+            made.empty();
+        } else if known.is_none() {
+            made.tables.remove(0);
         }
-        if !std::mem::replace(&mut made.was_needed[slot], true) {
-            made.tables = Default::default();
-        }
-        let shares = made.was_needed.iter().filter(|&&was_needed| was_needed).count();
         let free = self.memory.saturating_sub(made.lent).max(self.memory / SMALL_LOAN);
-        let table = Arc::new(make(free / shares, self.instructions)?);
-        made.tables[slot] = Some(table.clone());
+        let table = match kept {
+            Some(table) => table,
+            None => Arc::new(make(free / (made.tables.len() + 1), self.instructions)?),
+        };
+        made.tables.push((kind, Some(table.clone())));
         Ok(table)
     }
 }
@@ -82,6 +104,7 @@ impl Tables {
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
         let mut made = self.0.made();
-        (made.tables, made.lent) = (Default::default(), made.lent - self.1);
+        made.empty();
+        made.lent -= self.1;
     }
 }

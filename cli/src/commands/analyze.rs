@@ -3,18 +3,20 @@
 use std::time::Duration;
 
 use clap::Args;
-use clap::builder::PossibleValuesParser;
+use qfarm_engine::mcts;
 use qfarm_engine::search::MAX_DEPTH;
 use qfarm_proto::MAX_LINES;
 use qfarm_proto::pb::{AnalyzeQuestion, Question, outcome, question};
 use serde_json::json;
 
-use super::asking::{JobOptions, note_work, unknown_kind, with_work};
+use super::asking::{Extras, JobOptions, note_work, unknown_kind, with_work};
 use crate::error::Result;
+use crate::evaluation::SearchOptions;
 use crate::follow::Finished;
 use crate::lines;
 use crate::options::{PositionOptions, from_one_to, parse_nodes, parse_time};
 use crate::output::{magnitude, note, print, print_json, table};
+use crate::second_opinion::Opinions;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
 
@@ -24,10 +26,12 @@ Examples:
   qfarm analyze e2 e8 e3 e7 --depth 12
   qfarm analyze --fen 'd4f4e7 / a2a8 / e4 e6 / 7 8 / 2' --time 8h --lines 5
   qfarm analyze --board 5x3 --walls 3 --until-stable --json
+  qfarm analyze e2 e8 --method mcts --nodes 1M --verify
 
 It ends at the first limit that it meets, or after 10 s if none is given. Ctrl-C prints the last whole
 depth. The same command again resumes, and one with a higher limit carries on from what is known.
-Scores are in hundredths of a step for the side to move.")]
+Scores are in hundredths of a step for the side to move. For MCTS a node is a playout, and each depth
+doubles them.")]
 pub(crate) struct Arguments {
     /// Moves to play first, after any --moves
     #[arg(value_name = "MOVE")]
@@ -47,10 +51,9 @@ pub(crate) struct Arguments {
     /// How many of the best moves get a score; fewer go deeper
     #[arg(long, value_name = "K", default_value = "3", value_parser = from_one_to(MAX_LINES))]
     lines: u32,
-    /// How to search
-    #[arg(long, default_value = "alphabeta", value_parser = PossibleValuesParser::new(["alphabeta"]))]
-    method: String,
-    /// Start every unit from an empty table, and have it replayed exactly
+    #[command(flatten)]
+    search: SearchOptions,
+    /// Have every unit replayed exactly from an empty table, and show where the other method disagrees
     #[arg(long)]
     verify: bool,
     #[command(flatten)]
@@ -66,6 +69,17 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         note!("with no limit given, the analysis takes {} s", DEFAULT_TIME.as_secs());
         time = Some(DEFAULT_TIME);
     }
+    let (search, verify) = (&arguments.search, arguments.verify);
+    let has_two_methods = !mcts::hands_over(&game.end());
+    if search.is_mcts() && !has_two_methods {
+        note!("with {} walls or fewer left, MCTS hands over to alphabeta", mcts::HANDOVER_WALLS);
+    }
+    // The evaluation is for alphabeta, whether that is the first opinion or the second.
+    search.guide.check(game.start.board())?;
+    let (version, second_opinion) = match search.is_mcts() && has_two_methods {
+        true => (String::new(), if verify { search.guide.version() } else { String::new() }),
+        false => (search.guide.version(), String::new()),
+    };
     let question = AnalyzeQuestion {
         game: Some((&game).into()),
         lines,
@@ -73,13 +87,18 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         nodes: nodes.unwrap_or(0),
         time_ms: time.map_or(0, |time| time.as_millis() as u64),
         until_stable,
+        version,
+        mcts: search.is_mcts(),
+        seed: search.seed,
+        second_opinion,
         ..AnalyzeQuestion::default()
     };
     question.checked_game().map_err(crate::error::Error::usage)?;
     let question = Question { kind: Some(question::Kind::Analyze(question)) };
+    let extras = Extras { networks: search.guide.networks(), ..Extras::default() };
     arguments
         .job
-        .ask(question, arguments.verify, arguments.position.notation(), |it| {
+        .ask_with(question, extras, verify, arguments.position.notation(), |it| {
             report(it, arguments.job.json)
         })
         .await
@@ -100,6 +119,8 @@ pub(crate) fn report(finished: &Finished, json: bool) -> Result<()> {
     let searched = job.tally.as_ref().map(|tally| tally.nodes.as_str()).unwrap_or_default();
     let nodes = searched.parse().unwrap_or(0.0);
     note_work(finished, &format!("depth {}, {} nodes", analysis.depth, magnitude(nodes)), nodes);
+    let opinions = Opinions::of(&question, &analysis, spelling);
+    opinions.iter().for_each(|it| note!("{it}"));
 
     if json {
         let position = question.checked_game().map_err(|_| unknown_kind(job))?.end();
@@ -111,8 +132,9 @@ pub(crate) fn report(finished: &Finished, json: bool) -> Result<()> {
             "nodes": searched,
             "board": position.board().to_string(),
             "fen": position.fen(),
-            "method": "alphabeta",
+            "method": if question.mcts { "mcts" } else { "alphabeta" },
             "version": question.version,
+            "second_opinion": opinions.map(|it| it.to_json()),
         });
         return print_json(&with_work(document, finished));
     }

@@ -1,14 +1,17 @@
 //! What every command that starts a job has in common.
 
+use std::sync::Arc;
+
 use clap::Args;
-use qfarm_proto::pb::{Job, Priority, Question, SubmitRequest, question};
+use qfarm_proto::pb::{Job, Network, Priority, Question, SubmitRequest, question};
 use qfarm_rules::Notation;
+use qfarm_worker::Host;
 use serde_json::{Value, json};
 
-use super::{analyze, frontier, perft, review, solve};
+use super::{analyze, frontier, perft, review, self_play, solve};
 use crate::error::{Error, Result};
 use crate::farm::{FarmOptions, with_farm_or};
-use crate::follow::{Finished, describe_checks, follow};
+use crate::follow::{Finished, describe_checks, follow, list_games};
 use crate::options::priority;
 use crate::output::{count_of, duration, magnitude, note, print, print_json};
 use crate::resources::Resources;
@@ -33,6 +36,16 @@ pub(crate) struct JobOptions {
     pub(crate) farm: FarmOptions,
 }
 
+/// What some commands add to a question.
+#[derive(Default)]
+pub(crate) struct Extras {
+    pub(crate) networks: Vec<Network>,
+    /// Plays the games that have an outside engine.
+    pub(crate) host: Option<Arc<dyn Host>>,
+    /// Whether to fetch [`Finished::games`].
+    pub(crate) wants_games: bool,
+}
+
 impl JobOptions {
     /// Submits `question`, waits for its job, and has `report` print it.
     pub(crate) async fn ask(
@@ -42,18 +55,36 @@ impl JobOptions {
         notation: Notation,
         report: impl Fn(&Finished) -> Result<()>,
     ) -> Result<()> {
+        self.ask_with(question, Extras::default(), verify, notation, report).await
+    }
+
+    pub(crate) async fn ask_with(
+        &self,
+        question: Question,
+        Extras { networks, host, wants_games }: Extras,
+        verify: bool,
+        notation: Notation,
+        report: impl Fn(&Finished) -> Result<()>,
+    ) -> Result<()> {
         self.farm.check_detach(self.detach)?;
         // The one limit that a farm takes from its client.
         let mut resources = self.resources.clone();
         let asked = resources.memory.take_if(|_| self.farm.is_remote() && question.is_solving());
+        // Outside engines run here, whoever coordinates.
+        let host = host.map(|host| self.resources.host(host));
+        if host.is_some() && self.farm.is_remote() {
+            resources = Resources::default();
+        }
         let dashboard = self.http.map(|address| self.farm.dashboard(address)).transpose()?;
         let command = async |farm: &mut crate::farm::Farm| {
             dashboard.into_iter().try_for_each(|dashboard| farm.show(dashboard))?;
+            farm.host = host;
             let request = SubmitRequest {
                 question: Some(question),
                 verify,
                 priority: self.priority.map(i32::from),
                 memory: farm.own_memory().or(asked).map_or(0, |memory| memory.max(1)),
+                networks,
             };
             let job = farm.call(async |to| to.jobs().submit(request.clone()).await).await?;
             if let Some(question::Kind::Solve(solve)) =
@@ -62,10 +93,13 @@ impl JobOptions {
                 solve::note_choice(solve);
             }
             if self.detach {
-                print_id(job.id, self.json)
-            } else {
-                report(&follow(farm, job, notation).await?)
+                return print_id(job.id, self.json);
             }
+            let mut finished = follow(farm, job, notation).await?;
+            if wants_games {
+                finished.games = Some(list_games(farm, finished.job.id).await?);
+            }
+            report(&finished)
         };
         let interrupted = |it: &Finished| if has_something(&it.job) { report(it) } else { Ok(()) };
         with_farm_or(&self.farm, &resources, command, interrupted).await
@@ -97,6 +131,8 @@ pub(crate) fn report(finished: &Finished, json: bool) -> Result<()> {
         Some(question::Kind::Solve(_)) => solve::report(finished, json),
         Some(question::Kind::Frontier(_)) => frontier::report(finished, json, None),
         Some(question::Kind::Suite(_)) => crate::suite::report(finished, json),
+        Some(question::Kind::Match(_)) => crate::matches::report(finished, None, json, None),
+        Some(question::Kind::SelfPlay(_)) => self_play::report(finished, json, None),
         _ => perft::report(finished, perft::Shape::Total, json),
     }
 }

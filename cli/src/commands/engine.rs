@@ -1,20 +1,19 @@
 //! `engine`: the search behind a protocol, with no farm and no store.
 
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use qfarm_engine::search::{Analysis, Report, Search};
-use qfarm_engine::{Control, InstructionSet};
-use qfarm_rules::{Board, MAX_WALLS, Move};
+use qfarm_engine::InstructionSet;
+use qfarm_engine::play::Style;
+use qfarm_proto::MAX_THINKING_THREADS;
+use qfarm_rules::{Board, MAX_WALLS};
 
 use crate::error::Result;
+use crate::evaluation::SearchOptions;
 use crate::options::{from_one_to, parse_time, up_to};
 use crate::resources::parse_size;
 use crate::{qtp, uci};
-
-pub(crate) const MAX_THREADS: u32 = 1024;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -36,8 +35,10 @@ pub(crate) struct Arguments {
     /// Under QTP, the time for all of a player's moves in one game [default: 16 s for each file]
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     game_time: Option<Duration>,
+    #[command(flatten)]
+    search: SearchOptions,
     /// How many threads search
-    #[arg(long, value_name = "N", default_value = "1", value_parser = from_one_to(MAX_THREADS))]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = from_one_to(MAX_THINKING_THREADS))]
     threads: u32,
     /// The most memory for the table, taken as needed
     #[arg(long, value_name = "SIZE", default_value = "256M", value_parser = parse_size)]
@@ -47,7 +48,7 @@ pub(crate) struct Arguments {
     simd: InstructionSet,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) board: Board,
     pub(crate) walls: u8,
@@ -55,6 +56,18 @@ pub(crate) struct Settings {
     pub(crate) memory: usize,
     pub(crate) lines: usize,
     pub(crate) instructions: InstructionSet,
+    pub(crate) search: SearchOptions,
+}
+
+impl Settings {
+    pub(crate) fn style(&self) -> Style {
+        let mut style = Style::default();
+        (style.threads, style.memory, style.instructions) =
+            (self.threads, self.memory, self.instructions);
+        style.mcts_seed = self.search.is_mcts().then_some(self.search.seed);
+        style.evaluation = self.search.guide.evaluation.0.clone();
+        style
+    }
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
@@ -66,37 +79,12 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         memory: memory as usize,
         lines: 1,
         instructions,
+        search: arguments.search.clone(),
     };
+    settings.search.guide.check(board)?;
     if arguments.protocol == "qtp" {
         qtp::run(settings, arguments.game_time)
     } else {
         uci::run(settings)
     }
-}
-
-/// The best move. No depth is begun after the `soft` time, and the search is stopped at the `hard` one.
-pub(crate) fn think(
-    mut analysis: Analysis,
-    search: &Search,
-    threads: usize,
-    (soft, hard): (Duration, Duration),
-    control: &Control,
-    mut tell: impl FnMut(&Report) + Send,
-) -> Option<Move> {
-    let started = Instant::now();
-    std::thread::scope(|scope| {
-        let (running, ended) = mpsc::channel::<()>();
-        scope.spawn(move || {
-            let _ = ended.recv_timeout(hard);
-            control.cancel();
-        });
-        search.run(&mut analysis, threads, control, |report| {
-            tell(report);
-            if started.elapsed() > soft {
-                control.cancel();
-            }
-        });
-        drop(running);
-    });
-    Some(analysis.report()?.lines.first()?.mv)
 }

@@ -10,8 +10,9 @@ use qfarm_rules::{Notation, Player, Position};
 use qfarm_text::Spelling;
 use serde_json::{Value, json};
 
-use super::asking::{JobOptions, note_work, unknown_kind, with_work};
+use super::asking::{Extras, JobOptions, note_work, unknown_kind, with_work};
 use crate::error::{Error, Result};
+use crate::evaluation::EvaluationOption;
 use crate::follow::Finished;
 use crate::options::{PositionOptions, from_one_to, parse_nodes};
 use crate::output::{count_of, print, print_json, table};
@@ -50,6 +51,8 @@ pub(crate) struct Arguments {
     #[arg(long)]
     verify: bool,
     #[command(flatten)]
+    guide: EvaluationOption,
+    #[command(flatten)]
     job: JobOptions,
     #[command(flatten)]
     position: PositionOptions,
@@ -60,10 +63,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let (start, notation) = (arguments.position.position(&[])?, arguments.position.notation());
     let records = files::read_games(file, start, notation)?;
     if let Some(html) = html {
-        if html.canonicalize().is_ok_and(|html| file.canonicalize().is_ok_and(|file| file == html))
-        {
-            return Err(Error::usage("--html names the file of games, which it would overwrite"));
-        }
+        files::check_spared(html, "--html", file)?;
         files::check_writable(html)?;
     }
     let question = ReviewQuestion {
@@ -73,6 +73,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
             .collect(),
         depth: depth.unwrap_or(if nodes.is_some() { 0 } else { DEFAULT_DEPTH }),
         nodes: nodes.unwrap_or(0),
+        version: arguments.guide.version(),
         ..ReviewQuestion::default()
     };
     question.checked_games().map_err(Error::usage)?;
@@ -80,7 +81,8 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let question = Question { kind: Some(question::Kind::Review(question)) };
     let report =
         |finished: &Finished| report(finished, &titles, arguments.job.json, html.as_deref());
-    arguments.job.ask(question, arguments.verify, notation, report).await
+    let extras = Extras { networks: arguments.guide.networks(), ..Extras::default() };
+    arguments.job.ask_with(question, extras, arguments.verify, notation, report).await
 }
 
 /// One move, judged.
@@ -204,7 +206,7 @@ pub(crate) fn report(
     };
     let games = question.checked_games().map_err(|_| unknown_kind(job))?;
     let reviews: Vec<Review<'_>> = games.into_iter().enumerate().map(review).collect();
-    html.map_or(Ok(()), |path| files::write(path, &page(&reviews)))?;
+    html.map_or(Ok(()), |path| files::write(path, page(&reviews)))?;
     let notation = finished.notation;
     let games = Value::from_iter(reviews.iter().map(|review| review.to_json(notation)));
     if json {

@@ -100,7 +100,13 @@ impl CheckedExport {
         let answers =
             std::iter::from_fn(move || reader.next_entry().map_err(Error::usage).transpose())
                 .filter(|entry| {
-                    matches!(entry, Err(_) | Ok(Entry { kind: Some(entry::Kind::Answers(_)) }))
+                    matches!(
+                        entry,
+                        Err(_)
+                            | Ok(Entry {
+                                kind: Some(entry::Kind::Answers(_) | entry::Kind::Network(_))
+                            })
+                    )
                 });
         self.standings.into_iter().map(Ok).chain(answers).chain(self.jobs.into_iter().map(Ok))
     }

@@ -93,6 +93,8 @@ pub(crate) struct Farm {
     place: Place,
     /// For this machine's worker. A remote farm is lent none.
     worker: qfarm_worker::Settings,
+    /// In its place, for a match with outside engines. This one is lent to any farm.
+    pub(crate) host: Option<qfarm_worker::Settings>,
     link: Link,
     links: u32,
     dashboard: Option<Dashboard>,
@@ -210,7 +212,16 @@ impl Farm {
                 (Place::Local(path), link)
             }
         };
-        Ok(Farm { place, worker, link, links: 0, dashboard: None, job: None, seen: None })
+        Ok(Farm {
+            place,
+            worker,
+            host: None,
+            link,
+            links: 0,
+            dashboard: None,
+            job: None,
+            seen: None,
+        })
     }
 
     /// Makes a call, again and again if it fails on the way.
@@ -297,6 +308,16 @@ impl Farm {
     pub(crate) fn lend_workers(&mut self, holder_has_none: bool) {
         let is_remote = self.is_remote();
         let Link { connection, own, workers, orders } = &mut self.link;
+        if let Some(host) = &self.host {
+            if workers.is_empty() {
+                workers.spawn(qfarm_worker::run(
+                    connection.clone(),
+                    host.clone(),
+                    orders.subscribe(),
+                ));
+            }
+            return;
+        }
         if is_remote || !workers.is_empty() || own.is_none() && !holder_has_none {
             return;
         }
@@ -329,11 +350,11 @@ impl Farm {
     fn advice(&self) -> String {
         match (self.job, &self.place) {
             (None, _) | (_, Place::Local(None)) => String::new(),
-            (Some(_), Place::Local(_)) => "the same command carries on from here".into(),
-            (Some(id), Place::Remote(_)) => format!(
+            (Some(id), Place::Remote(_)) if self.host.is_none() => format!(
                 "job {id} carries on at the coordinator: see `qfarm jobs wait {id}` and \
                  `qfarm jobs cancel {id}`"
             ),
+            (Some(_), _) => "the same command carries on from here".into(),
         }
     }
 }

@@ -4,17 +4,20 @@ mod go;
 mod input;
 mod thinking;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use qfarm_engine::search::{History, Search};
-use qfarm_proto::{MAX_LINES, printable};
+use clap::ValueEnum;
+use qfarm_engine::play::Thinker;
+use qfarm_engine::search::History;
+use qfarm_proto::{MAX_LINES, MAX_THINKING_THREADS, printable};
 use qfarm_rules::{MAX_WALLS, Player, Position};
 
 use self::go::Go;
 use self::input::Input;
 use self::thinking::Thinking;
-use crate::commands::engine::{MAX_THREADS, Settings};
+use crate::commands::engine::Settings;
 use crate::error::{Error, Result};
+use crate::evaluation::Method;
 use crate::options::{from_one_to, up_to};
 use crate::output::print;
 
@@ -25,7 +28,7 @@ struct Engine {
     /// `None` after a position that was refused: a move for the one before would be worse than none.
     history: Option<History>,
     /// Kept from move to move, and made anew when it is next needed.
-    search: Option<Arc<Search>>,
+    thinker: Option<Arc<Mutex<Thinker>>>,
     thinking: Option<Thinking>,
 }
 
@@ -35,7 +38,7 @@ fn say(line: impl std::fmt::Display) {
 }
 
 pub(crate) fn run(settings: Settings) -> Result<()> {
-    let mut engine = Engine { settings, history: None, search: None, thinking: None };
+    let mut engine = Engine { settings, history: None, thinker: None, thinking: None };
     engine.set_position("startpos").map_err(Error::Usage)?;
     let mut input = Input::from_stdin();
     while let Some(line) = input.next() {
@@ -61,7 +64,7 @@ impl Engine {
             "uci" | "ugi" => self.introduce(command),
             "isready" => say("readyok"),
             "ucinewgame" | "uginewgame" => {
-                self.search = None;
+                self.thinker = None;
                 self.set_position("startpos")?;
             }
             "setoption" => self.set_option(rest)?,
@@ -80,16 +83,21 @@ impl Engine {
 
     fn introduce(&self, protocol: &str) {
         let Settings { board, walls, threads, memory, .. } = self.settings;
+        let method = if self.settings.search.is_mcts() { "mcts" } else { "alphabeta" };
         say(format_args!(
             "id name qfarm {}\nid author the qfarm project\n\
-             option name Threads type spin default {threads} min 1 max {MAX_THREADS}\n\
+             option name Threads type spin default {threads} min 1 max {MAX_THINKING_THREADS}\n\
              option name Hash type spin default {} min 1 max {MAX_HASH_MIB}\n\
              option name MultiPV type spin default 1 min 1 max {MAX_LINES}\n\
              option name Board type string default {board}\n\
              option name Walls type spin default {walls} min 0 max {MAX_WALLS}\n\
+             option name Method type combo default {method} var alphabeta var mcts\n\
+             option name Seed type string default {}\n\
+             option name Evaluation type string default auto\n\
              {protocol}ok",
             env!("CARGO_PKG_VERSION"),
             (memory >> 20).max(1),
+            self.settings.search.seed,
         ));
     }
 
@@ -99,10 +107,19 @@ impl Engine {
         let number = |most: u32| {
             from_one_to(most)(value).map(|it| it as usize).map_err(|why| format!("{name}: {why}"))
         };
+        let (style, search) = (self.settings.style(), &mut self.settings.search);
         match name.to_ascii_lowercase().as_str() {
-            "threads" => self.settings.threads = number(MAX_THREADS)?,
+            "method" => {
+                search.method = Method::from_str(value, true)
+                    .map_err(|_| format!("{name}: it must be alphabeta or mcts"))?
+            }
+            "seed" => search.seed = value.parse().map_err(|why| format!("{name}: {why}"))?,
+            "evaluation" => {
+                search.guide.evaluation = value.parse().map_err(|why| format!("{name}: {why}"))?
+            }
+            "threads" => self.settings.threads = number(MAX_THINKING_THREADS)?,
             "multipv" => self.settings.lines = number(MAX_LINES)?,
-            "hash" => (self.settings.memory, self.search) = (number(MAX_HASH_MIB)? << 20, None),
+            "hash" => (self.settings.memory, self.thinker) = (number(MAX_HASH_MIB)? << 20, None),
             "board" => {
                 self.settings.board = value.parse().map_err(|why| format!("{name}: {why}"))?;
                 self.set_position("startpos")?;
@@ -114,6 +131,7 @@ impl Engine {
             }
             _ => return Err(format!("there is no option {name}")),
         }
+        self.thinker.take_if(|_| style != self.settings.style());
         Ok(())
     }
 
@@ -138,20 +156,14 @@ impl Engine {
     }
 
     fn go(&mut self, text: &str) -> Result<(), String> {
-        let (history, settings) = (self.history()?.clone(), self.settings);
+        let (history, settings) = (self.history()?.clone(), self.settings.clone());
         let go = Go::parse(text, history.position().turn());
         if !go.ignored.is_empty() {
             say(format_args!("info string error: go ignores {}", printable(&go.ignored.join(" "))));
         }
-        let search = match self.search.take() {
-            Some(search) => search,
-            None => Arc::new(
-                Search::new(settings.memory, settings.instructions)
-                    .map_err(|why| why.to_string())?,
-            ),
-        };
-        self.search = Some(search.clone());
-        self.thinking = Some(Thinking::start(go, history, settings, search));
+        let thinker =
+            self.thinker.get_or_insert_with(|| Arc::new(Thinker::new(settings.style()).into()));
+        self.thinking = Some(Thinking::start(go, history, settings, thinker.clone()));
         Ok(())
     }
 

@@ -1,20 +1,21 @@
 //! A search or a count that runs while more commands are read.
 
-use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use qfarm_engine::Control;
 use qfarm_engine::perft::CountError;
-use qfarm_engine::search::{Analysis, History, Line, Options, Report, Search};
+use qfarm_engine::play::{Limits, Thinker};
+use qfarm_engine::search::{GameOver, History, Line, Report};
 use qfarm_proto::words;
 use qfarm_rules::{Move, Position};
 
 use super::go::Go;
 use super::input::Input;
 use super::say;
-use crate::commands::engine::{Settings, think};
+use crate::commands::engine::Settings;
 use crate::counter::Counter;
 
 pub(super) struct Thinking {
@@ -30,15 +31,16 @@ impl Thinking {
         go: Go,
         history: History,
         settings: Settings,
-        search: Arc<Search>,
+        thinker: Arc<Mutex<Thinker>>,
     ) -> Thinking {
         let (control, (release, released)) = (Control::new(), mpsc::channel::<()>());
         let (own_control, release) = (control.clone(), go.infinite.then_some(release));
         let is_count = go.perft.is_some();
         let thread = std::thread::spawn(move || match go.perft {
-            Some(depth) => divide(history.position(), depth, settings, &own_control),
+            Some(depth) => divide(history.position(), depth, &settings, &own_control),
             None => {
-                let best = analyse(&go, history, settings, &search, &own_control);
+                let mut thinker = thinker.lock().unwrap_or_else(PoisonError::into_inner);
+                let best = analyse(&go, &history, settings.lines, &mut thinker, &own_control);
                 let _ = released.recv();
                 say(format_args!("bestmove {}", best.map_or("(none)".into(), |mv| mv.to_string())));
             }
@@ -84,24 +86,24 @@ impl Thinking {
 /// The first move of the last line that was shown.
 fn analyse(
     go: &Go,
-    history: History,
-    settings: Settings,
-    search: &Search,
+    history: &History,
+    lines: usize,
+    thinker: &mut Thinker,
     control: &Control,
 ) -> Option<Move> {
-    let (started, mut options) = (Instant::now(), Options::default());
-    (options.lines, options.splits) = (settings.lines, settings.threads > 1);
-    (options.depth, options.nodes) =
-        (go.depth.unwrap_or(options.depth), go.nodes.unwrap_or(options.nodes));
-    let analysis = Analysis::new(history, options)
-        .inspect_err(|over| say(format_args!("info string {over}")))
-        .ok()?;
-    let time = go.time.unwrap_or((Duration::MAX, Duration::MAX));
-    think(analysis, search, settings.threads, time, control, |report| {
+    if let Some(winner) = history.position().winner() {
+        say(format_args!("info string {}", GameOver(winner)));
+    }
+    let (started, mut limits) = (Instant::now(), Limits::default());
+    (limits.depth, limits.nodes) =
+        (go.depth.unwrap_or(limits.depth), go.nodes.unwrap_or(limits.nodes));
+    (limits.soft_time, limits.time) = go.time.unwrap_or((limits.soft_time, limits.time));
+    let best = thinker.think(history, (limits, lines), control, |report| {
         (1..)
             .zip(&report.lines)
             .for_each(|(rank, line)| tell(report, rank, line, started.elapsed()));
-    })
+    });
+    best.inspect_err(|why| say(format_args!("info string error: {why}"))).ok()?
 }
 
 fn tell(report: &Report, rank: usize, line: &Line, time: Duration) {
@@ -116,8 +118,8 @@ fn tell(report: &Report, rank: usize, line: &Line, time: Duration) {
     ));
 }
 
-fn divide(position: &Position, depth: u32, settings: Settings, control: &Control) {
-    let Settings { memory, instructions, .. } = settings;
+fn divide(position: &Position, depth: u32, settings: &Settings, control: &Control) {
+    let &Settings { memory, instructions, .. } = settings;
     let count = || -> Result<Vec<(Move, u128)>, Box<dyn std::error::Error + Send + Sync>> {
         let counter = Counter::new(memory, instructions)?;
         let threads = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build()?;

@@ -151,6 +151,61 @@ fn a_false_finding_is_outvoted_and_an_illegal_one_refused() {
 }
 
 #[test]
+fn the_answers_of_two_evaluations_never_mix() {
+    let sandbox = Sandbox::new();
+    let farm = sandbox.coordinator("");
+    let _worker = sandbox.worker(&farm, "a");
+    // One worker has both tables. Each must hold what it would hold alone.
+    let analyse =
+        |options: &str| sandbox.json(&format!("analyze --depth 6 --lines 1 {MIDGAME} {options}"));
+    let [routes, network] =
+        ["routes", "auto"].map(|it| analyse(&format!("--evaluation {it} {}", farm.at)));
+    assert!(
+        routes["version"] == "routes-1"
+            && network["version"].as_str().unwrap().starts_with("network-1-")
+    );
+    assert!(network["units_reused"] == 0 && network["lines"] != routes["lines"], "{network}");
+    assert_eq!(network["lines"], analyse("--no-store --threads 1")["lines"]);
+    assert_eq!(analyse(&format!("--evaluation network {}", farm.at))["job"], network["job"]);
+    assert_eq!(sandbox.json("analyze --depth 2 --board 7x7")["version"], "routes-1");
+}
+
+#[test]
+fn mcts_is_seeded_carries_on_and_hands_over() {
+    let sandbox = Sandbox::new();
+    let analyse =
+        |options: &str| sandbox.json(&format!("analyze --method mcts {MIDGAME} {options}"));
+    let (first, deeper) = (analyse("--depth 2"), analyse("--nodes 5000"));
+    assert_eq!([&first["method"], &first["nodes"], &deeper["nodes"]], ["mcts", "3072", "5000"]);
+    assert_eq!(deeper["units_reused"], first["units"]);
+    assert_eq!(analyse("--nodes 5000 --no-store --threads 3")["lines"], deeper["lines"]);
+    assert_ne!(analyse("--nodes 5000 --seed 1")["lines"], deeper["lines"]);
+    sandbox.run("store check").succeeded();
+
+    let late = sandbox.run("analyze --method mcts --depth 5 --fen ' / / e7 a9 / 2 0 / 1' --json");
+    assert!(late.err.contains("hands over"), "{late:?}");
+    assert_eq!([&late.json()["method"], &late.json()["lines"][0]["proven"]], ["alphabeta", "win"]);
+}
+
+#[test]
+fn verify_shows_where_the_methods_disagree() {
+    let sandbox = Sandbox::new();
+    let agreed =
+        sandbox.run("analyze --verify --method mcts --nodes 2000 --fen ' / / e8 a5 / 5 5 / 1'");
+    assert!(agreed.err.contains("second opinion: alphabeta agrees on the move\n"), "{agreed:?}");
+    // One ply does not see that the opponent is about to win, and that a wall must stop it.
+    let blind =
+        "analyze --verify --depth 1 --evaluation routes --board 5x5 --fen ' / / a3 c2 / 4 0 / 1'";
+    let (ended, opinion) = (sandbox.run(blind), sandbox.json(blind)["second_opinion"].take());
+    assert!(
+        ended.err.contains("second opinion: mcts") && ended.out.lines().count() == 5,
+        "{ended:?}"
+    );
+    assert!(["b1h", "c1h"].contains(&opinion["best"].as_str().unwrap()), "{opinion}");
+    assert!(sandbox.json("analyze --depth 1")["second_opinion"].is_null());
+}
+
+#[test]
 fn a_review_marks_mistakes_in_every_form() {
     let sandbox = Sandbox::new();
     let title = "</script><img src=x onerror=alert(1)> at the club";
@@ -215,6 +270,8 @@ fn bad_input_is_refused_with_its_reason() {
         ("analyze --nodes 0", "such as 500000"),
         ("analyze --lines 134", "1 to 133"),
         ("analyze e2 e7", "ply 2"),
+        ("analyze --evaluation game.txt", "it is not a qfarm network"),
+        ("analyze --evaluation network --board 7x7", "a network is for 9x9"),
         ("analyze --fen ' / / e9 e2 / 1 1 / 2'", "the game is over: Player 1 has won"),
         ("review nowhere.txt", "nowhere.txt: No such file"),
         ("review typo.txt", "typo.txt: line 1: ply 8: d6g is not a move"),

@@ -106,3 +106,24 @@ fn perft_and_mistakes() {
         assert!(lines.last().unwrap().contains(reason), "{lines:?}");
     }
 }
+
+#[test]
+fn the_method_and_the_evaluation_can_be_set() {
+    let mut engine = Engine::start();
+    let mut last_report = |options: &str| {
+        let lines = engine
+            .ask(&format!("{options}\nposition startpos moves e2 e8\ngo nodes 3000"), "bestmove");
+        let words: Vec<&str> = lines[lines.len() - 2].split(' ').collect();
+        [words[7], words[9]].map(|it| it.parse::<i32>().unwrap())
+    };
+    let network = last_report("");
+    assert_ne!(last_report("setoption name Evaluation value routes"), network);
+    assert_eq!(last_report("setoption name Evaluation value network"), network);
+    let playouts = last_report("setoption name Method value mcts");
+    assert!(playouts[1] == 3000 && last_report("") == playouts, "{playouts:?}");
+    assert_ne!(last_report("setoption name Seed value 1"), playouts);
+    assert!(
+        engine.ask("setoption name Evaluation value nowhere.net", "info")[0]
+            .contains("No such file")
+    );
+}

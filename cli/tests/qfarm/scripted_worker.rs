@@ -79,8 +79,16 @@ impl ScriptedWorker {
         let self_test = results.into_iter().map(answer).collect();
         let (name, build) = (name.to_owned(), "scripted".to_owned());
         let (threads, memory) = (1, 0);
-        let request =
-            JoinRequest { name, build, rules_version, threads, methods, self_test, memory };
+        let request = JoinRequest {
+            name,
+            build,
+            rules_version,
+            threads,
+            methods,
+            self_test,
+            memory,
+            hosts: 0,
+        };
         worker.session = worker.runtime.block_on(client.join(request))?.into_inner().session;
         Ok(worker)
     }

@@ -49,7 +49,7 @@ fn the_store_and_the_export_of_format_1() {
         }
     }
     let format = fs::read_to_string(sandbox.path("opened/qfarm-format")).unwrap();
-    assert_eq!(format, "qfarm store format 3\n");
+    assert_eq!(format, "qfarm store format 4\n");
 }
 
 #[test]
@@ -109,14 +109,36 @@ fn the_store_and_the_export_of_format_3() {
 }
 
 #[test]
+fn the_store_and_the_export_of_format_4() {
+    let sandbox = Sandbox::new();
+    copy_folder(&testdata("format-4/store"), &sandbox.path("opened"));
+    fs::copy(testdata("format-4/export.jsonl"), sandbox.path("old.jsonl")).unwrap();
+    sandbox.run("store import old.jsonl --store imported").succeeded();
+
+    for store in ["--store opened", "--store imported"] {
+        assert_eq!(sandbox.json(&format!("store import old.jsonl {store}"))["added"], 0);
+        // Job 1 can be worked out again only with the network that the store holds.
+        let audit = sandbox.json(&format!("store check {store}"));
+        assert_eq!((&audit["jobs_replayed"], &audit["problem_count"]), (&5.into(), &0.into()));
+        let result = |job: u32| sandbox.json(&format!("jobs wait {job} {store}"));
+        assert_eq!(result(1)["second_opinion"]["method"], "mcts");
+        assert_eq!((&result(2)["method"], &result(2)["nodes"]), (&"mcts".into(), &"1024".into()));
+        assert_eq!((&result(3)["games"], &result(3)["sprt"]["elo1"]), (&2.into(), &12.5.into()));
+        assert_eq!(result(4)["forfeits"][1]["fault"], "illegal");
+        let games = format!("selfplay 2 --nodes 20 --evaluation routes --out games.tsv {store}");
+        assert_eq!(sandbox.json(&games)["units_reused"], 1);
+    }
+}
+
+#[test]
 fn a_newer_store_or_export_is_refused_untouched() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("s")).unwrap();
-    fs::write(sandbox.path("s/qfarm-format"), "qfarm store format 4\n").unwrap();
-    sandbox.run("perft 1 --store s").refused(3, "has format 4");
+    fs::write(sandbox.path("s/qfarm-format"), "qfarm store format 5\n").unwrap();
+    sandbox.run("perft 1 --store s").refused(3, "has format 5");
     assert_eq!(fs::read_dir(sandbox.path("s")).unwrap().count(), 1);
-    fs::write(sandbox.path("new.jsonl"), "{\"qfarm_export\":4}\n").unwrap();
-    sandbox.run("store import new.jsonl").refused(2, "line 1: the export has format 4");
+    fs::write(sandbox.path("new.jsonl"), "{\"qfarm_export\":5}\n").unwrap();
+    sandbox.run("store import new.jsonl").refused(2, "line 1: the export has format 5");
 }
 
 #[test]

@@ -1,17 +1,21 @@
 //! The kinds of job. This is all that the scheduler knows of them.
 
 pub(crate) mod analysis;
+mod matches;
 mod perft;
+mod self_play;
 pub(crate) mod solving;
 
 use std::time::Duration;
 
 use qfarm_proto::pb::{
     AnalysisLine, Answer, CrossCheck, Difference, Failure, Method, Outcome, Question, Unit,
-    question, unit,
+    difference, question, unit,
 };
 use qfarm_proto::{Invalid, Perft};
 use qfarm_rules::{Move, Position};
+
+use crate::evaluations::Evaluations;
 
 /// A job as a deterministic state machine. Resuming one is replaying its stored answers.
 pub(crate) trait Plan: Send {
@@ -109,11 +113,14 @@ pub(crate) struct Demand {
     pub(crate) method: Method,
     /// If not 0, the unit takes a whole worker, which must have so many bytes.
     pub(crate) memory: u64,
+    /// If not 0, only a worker that hosts those outside engines will do.
+    pub(crate) host: u64,
 }
 
 /// What a question is settled by, beside itself.
 pub(crate) struct Circumstances<'a> {
     pub(crate) verify: bool,
+    pub(crate) evaluations: &'a Evaluations,
     /// The bytes that the client allows a retrograde solve, and those of the largest worker.
     pub(crate) allowed: Option<u64>,
     pub(crate) largest_worker: Option<u64>,
@@ -148,7 +155,7 @@ pub(crate) fn settle_question(
     question: &Question,
     circumstances: &Circumstances<'_>,
 ) -> Result<Vec<Question>, Invalid> {
-    let &Circumstances { verify, is_offered: offered, .. } = circumstances;
+    let &Circumstances { evaluations, is_offered: offered, .. } = circumstances;
     let only = |kind| Ok(vec![Question { kind: Some(kind) }]);
     match &question.kind {
         Some(question::Kind::Perft(perft)) => {
@@ -158,13 +165,22 @@ pub(crate) fn settle_question(
             only(question::Kind::Analyze(analysis::settle_analysis(asked, circumstances)?))
         }
         Some(question::Kind::Review(asked)) => {
-            only(question::Kind::Review(analysis::settle_review(asked, verify)?))
+            only(question::Kind::Review(analysis::settle_review(asked, circumstances)?))
         }
         Some(question::Kind::Solve(asked)) => solving::settle_solve(asked, circumstances),
         Some(question::Kind::Frontier(asked)) => {
             only(question::Kind::Frontier(solving::settle_frontier(asked, circumstances)?))
         }
         Some(question::Kind::Suite(suite)) => Ok(vec![Question::suite(suite.checked()?)]),
+        Some(question::Kind::Match(_)) if circumstances.verify => {
+            Err(Invalid::because("a match cannot be verified: its games differ from run to run"))
+        }
+        Some(question::Kind::Match(asked)) => {
+            only(question::Kind::Match(matches::settle(asked, evaluations)?))
+        }
+        Some(question::Kind::SelfPlay(asked)) => {
+            only(question::Kind::SelfPlay(self_play::settle(asked, evaluations)?))
+        }
         None => Err(Invalid::because("the question is missing, or of an unknown kind")),
     }
 }
@@ -175,20 +191,29 @@ pub(crate) fn plan(
     question: &Question,
     verify: bool,
     memory: usize,
+    evaluations: &Evaluations,
 ) -> Result<Box<dyn Plan>, Failure> {
     let invalid = |why: Invalid| Failure { reason: why.0, past_limit: true };
     match &question.kind {
         Some(question::Kind::Perft(perft)) => {
             perft::plan(perft.try_into().map_err(invalid)?, verify, memory)
         }
-        Some(question::Kind::Analyze(asked)) => analysis::plan_analysis(asked).map_err(invalid),
-        Some(question::Kind::Review(asked)) => analysis::plan_review(asked).map_err(invalid),
+        Some(question::Kind::Analyze(asked)) => {
+            analysis::plan_analysis(asked, evaluations).map_err(invalid)
+        }
+        Some(question::Kind::Review(asked)) => {
+            analysis::plan_review(asked, evaluations).map_err(invalid)
+        }
         Some(question::Kind::Solve(asked)) => solving::plan_solve(asked, verify).map_err(invalid),
         Some(question::Kind::Frontier(asked)) => {
             solving::plan_frontier(asked, verify).map_err(invalid)
         }
         Some(question::Kind::Suite(suite)) => {
             perft::plan_suite(suite.checked().map_err(invalid)?, verify, memory)
+        }
+        Some(question::Kind::Match(asked)) => matches::plan(asked, evaluations).map_err(invalid),
+        Some(question::Kind::SelfPlay(asked)) => {
+            self_play::plan(asked, evaluations).map_err(invalid)
         }
         None => Err(invalid(Invalid::because("the question is of an unknown kind"))),
     }
@@ -209,7 +234,11 @@ pub(crate) fn may_ask(question: Option<&Question>, unit: &Unit) -> bool {
 
 /// Where two answers to `unit` differ, and the smaller unit to ask next in search of the cause.
 pub(crate) fn narrow(unit: &Unit, first: &Answer, second: &Answer) -> (Difference, Option<Unit>) {
-    let narrowed = unit.kind.as_ref().and_then(|unit| match unit {
+    let narrowed = unit.kind.as_ref().and_then(|kind| match kind {
+        unit::Kind::Tree(_) | unit::Kind::SelfPlay(_) => {
+            let kind = Some(difference::Kind::Search(format!("{unit}: the answers differ")));
+            Some((Difference { kind }, None))
+        }
         unit::Kind::Search(unit) => Some((analysis::narrow(unit, first, second)?, None)),
         unit => perft::narrow(unit, first, second),
     });
@@ -222,7 +251,7 @@ pub(crate) fn time_limit(question: &Question) -> Option<Duration> {
         question::Kind::Analyze(asked) => asked.time_ms,
         question::Kind::Solve(asked) => asked.time_ms,
         question::Kind::Frontier(asked) => asked.time_ms,
-        question::Kind::Perft(_) | question::Kind::Review(_) | question::Kind::Suite(_) => 0,
+        _ => 0,
     };
     (time_ms > 0).then(|| Duration::from_millis(time_ms))
 }

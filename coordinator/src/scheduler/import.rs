@@ -30,6 +30,12 @@ impl Scheduler {
                     self.import_job(job, after_conflict || !reply.conflicts.is_empty())?
                 }
                 Kind::Worker(standing) => self.import_standing(standing)?,
+                Kind::Network(network) => {
+                    match self.store.put_network(&network.name()?, &network)? {
+                        true => Merge::Added,
+                        false => Merge::Known,
+                    }
+                }
             };
             match merge {
                 Merge::Added => reply.added += 1,

@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
-use qfarm_proto::Invalid;
 use qfarm_proto::pb::{
     Action, Activity, ControlRequest, Difference, Failure, Job, JobState, Method, Outcome,
-    Priority, SubmitRequest, Tally,
+    Priority, Question, SubmitRequest, Tally,
 };
+use qfarm_proto::{Invalid, network_named_by};
 use qfarm_store::{Records, StoreError};
 
 use super::monitor::Pulse;
 use super::run::{LoadOrder, Loaded, Run};
 use super::{Active, JobId, Scheduler, UnitId};
 use crate::error::Error;
+use crate::evaluations::{self, Evaluations};
 use crate::kinds::{self, Circumstances};
 use crate::settings::Mode;
 use crate::telemetry;
@@ -43,6 +44,7 @@ impl Scheduler {
     pub(crate) fn submit(&mut self, request: &SubmitRequest) -> Result<Job, Error> {
         let priority = priority(request.priority)?;
         let job = self.job_for(request)?;
+        self.keep_networks(&job, request)?;
         let id = job.id;
         if !self.answers(&job, request) {
             // Asking without --verify calls off no check that is under way, or that has failed.
@@ -56,11 +58,27 @@ impl Scheduler {
         self.job(id)
     }
 
+    /// The built-in network is stored too, so that a release with another can still finish the job.
+    fn keep_networks(&mut self, job: &Job, request: &SubmitRequest) -> Result<(), Error> {
+        let versions = job.question.iter().flat_map(Question::versions);
+        for name in versions.filter_map(network_named_by) {
+            let sent = request.networks.iter().find(|it| it.name().is_ok_and(|it| it == name));
+            if let Some(network) = sent.cloned().or(evaluations::network(name, &self.store)?) {
+                self.store.put_network(name, &network)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The job that answers a request, or is to. A dispute is never passed over.
     fn job_for(&self, request: &SubmitRequest) -> Result<Job, Error> {
+        let question = request.question.clone().unwrap_or_default();
+        let mut evaluations = Evaluations::of(&question, &self.store)?;
+        request.networks.iter().try_for_each(|network| evaluations.add(network))?;
         // A record that cannot be read is missing here, and an error when a job comes to need it.
         let circumstances = Circumstances {
             verify: request.verify,
+            evaluations: &evaluations,
             allowed: Some(request.memory).filter(|&memory| memory > 0),
             largest_worker: self.roster.largest_memory(Method::Retrograde),
             is_offered: &|method| !self.roster.is_orphaned(method),
@@ -75,8 +93,7 @@ impl Scheduler {
             },
             running: self.active.values().flat_map(|active| &active.record.question).collect(),
         };
-        let questions =
-            kinds::settle_question(&request.question.clone().unwrap_or_default(), &circumstances)?;
+        let questions = kinds::settle_question(&question, &circumstances)?;
         let mut known = Vec::new();
         for question in &questions {
             known.push(self.store.job_for(question)?.map(|job| self.record(job.id)).transpose()?);
@@ -115,6 +132,11 @@ impl Scheduler {
             Action::None => {}
             Action::Resume if state == JobState::Done => {}
             Action::Resume => self.resume(job, verify)?,
+            Action::Verify if job.question.as_ref().and_then(Question::as_match).is_some() => {
+                return Err(Error::NotNow(format!(
+                    "job {id} is a match, whose games nobody can replay"
+                )));
+            }
             Action::Verify if job.question.as_ref().is_some_and(|it| !it.is_repeatable()) => {
                 return Err(Error::NotNow(format!(
                     "job {id} searched with warm tables, which nobody can replay: ask again with --verify"
@@ -163,6 +185,10 @@ impl Scheduler {
             _ if job.state() != JobState::Running => Activity::None,
             None => Activity::None,
             Some(None) => Activity::Preparing,
+            Some(Some(run)) if run.plan.method() == Method::Outside => {
+                let is_hosted = self.roster.has_host(run.plan.demand(0).host);
+                if is_hosted { Activity::Computing } else { Activity::WaitingForWorkers }
+            }
             Some(Some(_)) if !self.roster.has_workers() => Activity::WaitingForWorkers,
             Some(Some(run)) if self.is_starved(id, run) => Activity::WaitingForWorkers,
             Some(Some(run)) if run.difference().is_some() => Activity::Narrowing,

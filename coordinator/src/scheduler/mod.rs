@@ -8,6 +8,7 @@
 
 mod affinity;
 mod answers;
+mod games;
 mod import;
 mod jobs;
 mod leases;

@@ -18,6 +18,8 @@ pub(super) struct Session {
     pub(super) methods: Vec<Method>,
     /// The bytes that it can give to one unit.
     pub(super) memory: u64,
+    /// If not 0, it plays the games of those outside engines, and does nothing else.
+    host: u64,
     /// Needless tasks that it has not been told of.
     pub(super) revoked: Vec<Ticket>,
     /// Its name is blocked or quarantined.
@@ -63,6 +65,7 @@ impl Session {
     fn rank(&self, need: &Need) -> Option<u8> {
         let has_voted = need.want.voters.contains(&self.name);
         match need.want.purpose {
+            _ if self.host != need.demand.host => None,
             _ if self.memory < need.demand.memory => None,
             // It runs each vote from an empty table, so it may be asked more than once.
             Purpose::Vote if self.is_referee() => Some(2),
@@ -99,6 +102,7 @@ impl Roster {
             threads: request.threads.max(1) as usize,
             methods: request.methods().collect(),
             memory: request.memory,
+            host: request.hosts,
             revoked: Vec::new(),
             barred,
             leaving: false,
@@ -143,7 +147,12 @@ impl Roster {
 
     /// Whether any worker takes part in the ordinary work.
     pub(super) fn has_workers(&self) -> bool {
-        self.sessions.values().any(|it| it.methods.iter().any(|&method| it.serves(method)))
+        let mut ordinary = self.sessions.values().filter(|it| it.host == 0);
+        ordinary.any(|it| it.methods.iter().any(|&method| it.serves(method)))
+    }
+
+    pub(super) fn has_host(&self, host: u64) -> bool {
+        self.sessions.values().any(|it| it.host == host && it.serves(Method::Outside))
     }
 
     /// Whether there are workers, and none knows `method`, as those of an earlier release may not.

@@ -12,6 +12,7 @@ use super::JobId;
 use super::affinity::Affinity;
 use super::queue::{Need, Queue};
 use super::tally::{self, Check};
+use crate::evaluations::Evaluations;
 use crate::kinds::{self, Plan, Role};
 use crate::standings::Standings;
 use crate::verdict::{Judge, Verdict, Want, answer_of};
@@ -239,7 +240,8 @@ pub(crate) struct Loaded {
 impl LoadOrder {
     pub(crate) fn carry_out(self, records: &impl Records) -> Result<Loaded, StoreError> {
         let has_other = |name: &str| self.workers.iter().any(|other| other != name);
-        let mut run = kinds::plan(&self.question, self.verify, self.memory)
+        let evaluations = Evaluations::of(&self.question, records)?;
+        let mut run = kinds::plan(&self.question, self.verify, self.memory, &evaluations)
             .map(|plan| Run::new(plan, self.verify));
         let contested = match &mut run {
             Ok(run) => run.catch_up(records, &self.standings, &has_other)?,

@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use qfarm_proto::pb::jobs_server::Jobs;
 use qfarm_proto::pb::{
-    ControlRequest, GetRequest, Job, ListReply, ListRequest, ListWorkersReply, ListWorkersRequest,
-    SetBlockedRequest, Standing, SubmitRequest,
+    ControlRequest, GetRequest, Job, ListGamesReply, ListGamesRequest, ListReply, ListRequest,
+    ListWorkersReply, ListWorkersRequest, SetBlockedRequest, Standing, SubmitRequest,
 };
 use tonic::{Request, Response};
 
@@ -35,6 +35,12 @@ impl Jobs for Services {
         let after = request.get_ref().after;
         let jobs = self.scheduler.call(move |scheduler| scheduler.list_jobs(after)).await?;
         Ok(Response::new(ListReply { jobs }))
+    }
+
+    async fn list_games(&self, request: Request<ListGamesRequest>) -> Reply<ListGamesReply> {
+        let ListGamesRequest { id, skip } = request.into_inner();
+        let answers = self.scheduler.call(move |scheduler| scheduler.list_games(id, skip)).await?;
+        Ok(Response::new(ListGamesReply { answers }))
     }
 
     async fn control(&self, request: Request<ControlRequest>) -> Reply<Job> {

@@ -12,7 +12,7 @@ use crate::error::Error;
 
 impl Services {
     /// Reads on a thread of its own, while the scheduler carries on.
-    async fn read<T: Send + 'static>(
+    pub(super) async fn read<T: Send + 'static>(
         &self,
         read: impl FnOnce(&Reader) -> Result<T, StoreError> + Send + 'static,
     ) -> Reply<T> {

@@ -2,15 +2,16 @@ use std::collections::BTreeSet;
 
 use qfarm_proto::pb::work_server::Work;
 use qfarm_proto::pb::{
-    HeartbeatReply, HeartbeatRequest, JoinReply, JoinRequest, LeaseReply, LeaseRequest, LeaveReply,
-    LeaveRequest, ReportReply, ReportRequest, SelfTestReply, SelfTestRequest,
+    GetNetworkRequest, HeartbeatReply, HeartbeatRequest, JoinReply, JoinRequest, LeaseReply,
+    LeaseRequest, LeaveReply, LeaveRequest, Network, ReportReply, ReportRequest, SelfTestReply,
+    SelfTestRequest,
 };
 use tonic::{Request, Response, Status};
 
 use super::{Reply, Services};
 use crate::actor::Attempt;
-use crate::self_test;
 use crate::settings::REFEREE;
+use crate::{evaluations, self_test};
 
 #[tonic::async_trait]
 impl Work for Services {
@@ -74,6 +75,11 @@ impl Work for Services {
         let revoked =
             self.scheduler.call(|scheduler| scheduler.heartbeat(request.into_inner())).await?;
         Ok(Response::new(HeartbeatReply { revoked }))
+    }
+
+    async fn get_network(&self, request: Request<GetNetworkRequest>) -> Reply<Network> {
+        let name = request.into_inner().name;
+        self.read(move |reader| Ok(evaluations::network(&name, reader)?.unwrap_or_default())).await
     }
 
     async fn leave(&self, request: Request<LeaveRequest>) -> Reply<LeaveReply> {

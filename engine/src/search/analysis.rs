@@ -8,6 +8,8 @@ use qfarm_rules::{Move, Player};
 use super::MAX_DEPTH;
 use super::choices::{Class, reduction};
 use super::contest::{Contest, Entrant};
+use super::evaluation::Evaluation;
+use super::guide::{Guide, Outlook};
 use super::history::History;
 use super::probe::{Aim, Batch, Finding, Probe};
 use super::proof::settle_race;
@@ -15,6 +17,7 @@ use super::race::{Race, is_race};
 use super::round::{Address, Pasts, Round};
 use super::score::Score;
 use super::standing::{Line, Standing};
+use crate::network::Inference;
 
 /// A batch takes this share of the nodes so far, within limits: finer ones lose more than they gain.
 const BATCHES_PER_ROUND: u64 = 12;
@@ -49,6 +52,8 @@ pub struct Options {
     /// The exact scores of some moves, as a [solve](crate::solve) has found them, with the move to play
     /// first. The search then only adds variations and lengths.
     pub solved: Vec<(Move, Score)>,
+    /// That of the [`Search`](super::Search), by which the moves are given their depths.
+    pub evaluation: Evaluation,
 }
 
 /// One line, with no limit.
@@ -63,6 +68,7 @@ impl Default for Options {
             splits: false,
             prunes: true,
             solved: Vec::new(),
+            evaluation: Evaluation::Routes,
         }
     }
 }
@@ -120,9 +126,11 @@ impl Analysis {
         if let Some(winner) = position.winner() {
             return Err(GameOver(winner));
         }
+        let gaps = options.evaluation.gaps(&position);
         let standing = |mv| {
             let (mut standing, solved) = (Standing::new(&position, mv), &options.solved);
             standing.solved = solved.iter().find(|it| it.0 == mv).map(|it| it.1);
+            standing.gap = gaps.iter().find(|it| it.0 == mv).map(|it| it.1.into());
             // Of moves that do not win, the search knows better which is hardest to meet.
             standing.is_chosen = solved.first().is_some_and(|it| it.0 == mv && it.1 > Score(0));
             standing
@@ -261,7 +269,7 @@ impl Analysis {
             false => u64::MAX,
         };
         let (history, pasts) = (self.history.clone(), std::mem::take(&mut self.pasts));
-        self.round = Some(Round::new(history, contest, pasts, batch_nodes, self.options.prunes));
+        self.round = Some(Round::new(history, contest, pasts, batch_nodes, &self.options));
         self.follow_round();
     }
 
@@ -273,7 +281,11 @@ impl Analysis {
             return 0;
         }
         let class = if standing.ground > 0 { Class::Cut } else { Class::Corridor };
-        let late = reduction(depth, place as u32, class, standing.ground, true);
+        let outlook = Outlook { depth, is_principal: true, deficit: 0 };
+        let late = match standing.gap {
+            Some(gap) => Inference::reduction(outlook, place as u32, gap, standing.ground),
+            None => reduction(depth, place as u32, class, standing.ground, true),
+        };
         (late + (shortfall / SHORTFALL_PER_PLY).clamp(0, 3)).min(depth - 1) as u32
     }
 

@@ -3,8 +3,8 @@
 use arrayvec::ArrayVec;
 use qfarm_rules::{Move, MoveSet, Position};
 
-use super::terrain::Terrain;
 use crate::grid::{Slots, code};
+use crate::terrain::Terrain;
 
 /// From these depths on, a node searches the walls of the corridor, and then all others.
 const CORRIDOR_DEPTH: i32 = 3;
@@ -37,11 +37,28 @@ impl Merits {
         self.0[position.turn() as usize][code(mv)]
     }
 
+    /// From `-most` to `most`.
+    #[inline(always)]
+    pub(super) fn scaled(&self, position: &Position, mv: Move, most: i32) -> i32 {
+        i32::from(self.of(position, mv)) * most / MOST_MERIT
+    }
+
     /// Old merit fades as new comes in, so that it stays within bounds.
     #[inline(always)]
     pub(super) fn add(&mut self, position: &Position, mv: Move, bonus: i32) {
         let merit = &mut self.0[position.turn() as usize][code(mv)];
         *merit += (bonus - i32::from(*merit) * bonus.abs() / MOST_MERIT) as i16;
+    }
+}
+
+/// Whether a move from a table is legal, but for cutting a pawn off.
+#[inline(always)]
+pub(super) fn playable(position: &Position, terrain: &Terrain, mv: Move) -> bool {
+    match mv {
+        Move::Pawn(cell) => position.pawn_moves().contains(cell),
+        Move::Wall(wall) => {
+            position.walls_in_hand(position.turn()) > 0 && terrain.free.contains(wall)
+        }
     }
 }
 
@@ -68,12 +85,8 @@ impl Choices {
         } else {
             Slots::default()
         };
-        let first = first.filter(|&mv| match mv {
-            Move::Pawn(cell) => position.pawn_moves().contains(cell),
-            Move::Wall(wall) => walls.contains(wall),
-        });
         Choices {
-            first,
+            first: first.filter(|&mv| playable(position, terrain, mv)),
             first_is_due: true,
             widest: Class::Far,
             next_class: Some(Class::Advance),

@@ -1,37 +1,123 @@
-//! The worth of a position without a search. The search knows only [`evaluate`].
+//! The choice of what guides a search.
 
-use qfarm_rules::{Player, Position};
+use fearless_simd::{Fallback, Simd};
+use qfarm_rules::{Board, Move, Player, Position};
 
-use super::score::UNPROVEN;
-use super::terrain::Terrain;
+use super::VERSION;
+use super::choices::Merits;
+use super::guide::{Guide, Outlook};
+use super::handwritten::Routes;
+use super::score::Score;
+use crate::network::{Gaps, Inference, Network};
+use crate::terrain::Terrain;
 
-const STEP: i32 = 100;
-const TEMPO: i32 = STEP / 2;
-/// The first wall in hand is worth the most.
-const WALLS: [i32; 21] = {
-    let (mut worth, mut walls) = ([0; 21], 1);
-    while walls < worth.len() {
-        worth[walls] = worth[walls - 1] + 100 + 220 / (walls as i32 + 1);
-        walls += 1;
+/// Names the search that a network guides. It changes whenever a finding could.
+const NETWORK_SEARCH: &str = "network-1";
+/// The network has seen no game with more walls for each player.
+const MOST_WALLS: u8 = 10;
+
+/// What scores positions and orders moves.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Evaluation {
+    /// Handwritten, from the pawns' shortest routes. It suits every board.
+    #[default]
+    Routes,
+    /// Trained, and far stronger. On any board but 9x9 it gives way to [`Routes`](Evaluation::Routes).
+    Network(Network),
+}
+
+impl Evaluation {
+    /// The built-in network on 9x9 with up to ten walls each, and otherwise the routes.
+    pub fn best_for(position: &Position) -> Evaluation {
+        let hands = Player::ALL.map(|player| position.walls_in_hand(player));
+        let is_usual = hands.iter().all(|&hand| hand <= MOST_WALLS)
+            && usize::from(hands[0] + hands[1]) + position.walls().len()
+                <= 2 * usize::from(MOST_WALLS);
+        match position.board() {
+            Board::STANDARD if is_usual => Evaluation::Network(Network::built_in()),
+            _ => Evaluation::Routes,
+        }
     }
-    worth
-};
-/// For each step of a route that has no equal beside it, and each of up to three enemy walls.
-const NARROW: i32 = 3;
-/// For being ahead of a player with no wall left: nothing but a jump can turn that race.
-const OUT_OF_REACH: i32 = 8 * STEP;
 
-/// Hundredths of a step for the side to move, in a game that is not over.
-#[inline(always)]
-pub(super) fn evaluate(position: &Position, terrain: &Terrain) -> i32 {
-    let mover = position.turn();
-    let assets = |player: Player| {
-        let (route, threats) = (terrain.routes[player], position.walls_in_hand(player.opponent()));
-        let half_steps_ahead = 2 * terrain.lead(player) + if player == mover { 1 } else { -1 };
-        let safe = if threats == 0 { half_steps_ahead.clamp(0, 3) * OUT_OF_REACH / 3 } else { 0 };
-        WALLS[usize::from(position.walls_in_hand(player)) % WALLS.len()] + safe
-            - STEP * route.length
-            - NARROW * route.narrows * i32::from(threats.min(3))
-    };
-    (TEMPO + assets(mover) - assets(mover.opponent())).clamp(1 - UNPROVEN, UNPROVEN - 1)
+    /// The evaluation that comes with this release and has that [`version`](Evaluation::version).
+    pub fn of_version(version: &str) -> Option<Evaluation> {
+        match version {
+            VERSION => Some(Evaluation::Routes),
+            _ => {
+                Some(Evaluation::Network(Network::built_in())).filter(|it| it.version() == version)
+            }
+        }
+    }
+
+    /// Names it together with the search that it guides. Findings of two versions must never mix.
+    pub fn version(&self) -> String {
+        match self {
+            Evaluation::Routes => VERSION.to_owned(),
+            Evaluation::Network(network) => format!("{NETWORK_SEARCH}-{}", network.name()),
+        }
+    }
+
+    /// The worth of a position in which nobody has won, without any search.
+    pub fn score(&self, position: &Position) -> Score {
+        let (simd, terrain) = (Fallback::new(), &Terrain::new(position, &mut [0; _]));
+        Score(match self.inference(position) {
+            Some(mut inference) => inference.evaluate(simd, position, terrain),
+            None => Routes.evaluate(simd, position, terrain),
+        })
+    }
+
+    pub(super) fn network(&self, position: &Position) -> Option<&Network> {
+        match self {
+            Evaluation::Network(network) if position.board() == Board::STANDARD => Some(network),
+            _ => None,
+        }
+    }
+
+    /// How far a network's policy puts each move below its favourite. Some walls may be illegal.
+    pub(crate) fn gaps(&self, position: &Position) -> Gaps {
+        let (mut gaps, terrain) = (Gaps::new(), Terrain::new(position, &mut [0; _]));
+        if let Some(mut inference) = self.inference(position) {
+            inference.rank(Fallback::new(), position, &terrain, i16::MAX, &mut gaps);
+        }
+        gaps
+    }
+
+    fn inference(&self, position: &Position) -> Option<Inference> {
+        self.network(position).cloned().map(Inference::new)
+    }
+
+    /// The legal moves that a node would search, in order, each with its reduction.
+    pub(super) fn plan(
+        &self,
+        position: &Position,
+        first: Option<Move>,
+        outlook: Option<Outlook>,
+    ) -> Vec<(Move, u32)> {
+        match self.inference(position) {
+            Some(inference) => plan(Fallback::new(), inference, position, first, outlook),
+            None => plan(Fallback::new(), Routes, position, first, outlook),
+        }
+    }
+}
+
+fn plan<G: Guide>(
+    simd: impl Simd,
+    mut guide: G,
+    position: &Position,
+    first: Option<Move>,
+    outlook: Option<Outlook>,
+) -> Vec<(Move, u32)> {
+    let (mut moves, mut layers) = (Vec::new(), [0; _]);
+    let terrain = Terrain::new(position, &mut layers);
+    let mut choices = G::choices(position, &terrain, first, outlook);
+    // Nothing is known of their scores, so all that a lost node would try are there.
+    while let Some((mv, rank)) =
+        guide.next(simd, &mut choices, (position, &terrain), &Merits::NONE, true)
+    {
+        let Some(next) = terrain.after(position, mv, &mut layers) else { continue };
+        let (tried, ground) = (moves.len() as u32, next.ground_gained(&terrain, position.turn()));
+        moves.push((mv, outlook.map_or(0, |it| G::reduction(it, tried, rank, ground) as u32)));
+    }
+    moves
 }

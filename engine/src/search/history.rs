@@ -52,6 +52,11 @@ impl History {
         &self.position
     }
 
+    /// How often the present position has been before.
+    pub fn repetitions(&self) -> usize {
+        self.earlier().filter(|earlier| *earlier == self.position).count()
+    }
+
     /// Each position before the present one.
     pub(super) fn earlier(&self) -> impl Iterator<Item = Position> {
         self.steps.iter().scan(self.start, |at, &mv| Some(std::mem::replace(at, at.after(mv))))

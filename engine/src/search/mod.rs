@@ -23,7 +23,10 @@ mod choices;
 mod contest;
 mod driver;
 mod evaluation;
+mod guide;
+mod handwritten;
 mod history;
+mod learnt;
 mod negamax;
 mod probe;
 mod proof;
@@ -32,29 +35,33 @@ mod round;
 mod score;
 mod standing;
 mod table;
-mod terrain;
 
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
 use qfarm_rules::{Move, Position};
 
 pub use self::analysis::{Analysis, GameOver, Options, Report};
+pub use self::evaluation::Evaluation;
+use self::guide::Guide;
+use self::handwritten::Routes;
 pub use self::history::History;
 use self::negamax::{Negamax, Scratch};
 pub use self::probe::{Aim, Batch, Finding, Probe};
+pub(crate) use self::race::foregone;
 pub use self::score::Score;
 pub use self::standing::Line;
 use self::table::Table;
-use self::terrain::Terrain;
+use crate::network::Inference;
+use crate::terrain::Terrain;
 use crate::{Control, InstructionSet};
 
 /// The greatest depth that is searched.
 pub const MAX_DEPTH: u32 = 64;
 /// The most moves in a variation.
 pub const MAX_VARIATION: usize = 96;
-/// Names the evaluation and the search together. It changes whenever a finding could.
+/// The [version](Evaluation::version) of [`Evaluation::Routes`].
 pub const VERSION: &str = "routes-1";
 
 /// The table of a [`Search::repeatable`], which must be the same everywhere.
@@ -77,12 +84,25 @@ pub struct Search {
     table: Table,
     instructions: InstructionSet,
     prunes: bool,
-    spare: Mutex<Vec<Scratch>>,
+    evaluation: Evaluation,
+    spare: Mutex<Vec<(Scratch, Option<Box<Inference>>)>>,
 }
 
-/// The evaluation of a position in which nobody has won, without any search.
+/// The [score](Evaluation::score) by [`Evaluation::Routes`].
 pub fn evaluate(position: &Position) -> Score {
-    Score(evaluation::evaluate(position, &Terrain::new(position, &mut [0; _])))
+    Evaluation::Routes.score(position)
+}
+
+/// Whether a search that a network guides takes the position as decided, and never evaluates it.
+pub(crate) fn is_foregone(position: &Position) -> bool {
+    foregone(position, &Terrain::new(position, &mut [0; _])).is_some()
+}
+
+/// What one thread is asked to search.
+#[derive(Clone, Copy)]
+enum Errand {
+    Probe { mv: Move, depth: u32, alpha: Score, beta: Score },
+    Choice { nodes: u64 },
 }
 
 impl Search {
@@ -92,6 +112,7 @@ impl Search {
             table: Table::new(memory)?,
             instructions,
             prunes: true,
+            evaluation: Evaluation::Routes,
             spare: Mutex::default(),
         })
     }
@@ -106,31 +127,33 @@ impl Search {
         Ok(Search { prunes: false, ..Search::new(memory, instructions)? })
     }
 
+    /// The same search, guided by `evaluation`, with which its analyses' [`Options`] should agree. It
+    /// must not have been used.
+    #[must_use]
+    pub fn with(self, evaluation: Evaluation) -> Search {
+        Search { evaluation, ..self }
+    }
+
+    /// What guides it.
+    pub fn evaluation(&self) -> &Evaluation {
+        &self.evaluation
+    }
+
     /// A finding for each probe of `batch`, on the calling thread.
     pub fn answer(&self, batch: &Batch, control: &Control) -> Result<Vec<Finding>, SearchError> {
-        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut scratch = spare().pop().unwrap_or_else(Scratch::new);
-        let find = |probe| self.find(&batch.history, probe, &mut scratch, control);
-        let findings = batch.probes.iter().map(find).collect();
-        spare().push(scratch);
-        findings
+        batch.probes.iter().map(|probe| self.find(&batch.history, probe, control)).collect()
     }
 
     fn find(
         &self,
         history: &History,
         &Probe { mv, aim }: &Probe,
-        scratch: &mut Scratch,
         control: &Control,
     ) -> Result<Finding, SearchError> {
         history.position().check(mv).map_err(|_| SearchError::BadProbe(mv))?;
         let finding = match aim {
             Aim::Score { depth: depth @ 1..=MAX_DEPTH, alpha, beta } if alpha < beta => {
-                dispatch!(self.instructions.level, simd => {
-                    let mut search = Negamax::new(simd, &self.table, scratch, control, history, self.prunes);
-                    let (score, variation) = search.probe(mv, depth as i32, alpha.0, beta.0);
-                    Finding { score: Score(score), proven: false, nodes: search.nodes, variation }
-                })
+                self.do_errand(history, Errand::Probe { mv, depth, alpha, beta }, control)
             }
             Aim::Score { .. } => return Err(SearchError::BadProbe(mv)),
             Aim::Proof { claim, budget } => {
@@ -141,5 +164,51 @@ impl Search {
             }
         };
         if control.proceed() { Ok(finding) } else { Err(SearchError::Cancelled) }
+    }
+
+    /// A quick choice of a move in about so many `nodes`, as the finding of that move.
+    pub(crate) fn choose(&self, history: &History, nodes: u64, control: &Control) -> Finding {
+        self.do_errand(history, Errand::Choice { nodes }, control)
+    }
+
+    fn do_errand(&self, history: &History, errand: Errand, control: &Control) -> Finding {
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut scratch, mut inference) = spare().pop().unwrap_or_else(|| (Scratch::new(), None));
+        let finding = match self.evaluation.network(history.position()) {
+            Some(network) => {
+                let guide = inference.get_or_insert_with(|| Inference::new(network.clone()).into());
+                dispatch!(self.instructions.level, simd => {
+                    self.guided(simd, &mut **guide, &mut scratch, history, errand, control)
+                })
+            }
+            None => dispatch!(self.instructions.level, simd => {
+                self.guided(simd, &mut Routes, &mut scratch, history, errand, control)
+            }),
+        };
+        spare().push((scratch, inference));
+        finding
+    }
+
+    #[inline(always)]
+    fn guided(
+        &self,
+        simd: impl Simd,
+        guide: &mut impl Guide,
+        scratch: &mut Scratch,
+        history: &History,
+        errand: Errand,
+        control: &Control,
+    ) -> Finding {
+        let mut search =
+            Negamax::new(simd, guide, &self.table, scratch, control, history, self.prunes);
+        let (score, variation) = match errand {
+            Errand::Probe { mv, depth, alpha, beta } => {
+                search.probe(mv, depth as i32, alpha.0, beta.0)
+            }
+            Errand::Choice { nodes } => {
+                search.choose(nodes).map_or((0, Vec::new()), |(mv, score)| (score, vec![mv]))
+            }
+        };
+        Finding { score: Score(score), proven: false, nodes: search.nodes, variation }
     }
 }

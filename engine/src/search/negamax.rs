@@ -4,26 +4,24 @@ use arrayvec::ArrayVec;
 use fearless_simd::Simd;
 use qfarm_rules::{Move, Player, Position};
 
-use super::MAX_VARIATION;
-use super::choices::{Choices, Class, Merits, reduction};
-use super::evaluation::evaluate;
+use super::choices::Merits;
+use super::guide::{Guide, Outlook};
 use super::history::History;
-use super::race::{Races, is_race};
+use super::race::{CLEAR_LEAD, Races, is_race};
 use super::score::{DECISIVE, INFINITE, WIN};
 use super::table::{Bound, Entry, Table};
-use super::terrain::{Layers, Terrain};
+use super::{MAX_DEPTH, MAX_VARIATION};
 use crate::control::{Control, Lookups};
+use crate::terrain::{Layers, Terrain};
 
 /// The control is asked, and the table told of its writes, once in so many nodes.
 const NODES_PER_POLL: u64 = 1024;
-/// A node this far above beta for each ply that is left, with few left, is not searched.
-const FUTILE_MARGIN: i32 = 130;
-const FUTILE_DEPTH: i32 = 4;
-/// Quiescence follows this many walls, and expects none to win more than this.
-const QUIET_PLIES: i32 = 2;
+/// Quiescence expects no wall to win more than this.
 const GREATEST_BLOW: i32 = 500;
-/// With no walls left, no jump makes up for a lead of this many half steps.
-const CLEAR_LEAD: i32 = 5;
+/// A quick choice believes a win or a loss that is seen at this depth.
+const SETTLING_DEPTH: i32 = 4;
+/// It gives a depth up at so many times its nodes.
+const OVERRUN: u64 = 4;
 /// No position of the line has been repeated.
 const INDEPENDENT: u32 = u32::MAX;
 
@@ -34,6 +32,8 @@ pub(super) struct Scratch {
     layers: Layers,
     /// By the pawns and the turn, the index in the game and the line at which they last stood so.
     seen: Vec<u32>,
+    /// The placings of the game. A line clears its own.
+    marked: Vec<usize>,
     variations: Vec<ArrayVec<Move, MAX_VARIATION>>,
 }
 
@@ -44,6 +44,7 @@ impl Scratch {
             races: Races::default(),
             layers: [0; _],
             seen: vec![0; 2 * 81 * 81],
+            marked: Vec::new(),
             variations: vec![ArrayVec::new(); MAX_VARIATION + 2],
         }
     }
@@ -76,8 +77,9 @@ impl Place {
 /// A score, and the index of the earliest position whose repetition it rests on.
 type Verdict = (i32, u32);
 
-pub(super) struct Negamax<'a, S: Simd> {
+pub(super) struct Negamax<'a, S: Simd, G: Guide> {
     simd: S,
+    guide: &'a mut G,
     table: &'a Table,
     scratch: &'a mut Scratch,
     control: &'a Control,
@@ -88,13 +90,15 @@ pub(super) struct Negamax<'a, S: Simd> {
     lookups: Lookups<'a>,
     /// A node is a position that the search or its quiescence enters.
     pub(super) nodes: u64,
+    most_nodes: u64,
     /// Once this is set, scores mean nothing.
     pub(super) cancelled: bool,
 }
 
-impl<'a, S: Simd> Negamax<'a, S> {
+impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
     pub(super) fn new(
         simd: S,
+        guide: &'a mut G,
         table: &'a Table,
         scratch: &'a mut Scratch,
         control: &'a Control,
@@ -102,14 +106,16 @@ impl<'a, S: Simd> Negamax<'a, S> {
         prunes: bool,
     ) -> Self {
         let (position, mut index) = (*history.position(), 0);
-        scratch.seen.fill(0);
+        scratch.marked.drain(..).for_each(|placing| scratch.seen[placing] = 0);
         for earlier in history.earlier().chain([position]) {
             index += 1;
             scratch.seen[placing(&earlier)] = index;
+            scratch.marked.push(placing(&earlier));
         }
         let root = Place { ply: 0, index, since: 1 };
         Negamax {
             simd,
+            guide,
             table,
             scratch,
             control,
@@ -119,6 +125,7 @@ impl<'a, S: Simd> Negamax<'a, S> {
             writes: 0,
             lookups: control.lookups(),
             nodes: 0,
+            most_nodes: u64::MAX,
             cancelled: false,
         }
     }
@@ -149,12 +156,34 @@ impl<'a, S: Simd> Negamax<'a, S> {
         (score, std::iter::once(mv).chain(rest).take(MAX_VARIATION).collect())
     }
 
+    /// The best move and its score, by searches that deepen until one has passed `nodes`. It is far
+    /// cheaper than an analysis, and sees every move only at the first depth.
+    #[inline(always)]
+    pub(super) fn choose(&mut self, nodes: u64) -> Option<(Move, i32)> {
+        let terrain = Terrain::new(&self.position, &mut self.scratch.layers);
+        self.scratch.seen[placing(&self.position)] = 0;
+        let mut choice = None;
+        for depth in 1..=MAX_DEPTH as i32 {
+            let (score, _) = self.search(&terrain, depth, -INFINITE, INFINITE, self.root);
+            if self.cancelled {
+                break;
+            }
+            choice = self.scratch.variations[0].first().map(|&mv| (mv, score));
+            self.most_nodes = nodes.saturating_mul(OVERRUN);
+            if self.nodes >= nodes || score.abs() > DECISIVE && depth >= SETTLING_DEPTH {
+                break;
+            }
+        }
+        self.table.note_writes(std::mem::take(&mut self.writes));
+        choice
+    }
+
     #[inline(always)]
     fn enter(&mut self) {
         self.nodes += 1;
         if self.nodes.is_multiple_of(NODES_PER_POLL) {
             self.table.note_writes(std::mem::take(&mut self.writes));
-            self.cancelled |= !self.control.proceed();
+            self.cancelled |= !self.control.proceed() || self.nodes > self.most_nodes;
         }
     }
 
@@ -189,7 +218,7 @@ impl<'a, S: Simd> Negamax<'a, S> {
                     return (score, INDEPENDENT);
                 }
                 if depth <= 0 {
-                    let plies = if self.prunes { QUIET_PLIES } else { -1 };
+                    let plies = if self.prunes { G::QUIET_PLIES } else { -1 };
                     return (self.quiesce(terrain, plies, alpha, beta, place.ply), INDEPENDENT);
                 }
                 self.scratch.seen[placing] = place.index;
@@ -240,21 +269,27 @@ impl<'a, S: Simd> Negamax<'a, S> {
         }
 
         // 5. A position far above beta is unlikely to fall below it in the few plies that are left.
-        let standing = evaluate(&self.position, terrain);
+        let standing = self.guide.evaluate(self.simd, &self.position, terrain);
         let is_calm = beta.abs() < DECISIVE && terrain.routes[mover.opponent()].length > 2;
-        if may_prune && is_calm && depth <= FUTILE_DEPTH && standing - FUTILE_MARGIN * depth >= beta
+        if let Some(margin) = G::futile_margin(depth).filter(|_| may_prune && is_calm)
+            && standing - margin >= beta
         {
-            return (standing - FUTILE_MARGIN * depth, INDEPENDENT);
+            return (standing - margin, INDEPENDENT);
         }
 
         // 6. The moves. A wall's legality is found out only when it is tried.
-        let mut choices = Choices::all(&self.position, terrain, entry.and_then(|entry| entry.best));
-        if self.prunes {
-            choices.narrow(depth, is_principal);
-        }
+        let outlook = Outlook { depth, is_principal, deficit: alpha - standing };
+        let (first, narrows) = (entry.and_then(|entry| entry.best), self.prunes && ply + depth > 1);
+        let mut choices = G::choices(&self.position, terrain, first, narrows.then_some(outlook));
         let (mut best, mut best_move, mut bound) = (-INFINITE, None, Bound::Upper);
         let (mut tried, mut rests_on) = (ArrayVec::<Move, 160>::new(), INDEPENDENT);
-        while let Some((mv, class)) = choices.next(&self.position, terrain, &self.scratch.merits) {
+        while let Some((mv, rank)) = self.guide.next(
+            self.simd,
+            &mut choices,
+            (&self.position, terrain),
+            &self.scratch.merits,
+            best < -DECISIVE,
+        ) {
             let before = self.position;
             let undo = self.position.make(mv);
             if depth > 1 {
@@ -268,7 +303,7 @@ impl<'a, S: Simd> Negamax<'a, S> {
             // 7. Late moves get a null window and less depth, and more only if they surprise.
             let (place, ground) = (place.after(mv), next.ground_gained(terrain, mover));
             let less = if self.prunes {
-                reduction(depth, tried.len() as u32, class, ground, is_principal)
+                G::reduction(outlook, tried.len() as u32, rank, ground)
             } else {
                 0
             };
@@ -298,7 +333,7 @@ impl<'a, S: Simd> Negamax<'a, S> {
             if score >= beta {
                 // The other moves do not matter to a refutation.
                 (bound, rests_on) = (Bound::Lower, reply.1);
-                self.reward(mv, class, &tried, depth);
+                self.reward(mv, rank, &tried, depth);
                 break;
             }
             tried.push(mv);
@@ -326,8 +361,8 @@ impl<'a, S: Simd> Negamax<'a, S> {
     }
 
     #[inline(always)]
-    fn reward(&mut self, refutation: Move, class: Class, failures: &[Move], depth: i32) {
-        if class != Class::Advance || depth > 1 {
+    fn reward(&mut self, refutation: Move, rank: G::Rank, failures: &[Move], depth: i32) {
+        if !G::is_obvious(rank) || depth > 1 {
             let bonus = (16 * depth * depth).min(2000);
             self.scratch.merits.add(&self.position, refutation, bonus);
             failures.iter().for_each(|&mv| self.scratch.merits.add(&self.position, mv, -bonus / 2));
@@ -338,7 +373,14 @@ impl<'a, S: Simd> Negamax<'a, S> {
     /// if it is not close. A close one is searched like any position.
     #[inline(always)]
     fn race(&mut self, terrain: &Terrain, is_principal: bool, ply: i32) -> Option<i32> {
-        if !is_race(&self.position) {
+        let (is_race, is_near_root) = (is_race(&self.position), ply <= 1);
+        if ply > 0
+            && !(is_race && is_near_root && is_principal)
+            && let Some(score) = G::foregone(&self.position, terrain)
+        {
+            return Some(score - score.signum() * ply);
+        }
+        if !is_race {
             return None;
         }
         let mover = self.position.turn();
@@ -371,8 +413,12 @@ impl<'a, S: Simd> Negamax<'a, S> {
         {
             return WIN - ply - 1;
         }
-        let standing = evaluate(position, terrain);
-        if standing >= beta || plies <= 0 || position.walls_in_hand(mover) == 0 {
+        let standing = self.guide.evaluate(self.simd, position, terrain);
+        if G::QUIET_PLIES == 0
+            || standing >= beta
+            || plies <= 0
+            || position.walls_in_hand(mover) == 0
+        {
             return standing;
         }
         if standing + GREATEST_BLOW <= alpha {

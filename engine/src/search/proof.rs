@@ -11,8 +11,8 @@ use super::MAX_VARIATION;
 use super::choices::{Choices, Merits};
 use super::race::{Race, is_race};
 use super::score::Score;
-use super::terrain::{Layers, Terrain};
 use crate::Control;
+use crate::terrain::{Layers, Terrain};
 
 /// If the defence that the pruned search missed only delays the end, one of these still finds it.
 const EXTENSIONS: [u32; 4] = [0, 2, 6, 14];

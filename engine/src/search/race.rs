@@ -6,11 +6,29 @@ use arrayvec::ArrayVec;
 use qfarm_rules::{Board, Direction, Move, Player, Position, Square, WallSet};
 
 use super::score::{Score, WIN};
+use crate::terrain::Terrain;
 
 const CELLS: usize = 81;
+/// With no walls to stop it, no jump makes up for a lead of this many half steps.
+pub(super) const CLEAR_LEAD: i32 = 5;
 
 pub(super) fn is_race(position: &Position) -> bool {
     Player::ALL.into_iter().all(|player| position.walls_in_hand(player) == 0)
+}
+
+/// The score, if the player who is ahead can be stopped by no wall, and either the lead is clear or the
+/// routes do not meet. That is nearly always right, but no proof.
+#[inline(always)]
+pub(crate) fn foregone(position: &Position, terrain: &Terrain) -> Option<i32> {
+    let mover = position.turn();
+    let (own, theirs) = (terrain.routes[mover], terrain.routes[mover.opponent()]);
+    let half_steps_ahead = 2 * terrain.lead(mover) + 1;
+    let (trailer, score) = match half_steps_ahead {
+        1.. => (mover.opponent(), WIN + 1 - 2 * own.length),
+        _ => (mover, 2 * theirs.length - WIN),
+    };
+    let is_clear = half_steps_ahead.abs() >= CLEAR_LEAD || own.cells & theirs.cells == 0;
+    (position.walls_in_hand(trailer) == 0 && is_clear).then_some(score)
 }
 
 /// The value of every placing of the pawns among some walls, by retrograde analysis.

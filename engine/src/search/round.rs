@@ -7,12 +7,13 @@ use hashbrown::HashMap;
 use qfarm_rules::{Move, Position};
 
 use super::MAX_VARIATION;
-use super::choices::{Choices, Merits, reduction};
+use super::analysis::Options;
 use super::contest::{Contest, Entrant, Past, Trial};
+use super::evaluation::Evaluation;
+use super::guide::Outlook;
 use super::history::History;
 use super::probe::{Aim, Batch, Finding, Probe};
 use super::race::is_race;
-use super::terrain::Terrain;
 
 /// A probe with fewer plies is never split.
 const SHALLOWEST_SPLIT: u32 = 5;
@@ -44,6 +45,7 @@ pub(super) struct Round {
     /// What a batch should take.
     batch_nodes: u64,
     prunes: bool,
+    evaluation: Evaluation,
     pasts: Pasts,
     /// Kept apart from `pasts`, so that no choice depends on the order of the findings.
     learnt: Pasts,
@@ -74,13 +76,14 @@ impl Round {
         contest: Contest,
         pasts: Pasts,
         batch_nodes: u64,
-        prunes: bool,
+        options: &Options,
     ) -> Round {
         let root = Node { history, contest, parent: None, pending: 0, nodes: 0 };
         let mut round = Round {
             nodes: vec![root],
             batch_nodes,
-            prunes,
+            prunes: options.prunes,
+            evaluation: options.evaluation.clone(),
             pasts,
             learnt: Pasts::new(),
             due: Vec::new(),
@@ -193,23 +196,13 @@ impl Round {
             return None;
         }
         let (depth, alpha, beta) = (trial.depth - 1, trial.beta.later(), trial.alpha.later());
-        let (is_principal, mut layers) = (beta.0 - alpha.0 > 1, [0; _]);
-        let terrain = Terrain::new(&position, &mut layers);
+        let outlook =
+            Outlook { depth: depth as i32, is_principal: beta.0 - alpha.0 > 1, deficit: 0 };
         let rest: &[Move] = past.variation.get(1..).unwrap_or_default();
-        let mut choices = Choices::all(&position, &terrain, rest.first().copied());
-        if self.prunes {
-            choices.narrow(depth as i32, is_principal);
-        }
+        let replies =
+            self.evaluation.plan(&position, rest.first().copied(), self.prunes.then_some(outlook));
         let mut entrants = Vec::new();
-        while let Some((reply, class)) = choices.next(&position, &terrain, &Merits::NONE) {
-            let Some(next) = terrain.after(&position, reply, &mut layers) else { continue };
-            let (tried, ground) =
-                (entrants.len() as u32, next.ground_gained(&terrain, position.turn()));
-            let less = if self.prunes {
-                reduction(depth as i32, tried, class, ground, is_principal)
-            } else {
-                0
-            };
+        for (tried, (reply, reduction)) in replies.into_iter().enumerate() {
             // The first reply took about half of the nodes last time, and each other a sliver.
             let guess = || match tried {
                 0 => Past { depth, nodes: cost / 2, variation: rest.to_vec() },
@@ -222,7 +215,7 @@ impl Round {
                 Past { variation: variation.collect(), ..*known }
             });
             let entrant = Entrant::new(reply, known.unwrap_or_else(guess));
-            entrants.push(Entrant { is_favourite: tried == 0, reduction: less as u32, ..entrant });
+            entrants.push(Entrant { is_favourite: tried == 0, reduction, ..entrant });
         }
         let contest = Contest { entrants, depth, alpha, beta, places: 1 };
         (alpha < beta).then_some(Node {

@@ -40,6 +40,8 @@ pub(super) struct Standing {
     pub(super) mv: Move,
     /// The steps that it wins on both routes together, which breaks ties.
     pub(super) ground: i32,
+    /// How far a network's policy puts it below its favourite.
+    pub(super) gap: Option<i32>,
     /// As the pruned search gave it. Unless `is_scored`, only an upper bound.
     pub(super) score: Score,
     pub(super) is_scored: bool,
@@ -65,6 +67,7 @@ impl Standing {
         Standing {
             mv,
             ground: lead(&after) - lead(position),
+            gap: None,
             score: Score::default(),
             is_scored: false,
             proven: false,
@@ -108,9 +111,16 @@ impl Standing {
     }
 
     /// Greater is better. A tie goes to a solve's move, to a score over a bound, and then to the ground
-    /// gained.
+    /// gained and to the policy.
     pub(super) fn rank(&self) -> impl Ord + use<> {
-        (self.shown(), self.is_chosen, self.is_scored, self.score, self.ground)
+        (
+            self.shown(),
+            self.is_chosen,
+            self.is_scored,
+            self.score,
+            self.ground,
+            self.gap.map(|gap| -gap),
+        )
     }
 
     pub(super) fn complexity(&self) -> i32 {

@@ -1,8 +1,11 @@
 //! The search against plain minimax and against exhaustive solutions, and one test for each lesson
-//! that other engines have learnt.
+//! that other engines have learnt; and what is built on it: the network, MCTS and matches.
 
 mod exactness;
 mod lessons;
+mod matches;
+mod mcts;
+mod network;
 mod plain;
 #[path = "../common/plain_solver.rs"]
 mod plain_solver;

@@ -1,35 +1,28 @@
-//! Analysis and review. The engine's `Analysis` decides what to search; here its batches become units.
+//! Analysis and review: settling their questions, and choosing their plans.
 
+mod analyses;
+mod second_opinion;
+mod trees;
 mod wire;
 
-use std::collections::BTreeMap;
-
-use qfarm_engine::search::{self, Analysis, History, Options, Report, Score};
-use qfarm_proto::pb::{
-    AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Answer, Failure, Method, Outcome, ReviewOutcome,
-    ReviewQuestion, ReviewedMove, Unit, outcome,
-};
+use qfarm_engine::mcts;
+use qfarm_engine::search::{Evaluation, History, Options, Score};
+use qfarm_proto::pb::{AnalyzeQuestion, Failure, ReviewQuestion};
 use qfarm_proto::{Game, Invalid};
 use qfarm_rules::Move;
 
+use self::analyses::Analyses;
+use self::second_opinion::Both;
+use self::trees::Trees;
 pub(super) use self::wire::narrow;
 pub(crate) use self::wire::{answer_of, unit_of};
 use super::{Circumstances, Plan, solving};
+use crate::evaluations::{Evaluations, unknown_version};
 
-/// A review has this many positions under way, which is enough for a large farm and bounds its memory.
-const AT_ONCE: usize = 256;
-/// The moves of a variation that a review keeps.
-const REVIEWED_PLIES: usize = 6;
 const BYTES_PER_ANALYSIS: usize = 64 << 10;
 
-fn check_version(version: &str) -> Result<(), Invalid> {
-    match version {
-        "" | search::VERSION => Ok(()),
-        other => Err(Invalid(format!(
-            "the job is for the search {other:?}, and this qfarm has {:?}: ask the question anew",
-            search::VERSION
-        ))),
-    }
+fn no_result() -> Failure {
+    Failure { reason: "a position has no result".into(), past_limit: false }
 }
 
 fn history_of(game: &Game) -> Result<History, Invalid> {
@@ -40,56 +33,106 @@ pub(super) fn settle_analysis(
     question: &AnalyzeQuestion,
     circumstances: &Circumstances<'_>,
 ) -> Result<AnalyzeQuestion, Invalid> {
-    check_version(&question.version)?;
     let history = history_of(&question.checked_game()?)?;
+    let (position, evaluations) = (history.position(), circumstances.evaluations);
+    let has_two_methods = !mcts::hands_over(position);
+    let is_mcts = question.mcts && has_two_methods;
+    let version_of = |asked: &str, is_mcts: bool| match asked {
+        "" | mcts::VERSION if is_mcts => Ok(mcts::VERSION.to_owned()),
+        _ if is_mcts => Err(unknown_version(asked)),
+        _ => evaluations.get(asked, position).map(|it| it.version()),
+    };
+    let version = match question.version.as_str() {
+        "" | mcts::VERSION if question.mcts && !is_mcts => Evaluation::Routes.version(),
+        asked => version_of(asked, is_mcts)?,
+    };
+    let wants_second =
+        has_two_methods && (circumstances.verify || !question.second_opinion.is_empty());
+    let second_opinion = wants_second.then(|| version_of(&question.second_opinion, !is_mcts));
     let mut settled = AnalyzeQuestion {
         game: Some(wire::game_of(&history)),
         lines: question.lines.max(1),
-        repeatable: question.repeatable || circumstances.verify,
-        version: search::VERSION.into(),
+        repeatable: question.repeatable || circumstances.verify || is_mcts,
+        version,
         solved_by: String::new(),
+        mcts: is_mcts,
+        seed: if is_mcts || wants_second { question.seed } else { 0 },
+        second_opinion: second_opinion.transpose()?.unwrap_or_default(),
         ..*question
     };
-    let solve = solving::solve_before_analysis(history.position(), &settled, circumstances);
-    settled.solved_by = solve.unwrap_or_default().into();
+    if !is_mcts {
+        let solve = solving::solve_before_analysis(position, &settled, circumstances);
+        settled.solved_by = solve.unwrap_or_default().into();
+    }
     Ok(settled)
+}
+
+/// One evaluation judges all the games: the network only if it is the best for each.
+fn evaluation_of(
+    question: &ReviewQuestion,
+    games: &[Game],
+    evaluations: &Evaluations,
+) -> Result<Evaluation, Invalid> {
+    let each = games.iter().map(|game| evaluations.get(&question.version, &game.start));
+    let each: Vec<Evaluation> = each.collect::<Result<_, _>>()?;
+    Ok(each
+        .into_iter()
+        .reduce(|a, b| if a == b { a } else { Evaluation::Routes })
+        .unwrap_or_default())
 }
 
 pub(super) fn settle_review(
     question: &ReviewQuestion,
-    verify: bool,
+    circumstances: &Circumstances<'_>,
 ) -> Result<ReviewQuestion, Invalid> {
-    check_version(&question.version)?;
+    let games = question.checked_games()?;
     Ok(ReviewQuestion {
-        games: question.checked_games()?.iter().map(Into::into).collect(),
-        repeatable: question.repeatable || verify,
-        version: search::VERSION.into(),
+        games: games.iter().map(Into::into).collect(),
+        repeatable: question.repeatable || circumstances.verify,
+        version: evaluation_of(question, &games, circumstances.evaluations)?.version(),
         ..*question
     })
 }
 
-fn options(depth: u32, nodes: u64) -> Options {
+fn options(depth: u32, nodes: u64, evaluation: &Evaluation) -> Options {
     let mut options = Options::default();
-    options.splits = true;
+    (options.splits, options.evaluation) = (true, evaluation.clone());
     options.depth = if depth > 0 { depth } else { options.depth };
     options.nodes = if nodes > 0 { nodes } else { options.nodes };
     options
 }
 
-pub(super) fn plan_analysis(question: &AnalyzeQuestion) -> Result<Box<dyn Plan>, Invalid> {
-    check_version(&question.version)?;
-    let mut options = options(question.depth, question.nodes);
-    (options.lines, options.until_stable) = (question.lines as usize, question.until_stable);
+pub(super) fn plan_analysis(
+    question: &AnalyzeQuestion,
+    evaluations: &Evaluations,
+) -> Result<Box<dyn Plan>, Invalid> {
+    let first = plan_one_method(question, evaluations)?;
+    if question.second_opinion.is_empty() {
+        return Ok(first);
+    }
+    let second = plan_one_method(&second_opinion::question_of(question), evaluations)?;
+    Ok(Box::new(Both::new(first, second)))
+}
+
+fn plan_one_method(
+    question: &AnalyzeQuestion,
+    evaluations: &Evaluations,
+) -> Result<Box<dyn Plan>, Invalid> {
     let (history, repeatable) = (history_of(&question.checked_game()?)?, question.repeatable);
     let position = *history.position();
+    match (question.mcts, question.version.as_str()) {
+        (true, mcts::VERSION) => return Ok(Box::new(Trees::new(question.clone(), position))),
+        (true, other) => return Err(unknown_version(other)),
+        (false, _) => {}
+    }
+    let evaluation = evaluations.get(&question.version, &position)?;
+    let mut options = options(question.depth, question.nodes, &evaluation);
+    (options.lines, options.until_stable) = (question.lines as usize, question.until_stable);
     let analyse = move |solved: &[(Move, Score)]| -> Box<dyn Plan> {
         let mut options = options.clone();
         options.solved = solved.to_vec();
-        Box::new(Analyses::new(
-            Box::new([(history.clone(), options)].into_iter()),
-            None,
-            repeatable,
-        ))
+        let only = Box::new([(history.clone(), options)].into_iter());
+        Box::new(Analyses::new(only, None, repeatable, evaluation.clone()))
     };
     Ok(match question.solved_by.as_str() {
         "" => analyse(&[]),
@@ -97,9 +140,13 @@ pub(super) fn plan_analysis(question: &AnalyzeQuestion) -> Result<Box<dyn Plan>,
     })
 }
 
-pub(super) fn plan_review(question: &ReviewQuestion) -> Result<Box<dyn Plan>, Invalid> {
-    check_version(&question.version)?;
-    let (games, limits) = (question.checked_games()?, options(question.depth, question.nodes));
+pub(super) fn plan_review(
+    question: &ReviewQuestion,
+    evaluations: &Evaluations,
+) -> Result<Box<dyn Plan>, Invalid> {
+    let games = question.checked_games()?;
+    let evaluation = evaluation_of(question, &games, evaluations)?;
+    let limits = options(question.depth, question.nodes, &evaluation);
     let moves = games.iter().map(|game| game.moves.len()).sum();
     // Made as they are needed: the histories of a long game without walls would fill the memory.
     let positions = games.into_iter().flat_map(move |game| {
@@ -110,171 +157,5 @@ pub(super) fn plan_review(question: &ReviewQuestion) -> Result<Box<dyn Plan>, In
             history.play(mv).ok().map(|()| (before, options))
         })
     });
-    Ok(Box::new(Analyses::new(Box::new(positions), Some(moves), question.repeatable)))
-}
-
-/// The analyses of some positions, of which several may be under way.
-struct Analyses {
-    unstarted: Box<dyn Iterator<Item = (History, Options)> + Send>,
-    /// By their number.
-    running: BTreeMap<usize, Analysis>,
-    /// For each that was started, its latest report.
-    reports: Vec<Option<Report>>,
-    /// How many there are, if this is a review.
-    reviewed_moves: Option<usize>,
-    repeatable: bool,
-    /// By its index, each unit that is not yet absorbed.
-    open: BTreeMap<u32, Open>,
-    unit_count: u32,
-    nodes: u128,
-    depths: Vec<AnalysisLine>,
-}
-
-struct Open {
-    unit: Unit,
-    /// Of its analysis.
-    number: usize,
-    batch: usize,
-    kin: [u64; 2],
-}
-
-impl Analyses {
-    fn new(
-        unstarted: Box<dyn Iterator<Item = (History, Options)> + Send>,
-        reviewed_moves: Option<usize>,
-        repeatable: bool,
-    ) -> Analyses {
-        let (running, open) = (BTreeMap::new(), BTreeMap::new());
-        let mut analyses = Analyses {
-            unstarted,
-            running,
-            reports: Vec::new(),
-            reviewed_moves,
-            repeatable,
-            open,
-            unit_count: 0,
-            nodes: 0,
-            depths: Vec::new(),
-        };
-        analyses.start_more();
-        analyses
-    }
-
-    fn start_more(&mut self) {
-        while self.running.len() < AT_ONCE
-            && let Some((history, options)) = self.unstarted.next()
-        {
-            let number = self.reports.len();
-            self.reports.push(None);
-            self.running
-                .extend(Analysis::new(history, options).ok().map(|analysis| (number, analysis)));
-            self.follow(number);
-        }
-    }
-
-    /// Takes up what an analysis has newly found and asked for.
-    fn follow(&mut self, number: usize) {
-        let Some(analysis) = self.running.get_mut(&number) else { return };
-        self.reports[number] = analysis.report().cloned();
-        let is_new = |report: &&Report| self.depths.last().is_none_or(|it| it.depth < report.depth);
-        if let Some(report) =
-            analysis.report().filter(is_new).filter(|_| self.reviewed_moves.is_none())
-        {
-            self.depths
-                .push(AnalysisLine { depth: report.depth, ..wire::line_of(&report.lines[0], 1) });
-        }
-        if analysis.has_ended() {
-            self.running.remove(&number);
-            return;
-        }
-        for (batch_number, batch) in analysis.take_batches() {
-            let position = batch.history.position();
-            let first = batch.probes.first().map_or(*position, |probe| position.after(probe.mv));
-            let (unit, kin) = (unit_of(&batch, self.repeatable), [first.key(), position.key()]);
-            self.open.insert(self.unit_count, Open { unit, number, batch: batch_number, kin });
-            self.unit_count += 1;
-        }
-    }
-}
-
-impl Plan for Analyses {
-    fn method(&self) -> Method {
-        Method::Alphabeta
-    }
-
-    fn unit_count(&self) -> u32 {
-        self.unit_count
-    }
-
-    fn unit(&self, index: u32) -> Unit {
-        self.open.get(&index).map(|open| open.unit.clone()).unwrap_or_default()
-    }
-
-    fn absorb(&mut self, index: u32, answer: &Answer) {
-        let Some(Open { unit, number, batch, .. }) = self.open.remove(&index) else { return };
-        let findings = wire::findings_of(&unit, answer);
-        self.nodes += findings.iter().map(|finding| u128::from(finding.nodes)).sum::<u128>();
-        if let Some(analysis) = self.running.get_mut(&number) {
-            analysis.absorb(batch, findings);
-        }
-        self.follow(number);
-        self.start_more();
-    }
-
-    fn nodes(&self) -> u128 {
-        self.nodes
-    }
-
-    fn bytes(&self) -> usize {
-        self.running.len() * BYTES_PER_ANALYSIS
-    }
-
-    fn has_ended(&self) -> bool {
-        self.running.is_empty()
-    }
-
-    fn waits_for_answers(&self) -> bool {
-        true
-    }
-
-    fn kin(&self, index: u32) -> Option<[u64; 2]> {
-        self.open.get(&index).filter(|_| !self.repeatable).map(|open| open.kin)
-    }
-
-    fn steps(&self) -> (u64, u64) {
-        let done = self.reports.len() - self.running.len();
-        self.reviewed_moves.map_or((0, 0), |moves| (done as u64, moves as u64))
-    }
-
-    fn depths(&self) -> Vec<AnalysisLine> {
-        self.depths.clone()
-    }
-
-    fn so_far(&self) -> Option<Outcome> {
-        let report = self.reports.first().filter(|_| self.reviewed_moves.is_none())?.as_ref()?;
-        let analysis = AnalyzeOutcome {
-            depth: report.depth,
-            nodes: report.nodes,
-            lines: report.lines.iter().map(|line| wire::line_of(line, usize::MAX)).collect(),
-            contenders: report.contenders as u32,
-        };
-        Some(Outcome { kind: Some(outcome::Kind::Analyze(analysis)) })
-    }
-
-    fn outcome(&self) -> Result<Outcome, Failure> {
-        let reviewed = |report: &Option<Report>| {
-            let (report, line) = (report.as_ref()?, |line| wire::line_of(line, REVIEWED_PLIES));
-            Some(ReviewedMove {
-                played: Some(line(report.also.as_ref()?)),
-                best: report.lines.first().map(line),
-            })
-        };
-        let review = || {
-            let moves = self.reports.iter().map(reviewed).collect::<Option<_>>()?;
-            Some(Outcome { kind: Some(outcome::Kind::Review(ReviewOutcome { moves })) })
-        };
-        let outcome = if self.reviewed_moves.is_some() { review() } else { self.so_far() };
-        outcome
-            .ok_or_else(|| Failure { reason: "a position has no result".into(), past_limit: false })
-    }
+    Ok(Box::new(Analyses::new(Box::new(positions), Some(moves), question.repeatable, evaluation)))
 }

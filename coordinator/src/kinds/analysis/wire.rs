@@ -1,6 +1,6 @@
 //! The engine's batches, findings and lines as messages.
 
-use qfarm_engine::search::{Aim, Batch, Finding, History, Line, Probe, Score, VERSION};
+use qfarm_engine::search::{Aim, Batch, Evaluation, Finding, History, Line, Probe, Score};
 use qfarm_proto::pb::{
     self, AnalysisLine, Answer, Difference, SearchProbe, SearchUnit, Unit, answer, difference, unit,
 };
@@ -10,7 +10,7 @@ pub(super) fn game_of(history: &History) -> pb::Game {
     (&Game { start: *history.start(), moves: history.steps().to_vec() }).into()
 }
 
-pub(crate) fn unit_of(batch: &Batch, repeatable: bool) -> Unit {
+pub(crate) fn unit_of(batch: &Batch, repeatable: bool, evaluation: &Evaluation) -> Unit {
     let probe = |&Probe { mv, aim }: &Probe| {
         let probe = SearchProbe { r#move: mv.to_string(), ..SearchProbe::default() };
         match aim {
@@ -26,7 +26,7 @@ pub(crate) fn unit_of(batch: &Batch, repeatable: bool) -> Unit {
             game,
             probes,
             repeatable,
-            version: VERSION.into(),
+            version: evaluation.version(),
         })),
     }
 }

@@ -115,7 +115,12 @@ impl Brief {
 
     pub(super) fn retrograde_demand(&self, solver: usize) -> Demand {
         let memory = if self.is_small() { 0 } else { self.forecast.memory.max(1) };
-        Demand { rank: rank(self.forecast.seconds, solver, 0), method: Method::Retrograde, memory }
+        Demand {
+            rank: rank(self.forecast.seconds, solver, 0),
+            method: Method::Retrograde,
+            memory,
+            host: 0,
+        }
     }
 }
 
@@ -123,7 +128,7 @@ impl Brief {
 pub(super) fn proof_demand([solver, proof]: [usize; 2], nodes: u64, path: &[u8]) -> Demand {
     let mut rank = rank(PROOF_GROWTH * seconds_for(nodes), solver, proof);
     rank.extend(path);
-    Demand { rank, method: Method::Proof, memory: 0 }
+    Demand { rank, method: Method::Proof, ..Demand::default() }
 }
 
 /// The cheapest work first, in steps of √2.

@@ -69,7 +69,9 @@ fn run_schedule(seed: u64, seen: &mut Seen) {
     let jobs = questions.map(|question| world.submit(question, random.bool()));
     let poisoned = (random.u8(..5) == 0).then(|| {
         let question = question("2x4", 1, 3);
-        let unit = kinds::plan(&question.into(), false, usize::MAX).unwrap().unit(random.u32(..5));
+        let unit = kinds::plan(&question.into(), false, usize::MAX, &Default::default())
+            .unwrap()
+            .unit(random.u32(..5));
         world.workers.iter_mut().for_each(|worker| worker.poison = Some(unit.clone()));
         world.submit(question, false)
     });

@@ -7,22 +7,22 @@ use qfarm_rules::{ByPlayer, Move, Player, Position, Square};
 use crate::grid::{Passages, Slots, bit};
 
 /// Room for the cells within 0, 1, 2… steps of a pawn.
-pub(super) type Layers = [u128; 128];
+pub(crate) type Layers = [u128; 128];
 
 /// All of one pawn's shortest routes, with the other pawn ignored.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Route {
+pub(crate) struct Route {
     /// The cells on any of them.
-    pub(super) cells: u128,
-    pub(super) length: i32,
+    pub(crate) cells: u128,
+    pub(crate) length: i32,
     /// At how many of their steps they all pass through one cell.
-    pub(super) narrows: i32,
+    pub(crate) narrows: i32,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Terrain {
+pub(crate) struct Terrain {
     passages: Passages,
-    pub(super) routes: ByPlayer<Route>,
+    pub(crate) routes: ByPlayer<Route>,
 }
 
 impl Deref for Terrain {
@@ -35,7 +35,7 @@ impl Deref for Terrain {
 }
 
 impl Terrain {
-    pub(super) fn new(position: &Position, layers: &mut Layers) -> Terrain {
+    pub(crate) fn new(position: &Position, layers: &mut Layers) -> Terrain {
         let mut terrain =
             Terrain { passages: Passages::new(position), routes: ByPlayer::default() };
         for player in Player::ALL {
@@ -48,7 +48,7 @@ impl Terrain {
     /// The terrain after `mv` from `position`, unless that is a wall which cuts a pawn off. Only the
     /// routes that the move can change are found again.
     #[inline(always)]
-    pub(super) fn after(
+    pub(crate) fn after(
         &self,
         position: &Position,
         mv: Move,
@@ -100,11 +100,25 @@ impl Terrain {
         Some(route)
     }
 
+    /// The points between cells that no wall touches: all four passages round them are open.
+    #[inline(always)]
+    fn bare_points(&self) -> u128 {
+        self.north & self.north >> 1 & self.east & self.east >> 9
+    }
+
+    /// The free walls that would touch something at two of their three points. Only they can close a loop.
+    #[inline(always)]
+    pub(crate) fn closing(&self) -> Slots {
+        let bare = self.bare_points();
+        let twice = |one: u128, other: u128| !(one | other) | !(bare | one & other);
+        Slots { horizontal: twice(bare << 1, bare >> 1), vertical: twice(bare << 9, bare >> 9) }
+            & self.free
+    }
+
     /// The free walls that would touch a wall or the edge. Any other is soon walked round.
     #[inline(always)]
-    pub(super) fn anchored(&self) -> Slots {
-        // A point is bare if all four passages round it are open.
-        let bare = self.north & self.north >> 1 & self.east & self.east >> 9;
+    pub(crate) fn anchored(&self) -> Slots {
+        let bare = self.bare_points();
         let loose = Slots {
             horizontal: bare & bare << 1 & bare >> 1,
             vertical: bare & bare << 9 & bare >> 9,
@@ -113,7 +127,7 @@ impl Terrain {
     }
 
     /// The free walls that lie wholly where neither pawn can ever go.
-    pub(super) fn idle(&self, position: &Position) -> Slots {
+    pub(crate) fn idle(&self, position: &Position) -> Slots {
         let mut region = bit(position.pawn(Player::One)) | bit(position.pawn(Player::Two));
         while region != self.spread(region) {
             region = self.spread(region);
@@ -123,13 +137,13 @@ impl Terrain {
 
     /// The steps that the move from `before` to here has won for `mover`, on both routes together.
     #[inline(always)]
-    pub(super) fn ground_gained(&self, before: &Terrain, mover: Player) -> i32 {
+    pub(crate) fn ground_gained(&self, before: &Terrain, mover: Player) -> i32 {
         self.lead(mover) - before.lead(mover)
     }
 
     /// By how many steps `player`'s route is the shorter.
     #[inline(always)]
-    pub(super) fn lead(&self, player: Player) -> i32 {
+    pub(crate) fn lead(&self, player: Player) -> i32 {
         self.routes[player.opponent()].length - self.routes[player].length
     }
 }

@@ -1,0 +1,187 @@
+//! An engine as the user describes it: a small command line of its own.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, Parser};
+use qfarm_engine::search::MAX_DEPTH;
+use qfarm_proto::pb::{Contestant, Network};
+use qfarm_proto::{MAX_THINKING_THREADS, printable};
+use qfarm_rules::Position;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::protocols::Protocol;
+use crate::error::{Error, Result};
+use crate::evaluation::SearchOptions;
+use crate::options::{from_one_to, parse_nodes, parse_time};
+use crate::resources::parse_size;
+
+const DEFAULT_MOVETIME: Duration = Duration::from_millis(100);
+/// An engine that is given a time may take twice that and the first of these, and any other the second.
+const PATIENCE: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(60));
+/// So much of each file tells one build of an engine from another.
+const FINGERPRINTED_BYTES: u64 = 256 << 20;
+
+#[derive(Args, Clone, Copy)]
+pub(super) struct MoveLimits {
+    /// The time for each move [default: 100ms, unless --nodes or --depth is given]
+    #[arg(long, value_name = "TIME", value_parser = parse_time, allow_hyphen_values = true)]
+    movetime: Option<Duration>,
+    /// The nodes for each move
+    #[arg(long, value_name = "N", value_parser = parse_nodes, allow_negative_numbers = true)]
+    nodes: Option<u64>,
+    /// The depth for each move
+    #[arg(long, value_name = "N", value_parser = from_one_to(MAX_DEPTH), allow_negative_numbers = true)]
+    depth: Option<u32>,
+    /// An outside engine that takes longer for a move loses [default: twice --movetime and 1s, or 60s]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    timeout: Option<Duration>,
+}
+
+impl MoveLimits {
+    fn is_given(&self) -> bool {
+        self.movetime.is_some() || self.nodes.is_some() || self.depth.is_some()
+    }
+}
+
+#[derive(Args)]
+struct Common {
+    #[arg(long)]
+    name: Option<String>,
+    #[command(flatten)]
+    limits: MoveLimits,
+}
+
+#[derive(Args)]
+struct Outside {
+    #[command(flatten)]
+    common: Common,
+    #[arg(long = "option", value_name = "NAME=VALUE", value_parser = parse_option)]
+    options: Vec<String>,
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<String>,
+}
+
+#[derive(Parser)]
+#[command(
+    no_binary_name = true,
+    name = "",
+    disable_help_flag = true,
+    disable_help_subcommand = true
+)]
+enum Words {
+    Qfarm {
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        search: SearchOptions,
+        #[arg(long, default_value = "1", value_parser = from_one_to(MAX_THINKING_THREADS))]
+        threads: u32,
+        #[arg(long, default_value = "256M", value_parser = parse_size)]
+        memory: u64,
+    },
+    Uci(Outside),
+    Qtp(Outside),
+    Titanium(Outside),
+}
+
+fn parse_option(text: &str) -> Result<String, &'static str> {
+    let is_fine = text.contains('=') && !text.contains(char::is_control);
+    is_fine.then(|| text.to_owned()).ok_or("it is NAME=VALUE")
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Entrant {
+    pub(super) name: String,
+    pub(super) description: Contestant,
+    pub(super) networks: Vec<Network>,
+    /// Of an outside engine, with the words of its command.
+    pub(super) outside: Option<(Protocol, Vec<String>)>,
+}
+
+impl Entrant {
+    pub(super) fn parse(text: &str, usual: &MoveLimits, start: &Position) -> Result<Entrant> {
+        let refuse = |why: &str| Error::Usage(format!("the engine '{}': {why}", printable(text)));
+        let words = shlex::split(text).ok_or_else(|| refuse("a quote is not closed"))?;
+        if !words
+            .first()
+            .is_some_and(|it| ["qfarm", "uci", "qtp", "titanium"].contains(&it.as_str()))
+        {
+            return Err(refuse(
+                "it must start with qfarm, or with the protocol of a command: uci, qtp or titanium",
+            ));
+        }
+        let parsed = Words::try_parse_from(words).map_err(|why| {
+            let why = why.render().to_string();
+            let first = why.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+            refuse(&qfarm_proto::words(first.split_whitespace()))
+        })?;
+        let (protocol, Outside { common, options, command }) = match parsed {
+            Words::Uci(outside) => (Protocol::Uci, outside),
+            Words::Qtp(outside) => (Protocol::Qtp, outside),
+            Words::Titanium(outside) => (Protocol::Titanium, outside),
+            Words::Qfarm { common, search, threads, memory } => {
+                search.guide.check(start.board())?;
+                let description = Contestant {
+                    version: search.guide.version(),
+                    mcts: search.is_mcts(),
+                    seed: search.seed,
+                    threads,
+                    memory,
+                    timeout_ms: 0,
+                    ..limited(common.limits, usual, true)
+                };
+                let name = printable(common.name.as_deref().unwrap_or(text.trim()));
+                return Ok(Entrant {
+                    name,
+                    description,
+                    networks: search.guide.networks(),
+                    outside: None,
+                });
+            }
+        };
+        let description = Contestant {
+            protocol: protocol.name().into(),
+            command: shlex::try_join(command.iter().map(String::as_str)).unwrap_or_default(),
+            options,
+            fingerprint: fingerprint(&command),
+            ..limited(common.limits, usual, protocol != Protocol::Qtp)
+        };
+        protocol.check(&description, start).map_err(refuse)?;
+        let name = printable(common.name.as_ref().unwrap_or(&description.command));
+        Ok(Entrant { name, description, networks: Vec::new(), outside: Some((protocol, command)) })
+    }
+}
+
+/// With an engine's `own` limits, or else the match's; or none, if it cannot be told any.
+fn limited(own: MoveLimits, usual: &MoveLimits, is_told: bool) -> Contestant {
+    let limits = if own.is_given() { own } else { *usual };
+    let time =
+        limits.movetime.or((!limits.is_given()).then_some(DEFAULT_MOVETIME)).filter(|_| is_told);
+    let patience = time.map_or(PATIENCE.1, |time| 2 * time + PATIENCE.0);
+    Contestant {
+        depth: limits.depth.filter(|_| is_told).unwrap_or(0),
+        nodes: limits.nodes.filter(|_| is_told).unwrap_or(0),
+        time_ms: time.map_or(0, |time| time.as_millis() as u64),
+        timeout_ms: own.timeout.or(usual.timeout).unwrap_or(patience).as_millis() as u64,
+        ..Contestant::default()
+    }
+}
+
+/// A hash of the program and of each file that the command names, so that an engine which was built
+/// again does not get the games of its last build.
+fn fingerprint(command: &[String]) -> String {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let program = command.first().filter(|it| !it.contains('/')).and_then(|program| {
+        std::env::split_paths(&path).map(|folder| folder.join(program)).find(|it| it.is_file())
+    });
+    let mut hash = Xxh3::new();
+    for file in
+        program.into_iter().chain(command.iter().map(PathBuf::from)).filter(|it| Path::is_file(it))
+    {
+        let _ = std::fs::File::open(file)
+            .and_then(|it| std::io::copy(&mut it.take(FINGERPRINTED_BYTES), &mut hash));
+    }
+    format!("{:016x}", hash.digest())
+}
