@@ -281,7 +281,7 @@ impl Analysis {
             return 0;
         }
         let class = if standing.ground > 0 { Class::Cut } else { Class::Corridor };
-        let outlook = Outlook { depth, is_principal: true, deficit: 0 };
+        let outlook = Outlook { depth, is_principal: true };
         let late = match standing.gap {
             Some(gap) => Inference::reduction(outlook, place as u32, gap, standing.ground),
             None => reduction(depth, place as u32, class, standing.ground, true),

@@ -11,8 +11,6 @@ use crate::terrain::Terrain;
 pub(super) struct Outlook {
     pub(super) depth: i32,
     pub(super) is_principal: bool,
-    /// By how much the evaluation falls short of alpha.
-    pub(super) deficit: i32,
 }
 
 pub(super) trait Guide {

@@ -58,7 +58,7 @@ impl Guide for Routes {
         outlook: Option<Outlook>,
     ) -> Choices {
         let mut choices = Choices::all(position, terrain, first);
-        if let Some(Outlook { depth, is_principal, .. }) = outlook {
+        if let Some(Outlook { depth, is_principal }) = outlook {
             choices.narrow(depth, is_principal);
         }
         choices

@@ -14,25 +14,22 @@ use crate::terrain::Terrain;
 
 // A move's gap is how far its logit is below the greatest, in 64ths. These are all in that unit.
 /// A node searches the moves within this gap, and so much more for each ply and on the main line.
-const REACH: i32 = 90;
-const REACH_PER_PLY: i32 = 50;
-const PRINCIPAL_REACH: i32 = 90;
-/// A node near the leaves loses this much of it for each step by which it is behind.
-const REACH_PER_DEFICIT: i32 = 0;
+const REACH: i32 = 105;
+const REACH_PER_PLY: i32 = 65;
+const PRINCIPAL_REACH: i32 = 160;
 /// A move loses a ply for each so much of its gap.
 const GAP_PER_PLY: i32 = 80;
 /// Its gap counts as wider for being late in a deep node, and as narrower for each step that it gains,
 /// for being on the main line, and for the greatest merit.
 const LATENESS: i32 = 16;
-const GROUND: i32 = 16;
+const GROUND: i32 = 28;
 const PRINCIPAL: i32 = 64;
-const MERIT: i32 = 128;
-const ROUNDING: i32 = 0;
+const MERIT: i32 = 220;
 
 /// A node this far above beta, and so much more for each ply that is left, is not searched.
-const FUTILE_MARGIN: i32 = 40;
-const FUTILE_MARGIN_PER_PLY: i32 = 50;
-const FUTILE_DEPTH: i32 = 6;
+const FUTILE_MARGIN: i32 = 35;
+const FUTILE_MARGIN_PER_PLY: i32 = 25;
+const FUTILE_DEPTH: i32 = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -97,10 +94,8 @@ impl Guide for Inference {
         first: Option<Move>,
         outlook: Option<Outlook>,
     ) -> Ranking {
-        let reach = outlook.map_or(i16::MAX.into(), |Outlook { depth, is_principal, deficit }| {
-            let behind = if is_principal { 0 } else { deficit.clamp(0, 1000) / depth };
-            let more = PRINCIPAL_REACH * i32::from(is_principal) - behind * REACH_PER_DEFICIT / 100;
-            (REACH + REACH_PER_PLY * depth + more).max(0)
+        let reach = outlook.map_or(i16::MAX.into(), |Outlook { depth, is_principal }| {
+            REACH + REACH_PER_PLY * depth + PRINCIPAL_REACH * i32::from(is_principal)
         });
         let first = first.filter(|&mv| playable(position, terrain, mv));
         Ranking { first, stage: Stage::First, reach, gaps: Gaps::new(), offered: Slots::default() }
@@ -146,7 +141,7 @@ impl Guide for Inference {
 
     #[inline(always)]
     fn reduction(
-        Outlook { depth, is_principal, .. }: Outlook,
+        Outlook { depth, is_principal }: Outlook,
         tried: u32,
         gap: i32,
         ground: i32,
@@ -156,7 +151,7 @@ impl Guide for Inference {
         }
         let late = LATENESS * (log2_in_quarters(depth as u32) * log2_in_quarters(tried + 1)) / 16;
         let gap = gap + late - GROUND * ground.clamp(0, 4) - PRINCIPAL * i32::from(is_principal);
-        ((gap + ROUNDING) / GAP_PER_PLY).clamp(0, depth - 1)
+        (gap / GAP_PER_PLY).clamp(0, depth - 1)
     }
 
     #[inline(always)]

@@ -278,7 +278,7 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
         }
 
         // 6. The moves. A wall's legality is found out only when it is tried.
-        let outlook = Outlook { depth, is_principal, deficit: alpha - standing };
+        let outlook = Outlook { depth, is_principal };
         let (first, narrows) = (entry.and_then(|entry| entry.best), self.prunes && ply + depth > 1);
         let mut choices = G::choices(&self.position, terrain, first, narrows.then_some(outlook));
         let (mut best, mut best_move, mut bound) = (-INFINITE, None, Bound::Upper);

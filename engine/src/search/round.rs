@@ -196,8 +196,7 @@ impl Round {
             return None;
         }
         let (depth, alpha, beta) = (trial.depth - 1, trial.beta.later(), trial.alpha.later());
-        let outlook =
-            Outlook { depth: depth as i32, is_principal: beta.0 - alpha.0 > 1, deficit: 0 };
+        let outlook = Outlook { depth: depth as i32, is_principal: beta.0 - alpha.0 > 1 };
         let rest: &[Move] = past.variation.get(1..).unwrap_or_default();
         let replies =
             self.evaluation.plan(&position, rest.first().copied(), self.prunes.then_some(outlook));
