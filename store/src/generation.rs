@@ -6,9 +6,13 @@ use std::ops::Bound::{Excluded, Unbounded};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use sled::Transactional;
+use sled::transaction::TransactionError;
+
 use crate::database::{Changes, PAGE, Pair};
 use crate::journal::{Commits, Journal};
 use crate::parallel::look_up;
+use crate::record::NETWORK;
 
 /// The key, before all others, under which sled holds two offsets into the journal: how far it has
 /// been written, and how far it was found to be in step when it was last opened.
@@ -23,6 +27,9 @@ pub(crate) fn journal_path(generation: &Path) -> PathBuf {
 pub(crate) struct Generation {
     pub(crate) path: PathBuf,
     db: sled::Db,
+    /// sled writes a leaf anew after a few changes to it, so networks must share none with records
+    /// that change.
+    networks: sled::Tree,
     journal: Mutex<Journal>,
     verified: u64,
 }
@@ -39,11 +46,16 @@ pub(crate) fn corrupt(what: &str) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, what)
 }
 
+fn is_network(key: &[u8]) -> bool {
+    key.first() == Some(&NETWORK)
+}
+
 impl Generation {
     pub(crate) fn open(path: &Path, cache_bytes: u64) -> io::Result<Generation> {
         let db = sled::Config::new().path(path).cache_capacity(cache_bytes).open()?;
+        let networks = db.open_tree("networks")?;
         let journal = Mutex::new(Journal::open(&journal_path(path))?);
-        Ok(Generation { path: path.to_owned(), db, journal, verified: 0 })
+        Ok(Generation { path: path.to_owned(), db, networks, journal, verified: 0 })
     }
 
     /// Checks what sled has just recovered against the journal, and redoes what it lacks at the end.
@@ -93,7 +105,7 @@ impl Generation {
                 return Ok(differing.is_empty());
             }
             let same = look_up(&changes, |(key, value)| {
-                self.db.get(key).map(|found| found.as_deref() == value.as_deref())
+                self.tree_of(key).get(key).map(|found| found.as_deref() == value.as_deref())
             })?;
             for ((key, _), same) in changes.into_iter().zip(same) {
                 if same {
@@ -106,13 +118,22 @@ impl Generation {
     }
 
     pub(crate) fn get(&self, key: &[u8]) -> io::Result<Option<Vec<u8>>> {
-        Ok(self.db.get(key)?.map(|value| value.to_vec()))
+        Ok(self.tree_of(key).get(key)?.map(|value| value.to_vec()))
     }
 
     pub(crate) fn page(&self, after: &[u8]) -> io::Result<Vec<Pair>> {
-        let pairs =
-            self.db.range::<&[u8], _>((Excluded(after.max(BOOKMARK)), Unbounded)).take(PAGE);
-        pairs.map(|pair| Ok(pair.map(|(key, value)| (key.to_vec(), value.to_vec()))?)).collect()
+        let page_of = |tree: &sled::Tree| {
+            let pairs = tree.range::<&[u8], _>((Excluded(after.max(BOOKMARK)), Unbounded));
+            let pairs = pairs.map(|pair| pair.map(|(key, value)| (key.to_vec(), value.to_vec())));
+            pairs.take(PAGE).collect::<Result<Vec<_>, _>>()
+        };
+        let mut page = page_of(&self.db)?;
+        if page.get(PAGE - 1).is_none_or(|(last, _)| last.first() > Some(&NETWORK)) {
+            page.extend(page_of(&self.networks)?);
+            page.sort_unstable();
+            page.truncate(PAGE);
+        }
+        Ok(page)
     }
 
     /// Writes to both copies. Nothing is safe until [`Generation::sync`].
@@ -141,15 +162,28 @@ impl Generation {
     }
 
     fn apply(&self, changes: Changes, written: u64) -> io::Result<()> {
-        let mut batch = sled::Batch::default();
+        let (mut batch, mut networks) = (sled::Batch::default(), None::<sled::Batch>);
         batch.insert(BOOKMARK, [written, self.verified].map(u64::to_be_bytes).concat());
         for (key, value) in changes {
+            let batch =
+                if is_network(&key) { networks.get_or_insert_default() } else { &mut batch };
             match value {
                 Some(value) => batch.insert(key, value),
                 None => batch.remove(key),
             }
         }
-        Ok(self.db.apply_batch(batch)?)
+        let Some(networks) = networks else { return Ok(self.db.apply_batch(batch)?) };
+        let applied = (&*self.db, &self.networks).transaction(|trees| {
+            trees.0.apply_batch(&batch)?;
+            Ok(trees.1.apply_batch(&networks)?)
+        });
+        applied.map_err(|(TransactionError::Abort(cause) | TransactionError::Storage(cause))| {
+            io::Error::from(cause)
+        })
+    }
+
+    fn tree_of(&self, key: &[u8]) -> &sled::Tree {
+        if is_network(key) { &self.networks } else { &self.db }
     }
 
     fn journal(&self) -> MutexGuard<'_, Journal> {

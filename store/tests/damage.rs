@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use qfarm_proto::pb::{Counts, Method, Standing, Unit, UnitRecord, Vote};
+use qfarm_proto::pb::{Counts, Method, Network, Standing, Unit, UnitRecord, Vote};
 use qfarm_rules::Position;
 use qfarm_store::{Records, Store, StoreError};
 use tempfile::TempDir;
@@ -136,6 +136,30 @@ fn a_damaged_standing_voids_its_workers_answers() {
     let standings: Vec<_> =
         Store::open(store.path(), 0).unwrap().reader().standings().flatten().collect();
     assert_eq!(standings, [Standing { name: "w".into(), quarantines: 1, ..Standing::default() }]);
+}
+
+#[test]
+fn a_network_is_written_once_and_survives_a_prune_and_a_rebuild() {
+    let body = vec![7; 500_000];
+    let checksum = xxhash_rust::xxh3::xxh3_64(&body).to_le_bytes();
+    let network = Network { file: [&body[..], &checksum].concat() };
+    let (name, folder) = (network.name().unwrap(), TempDir::new().unwrap());
+    let mut store = Store::open(folder.path(), 0).unwrap();
+    store.put_network(&name, &network).unwrap();
+    for number in 0..200 {
+        store.put_standing(&Standing { name: format!("w{}", number % 70), ..Standing::default() });
+        store.commit().unwrap();
+    }
+    let bytes = store.reader().disk_bytes().unwrap();
+    assert!(bytes < 3_000_000, "{bytes}");
+
+    let damaged = copy(folder.path());
+    flip(&file(&damaged, "conf"), 30);
+    store.prune(|_| true).unwrap();
+    for store in [store, Store::open(damaged.path(), 0).unwrap()] {
+        assert_eq!(store.network(&name).unwrap().as_ref(), Some(&network));
+        assert_eq!(store.reader().audit().count(), 71);
+    }
 }
 
 #[test]

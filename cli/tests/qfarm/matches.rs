@@ -40,9 +40,9 @@ fn the_score_is_that_of_the_records_and_each_opening_has_both_colours() {
     let engines = "'qfarm --name deep{ --depth 6' 'qfarm --name shallow --depth 1'";
     let result = sandbox.json(&format!("match {engines} --games 12 {SMALL} --out games.txt"));
     let games = sandbox.json(&format!("show games.txt {SMALL}"))["games"].take();
-    let mut wins = 0;
+    let (lines, mut wins) = (lines_of(&sandbox, "games.txt"), 0);
     for (number, game) in games.as_array().unwrap().iter().enumerate() {
-        let is_first = game["title"].as_str().unwrap().contains("deep( against shallow");
+        let is_first = lines[2 * number].contains("deep( against shallow");
         assert_eq!(is_first, number % 2 == 0, "{game}");
         assert_eq!(
             game["moves"].as_array().unwrap()[..2],

@@ -33,7 +33,7 @@ fn a_trained_network_reaches_workers_that_have_no_file_of_it() {
     let sandbox = Sandbox::new();
     sandbox.run("selfplay 6 --nodes 30 --verify --out games.tsv").succeeded();
     let version =
-        &sandbox.json("train games.tsv --from network --epochs 2 --out mine.net")["version"];
+        &sandbox.json("train games.tsv --from network --rate 0.1 --out mine.net")["version"];
     let farm = sandbox.coordinator("");
     let at = &farm.at;
     let id = sandbox

@@ -15,10 +15,12 @@ use crate::terrain::{Layers, Terrain};
 const EXPLORATION: i32 = 200;
 /// An untried move is taken to win so many hundredths less often than its position.
 const PESSIMISM: i32 = 15;
-/// A leaf gets its moves at this visit.
-const RIPE: i32 = 4;
+/// A leaf gets its likely moves at the first of these visits, and all moves at the second, since some
+/// positions are won only by a waiting move.
+const RIPE: u32 = 4;
+const WIDE: u32 = 128;
 /// The weights of moves: a step or jump for each step that it gains, a wall likewise, a wall near a route
-/// that gains nothing, and a step that gains nothing. Only the root has other walls, which weigh 1.
+/// that gains nothing, and a step that gains nothing. Other walls weigh 1.
 const ADVANCE: i32 = 400;
 const BLOW: i32 = 50;
 const QUIET_WALL: i32 = 15;
@@ -29,6 +31,7 @@ const MOST_NODES: usize = 2 << 20;
 const TRUSTED_VISITS: u32 = 16;
 const LONGEST_VARIATION: usize = 24;
 
+#[derive(Clone, Copy)]
 struct Node {
     mv: Move,
     children: u8,
@@ -40,6 +43,10 @@ struct Node {
 }
 
 impl Node {
+    fn new(mv: Move) -> Node {
+        Node { mv, children: 0, first_child: 0, prior: 1.0, visits: 0, wins: 0 }
+    }
+
     fn children(&self) -> Range<usize> {
         self.first_child as usize..self.first_child as usize + usize::from(self.children)
     }
@@ -59,14 +66,7 @@ impl Tree {
     pub fn new(position: Position, seed: u64) -> Tree {
         let mut layers = [0; _];
         let (terrain, mv) = (Terrain::new(&position, &mut layers), position.pawn(position.turn()));
-        let root = Node {
-            mv: Move::Pawn(mv),
-            children: 0,
-            first_child: 0,
-            prior: 1.0,
-            visits: 0,
-            wins: 0,
-        };
+        let root = Node::new(Move::Pawn(mv));
         let random = Rng::with_seed(seed);
         let mut tree = Tree { root: (position, terrain), nodes: vec![root], random, layers };
         tree.expand(0, &position, &terrain);
@@ -106,9 +106,12 @@ impl Tree {
             position.make(self.nodes[child].mv);
             (at, terrain) = (child, next);
             path.push(at);
+            if self.nodes[at].visits == WIDE && self.nodes[at].children > 0 {
+                self.expand(at, &position, &terrain);
+            }
         }
         let winner = verdict(&position, &terrain).unwrap_or_else(|| {
-            if self.nodes[at].visits + 1 >= RIPE as u32 && self.nodes.len() < MOST_NODES - 256 {
+            if self.nodes[at].visits + 1 >= RIPE {
                 self.expand(at, &position, &terrain);
             }
             play_out(position, terrain, &mut self.random, &mut self.layers)
@@ -137,8 +140,9 @@ impl Tree {
         best
     }
 
+    /// Gives a node its moves. Those that it had keep what is known of them.
     fn expand(&mut self, at: usize, position: &Position, terrain: &Terrain) {
-        if position.winner().is_some() {
+        if position.winner().is_some() || self.nodes.len() >= MOST_NODES - 256 {
             return;
         }
         let (mover, first) = (position.turn(), self.nodes.len());
@@ -147,7 +151,8 @@ impl Tree {
         let likely = terrain.across(theirs)
             | terrain.across(terrain.spread(theirs)) & terrain.anchored()
             | shields;
-        let walls = if at == 0 { terrain.free } else { likely };
+        let known = self.nodes[at].children();
+        let walls = if at == 0 || !known.is_empty() { terrain.free } else { likely };
         let walls = walls.take_while(|_| position.walls_in_hand(mover) > 0).map(Move::Wall);
         for mv in position.pawn_moves().into_iter().map(Move::Pawn).chain(walls) {
             let Some(next) = terrain.after(position, mv, &mut self.layers) else { continue };
@@ -160,8 +165,8 @@ impl Tree {
                 (Move::Wall(wall), 0) if likely.contains(wall) => QUIET_WALL,
                 (Move::Wall(_), _) => 1,
             };
-            let prior = weight as f32;
-            self.nodes.push(Node { mv, children: 0, first_child: 0, prior, visits: 0, wins: 0 });
+            let node = self.nodes[known.clone()].iter().find(|it| it.mv == mv).copied();
+            self.nodes.push(Node { prior: weight as f32, ..node.unwrap_or(Node::new(mv)) });
         }
         let total: f32 = self.nodes[first..].iter().map(|it| it.prior).sum();
         self.nodes[first..].iter_mut().for_each(|it| it.prior /= total);

@@ -26,11 +26,13 @@ fn it_finds_the_few_winning_moves_of_solved_positions() {
     let (mut random, mut found, mut asked) = (fastrand::Rng::with_seed(4), 0, 0);
     let board = "4x3".parse().unwrap();
     let solution = solve(Position::start(board, 3).unwrap());
+    let mut seen = std::collections::HashSet::new();
     while asked < 40 {
         let position = *random_game(board, 3, 5, &mut random).position();
         let wins = |mv| solution.get(&position.after(mv)).is_some_and(|plies| plies % 2 == 0);
         let (moves, is_far) = (position.legal_moves(), solution.get(&position) > Some(&3));
         if is_far
+            && seen.insert(position)
             && (1..=moves.len() / 4).contains(&moves.into_iter().filter(|&mv| wins(mv)).count())
         {
             let mut poll = Poll::new(position);
