@@ -1,6 +1,7 @@
 //! `--method` and `--evaluation`: how qfarm searches.
 
 use std::io::Read;
+use std::path::Path;
 use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
@@ -10,6 +11,7 @@ use qfarm_proto::pb;
 use qfarm_rules::Board;
 
 use crate::error::{Error, Result};
+use crate::files;
 
 /// No network is larger, and a file that is need not be read to its end.
 const MOST_BYTES: u64 = 4 << 20;
@@ -37,11 +39,23 @@ pub(crate) fn read_network(path: &str) -> Result<Network, String> {
     if path.eq_ignore_ascii_case("network") {
         return Ok(Network::built_in());
     }
+    read_file(Path::new(path))
+}
+
+fn read_file(path: &Path) -> Result<Network, String> {
     let mut bytes = Vec::new();
     let read =
         std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes));
     read.map_err(|why| why.to_string())?;
     Network::from_bytes(&bytes).map_err(|why| why.to_string())
+}
+
+/// For an output that is no network: a slip must not cost hours of training.
+pub(crate) fn check_output(path: &Path) -> Result<()> {
+    if path.is_file() && read_file(path).is_ok() {
+        return Err(Error::Usage(format!("this would overwrite the network {}", path.display())));
+    }
+    files::check_writable(path)
 }
 
 #[derive(Args, Clone)]

@@ -120,7 +120,7 @@ async fn refresh(farm: &mut Farm, job: &Job) -> Result<Job> {
                 verify: job.verify,
                 priority,
                 memory,
-                networks: Vec::new(),
+                networks: farm.networks.clone(),
             };
             farm.call(async |to| to.jobs().submit(request.clone()).await).await
         }

@@ -5,6 +5,8 @@ use qfarm_engine::search::Score;
 use qfarm_proto::pb;
 use rayon::prelude::*;
 
+use crate::output::count_of;
+
 const COLUMNS: [&str; 3] = ["fen", "moves", "scores"];
 /// In place of the FEN of the usual start, so that no line begins with a tab.
 const START: &str = "start";
@@ -46,8 +48,8 @@ fn read_line(line: &str) -> Result<Option<ScoredGame>, String> {
     }
     let [fen, moves, scores] = cells[..] else {
         return Err(format!(
-            "it has {} columns, and `qfarm selfplay` writes 3: {}",
-            cells.len(),
+            "it has {}, and `qfarm selfplay` writes 3: {}",
+            count_of(cells.len() as u64, "column"),
             COLUMNS.join(", ")
         ));
     };

@@ -9,6 +9,7 @@ use qfarm_proto::pb::{Job, JobState, Network, Question, StoreAudit, UnitRecord};
 use qfarm_store::{Reader, Records, StoreError};
 
 use crate::error::Error;
+use crate::evaluations::Evaluations;
 use crate::kinds;
 use crate::scheduler::{LoadOrder, Loaded};
 use crate::standings::Standings;
@@ -77,6 +78,8 @@ pub(crate) fn needed_units(
     for job in reader.jobs(0) {
         let job = job?;
         if unfinished_only && job.state() == JobState::Done {
+            // Its networks stay, or it could never be computed again.
+            Evaluations::of(&job.question.unwrap_or_default(), &lookups)?;
             continue;
         }
         let has_units = job.tally.as_ref().is_some_and(|tally| tally.units > 0);
@@ -111,7 +114,7 @@ impl Records for Lookups<'_> {
     }
 }
 
-fn replay(
+pub(crate) fn replay(
     job: &Job,
     verify: bool,
     standings: &Standings,

@@ -120,9 +120,11 @@ impl MatchQuestion {
 
     /// What a worker must name to get its games, if it has an outside engine.
     pub fn host(&self) -> Option<u64> {
-        let outside = self.first.iter().chain(&self.second).filter(|it| it.is_outside());
-        let bytes: Vec<u8> = outside.flat_map(Message::encode_length_delimited_to_vec).collect();
-        (!bytes.is_empty()).then(|| xxh3_64(&bytes).max(1))
+        self.first.iter().chain(&self.second).find(|it| it.is_outside())?;
+        // The coordinator fills the versions in.
+        let mut asked = self.clone();
+        asked.first.iter_mut().chain(&mut asked.second).for_each(|it| it.version.clear());
+        Some(xxh3_64(&asked.encode_to_vec()).max(1))
     }
 
     pub(crate) fn key(&self) -> Result<Vec<u8>, Invalid> {

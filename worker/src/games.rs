@@ -23,8 +23,8 @@ pub trait Host: Debug + Send + Sync {
     /// The [host](pb::MatchQuestion::host) of their match.
     fn id(&self) -> u64;
 
-    /// The engine that `description` stands for, if it is one of them.
-    fn engine(&self, description: &pb::Contestant) -> Option<Box<dyn Contestant>>;
+    /// Starts the engine that `description` stands for, if it is one of them. An error is no forfeit.
+    fn engine(&self, description: &pb::Contestant) -> Result<Box<dyn Contestant>, String>;
 }
 
 pub(crate) struct Games {
@@ -80,8 +80,8 @@ impl Games {
         networks: &Networks,
     ) -> Result<Box<dyn Contestant>, String> {
         if it.is_outside() {
-            let engine = self.host.as_ref().and_then(|host| host.engine(it));
-            return engine.ok_or_else(|| "this worker runs no command that it is sent".into());
+            let host = self.host.as_ref().ok_or("this worker runs no command that it is sent")?;
+            return host.engine(it);
         }
         let (mut style, mut limits) = (Style::default(), Limits::default());
         style.evaluation = Some(networks.evaluation(&it.version)?);

@@ -78,7 +78,7 @@ impl JobOptions {
         let dashboard = self.http.map(|address| self.farm.dashboard(address)).transpose()?;
         let command = async |farm: &mut crate::farm::Farm| {
             dashboard.into_iter().try_for_each(|dashboard| farm.show(dashboard))?;
-            farm.host = host;
+            (farm.host, farm.networks) = (host, networks.clone());
             let request = SubmitRequest {
                 question: Some(question),
                 verify,

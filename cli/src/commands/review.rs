@@ -64,7 +64,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let records = files::read_games(file, start, notation)?;
     if let Some(html) = html {
         files::check_spared(html, "--html", file)?;
-        files::check_writable(html)?;
+        crate::evaluation::check_output(html)?;
     }
     let question = ReviewQuestion {
         games: records

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::asking::{Extras, JobOptions, note_work, unknown_kind, with_work};
 use crate::error::{Error, Result};
-use crate::evaluation::EvaluationOption;
+use crate::evaluation::{EvaluationOption, check_output};
 use crate::follow::{Finished, games_are_gone};
 use crate::options::{from_one_to, parse_nodes};
 use crate::output::{count_of, note, print, print_json};
@@ -48,7 +48,7 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let Arguments { games, out, nodes, seed, guide, verify, job } = arguments;
-    out.as_deref().map_or(Ok(()), files::check_writable)?;
+    out.as_deref().map_or(Ok(()), check_output)?;
     let question = SelfPlayQuestion { games, nodes, seed, version: guide.version() };
     question.check().map_err(Error::usage)?;
     let question = Question { kind: Some(question::Kind::SelfPlay(question)) };

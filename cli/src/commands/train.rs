@@ -112,6 +112,9 @@ fn train(arguments: &Arguments) -> Result<()> {
         note!("epoch {epoch}/{epochs}, {}: {loss}{held_out}", duration(started.elapsed()));
     }
     let network = training.network();
+    if arguments.from.as_ref() == Some(&network) {
+        note!("the network is as it was: it needs more games, more --epochs or a higher --rate");
+    }
     files::write(&arguments.out, network.to_bytes())?;
     let version = Evaluation::Network(network).version();
     if arguments.json {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use qfarm_coordinator::Coordinator;
-use qfarm_proto::pb::GetRequest;
+use qfarm_proto::pb::{GetRequest, Network};
 use qfarm_proto::{Backoff, Connection, explain, is_transient};
 use qfarm_worker::{Order, WorkerError};
 use tokio::sync::watch;
@@ -95,6 +95,8 @@ pub(crate) struct Farm {
     worker: qfarm_worker::Settings,
     /// In its place, for a match with outside engines. This one is lent to any farm.
     pub(crate) host: Option<qfarm_worker::Settings>,
+    /// Those of the question, in case it must be asked again.
+    pub(crate) networks: Vec<Network>,
     link: Link,
     links: u32,
     dashboard: Option<Dashboard>,
@@ -216,6 +218,7 @@ impl Farm {
             place,
             worker,
             host: None,
+            networks: Vec::new(),
             link,
             links: 0,
             dashboard: None,

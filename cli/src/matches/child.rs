@@ -1,7 +1,7 @@
 //! An outside engine that runs for a whole game. It may hang, crash, flood, or not read its input.
 
 use std::collections::HashSet;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -41,7 +41,7 @@ pub(super) struct Child {
     process: std::process::Child,
     input: Sender<String>,
     output: Receiver<String>,
-    /// The last line of its standard error.
+    /// The last line of its standard error that starts with `error`, or else the last.
     complaint: Arc<Mutex<String>>,
     groups: Groups,
 }
@@ -57,14 +57,13 @@ fn lines_of(stream: Option<impl Read>) -> impl Iterator<Item = String> {
 }
 
 impl Child {
-    pub(super) fn start(mut command: Command, groups: &Groups) -> Result<Child, Fault> {
+    pub(super) fn start(mut command: Command, groups: &Groups) -> io::Result<Child> {
         command
             .process_group(0)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let mut process =
-            command.spawn().map_err(|why| Fault::Crash(format!("it cannot be run: {why}")))?;
+        let mut process = command.spawn()?;
         groups.all().insert(Pid::from_child(&process));
         let (stdin, stdout, stderr) =
             (process.stdin.take(), process.stdout.take(), process.stderr.take());
@@ -78,8 +77,12 @@ impl Child {
         });
         std::thread::spawn(move || lines_of(stdout).try_for_each(|line| heard.send(line)));
         std::thread::spawn(move || {
-            lines_of(stderr)
-                .for_each(|line| *last.lock().unwrap_or_else(PoisonError::into_inner) = line);
+            for line in lines_of(stderr) {
+                let mut last = last.lock().unwrap_or_else(PoisonError::into_inner);
+                if line.starts_with("error") || !last.starts_with("error") {
+                    *last = line;
+                }
+            }
         });
         Ok(Child { process, input, output, complaint, groups: groups.clone() })
     }
@@ -96,9 +99,10 @@ impl Child {
         (patience, control): (Duration, &Control),
         reply: impl Fn(&str) -> Option<T>,
     ) -> Result<T, Fault> {
-        let (asked, command) = (Instant::now(), line.split(' ').next().unwrap_or_default());
+        let command = line.split(' ').next().unwrap_or_default();
+        let (mut left, mut last) = (patience, Instant::now());
         self.tell(line);
-        while let Some(left) = patience.checked_sub(asked.elapsed()).filter(|_| control.proceed()) {
+        while !left.is_zero() && control.proceed() {
             let is_gone = match self.output.recv_timeout(left.min(POLL)) {
                 Ok(line) => match reply(&line) {
                     Some(reply) => return Ok(reply),
@@ -116,6 +120,9 @@ impl Child {
                     self.output.try_iter().take(UNREAD_LINES).find_map(|it| reply(&it));
                 return last_words.ok_or_else(|| self.crash(command));
             }
+            // A longer wait means that this process was suspended, which is not the engine's fault.
+            let now = Instant::now();
+            (left, last) = (left.saturating_sub((now - last).min(2 * POLL)), now);
         }
         Err(Fault::Timeout(format!("it did not answer '{command}' within {}", duration(patience))))
     }

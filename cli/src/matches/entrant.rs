@@ -1,7 +1,5 @@
 //! An engine as the user describes it: a small command line of its own.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser};
@@ -9,24 +7,23 @@ use qfarm_engine::search::MAX_DEPTH;
 use qfarm_proto::pb::{Contestant, Network};
 use qfarm_proto::{MAX_THINKING_THREADS, printable};
 use qfarm_rules::Position;
-use xxhash_rust::xxh3::Xxh3;
 
+use super::engine_files::EngineFiles;
 use super::protocols::Protocol;
 use crate::error::{Error, Result};
 use crate::evaluation::SearchOptions;
 use crate::options::{from_one_to, parse_nodes, parse_time};
+use crate::output::note;
 use crate::resources::parse_size;
 
 const DEFAULT_MOVETIME: Duration = Duration::from_millis(100);
 /// An engine that is given a time may take twice that and the first of these, and any other the second.
 const PATIENCE: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(60));
-/// So much of each file tells one build of an engine from another.
-const FINGERPRINTED_BYTES: u64 = 256 << 20;
 
 #[derive(Args, Clone, Copy)]
 pub(super) struct MoveLimits {
     /// The time for each move [default: 100ms, unless --nodes or --depth is given]
-    #[arg(long, value_name = "TIME", value_parser = parse_time, allow_hyphen_values = true)]
+    #[arg(long, value_name = "TIME", value_parser = parse_movetime, allow_hyphen_values = true)]
     movetime: Option<Duration>,
     /// The nodes for each move
     #[arg(long, value_name = "N", value_parser = parse_nodes, allow_negative_numbers = true)]
@@ -86,6 +83,14 @@ enum Words {
     Titanium(Outside),
 }
 
+/// A bare number is seconds elsewhere in qfarm, and milliseconds in UCI.
+fn parse_movetime(text: &str) -> Result<Duration, String> {
+    match text.trim().parse::<f64>() {
+        Ok(_) => Err("it needs a unit, as in 100ms or 2s".into()),
+        Err(_) => parse_time(text),
+    }
+}
+
 fn parse_option(text: &str) -> Result<String, &'static str> {
     let is_fine = text.contains('=') && !text.contains(char::is_control);
     is_fine.then(|| text.to_owned()).ok_or("it is NAME=VALUE")
@@ -97,7 +102,7 @@ pub(super) struct Entrant {
     pub(super) description: Contestant,
     pub(super) networks: Vec<Network>,
     /// Of an outside engine, with the words of its command.
-    pub(super) outside: Option<(Protocol, Vec<String>)>,
+    pub(super) outside: Option<(Protocol, Vec<String>, EngineFiles)>,
 }
 
 impl Entrant {
@@ -141,16 +146,27 @@ impl Entrant {
                 });
             }
         };
+        let files = EngineFiles::of(&command, &options);
         let description = Contestant {
             protocol: protocol.name().into(),
             command: shlex::try_join(command.iter().map(String::as_str)).unwrap_or_default(),
             options,
-            fingerprint: fingerprint(&command),
+            fingerprint: files.fingerprint(),
             ..limited(common.limits, usual, protocol != Protocol::Qtp)
         };
         protocol.check(&description, start).map_err(refuse)?;
-        let name = printable(common.name.as_ref().unwrap_or(&description.command));
-        Ok(Entrant { name, description, networks: Vec::new(), outside: Some((protocol, command)) })
+        let typed =
+            qfarm_proto::words([&description.command].into_iter().chain(&description.options));
+        let name = printable(&common.name.unwrap_or(typed));
+        if protocol == Protocol::Qtp && (common.limits.is_given() || usual.is_given()) {
+            note!("QTP has no word for a limit, so {name} keeps its own time");
+        }
+        Ok(Entrant {
+            name,
+            description,
+            networks: Vec::new(),
+            outside: Some((protocol, command, files)),
+        })
     }
 }
 
@@ -167,21 +183,4 @@ fn limited(own: MoveLimits, usual: &MoveLimits, is_told: bool) -> Contestant {
         timeout_ms: own.timeout.or(usual.timeout).unwrap_or(patience).as_millis() as u64,
         ..Contestant::default()
     }
-}
-
-/// A hash of the program and of each file that the command names, so that an engine which was built
-/// again does not get the games of its last build.
-fn fingerprint(command: &[String]) -> String {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let program = command.first().filter(|it| !it.contains('/')).and_then(|program| {
-        std::env::split_paths(&path).map(|folder| folder.join(program)).find(|it| it.is_file())
-    });
-    let mut hash = Xxh3::new();
-    for file in
-        program.into_iter().chain(command.iter().map(PathBuf::from)).filter(|it| Path::is_file(it))
-    {
-        let _ = std::fs::File::open(file)
-            .and_then(|it| std::io::copy(&mut it.take(FINGERPRINTED_BYTES), &mut hash));
-    }
-    format!("{:016x}", hash.digest())
 }

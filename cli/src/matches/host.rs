@@ -31,15 +31,11 @@ impl Engines {
 
     /// A mistyped command or protocol must not pass for an engine that loses every game.
     pub(super) fn try_each(&self, start: &Position) -> Result<()> {
-        for Entrant { description, .. } in &self.entrants {
-            let Some(mut engine) = self.engine(description) else { continue };
+        for Entrant { description, .. } in self.entrants.iter().filter(|it| it.outside.is_some()) {
+            let mut engine = self.engine(description).map_err(Error::Usage)?;
             engine.prepare(start, &[], &Control::new()).map_err(|fault| {
                 let (Fault::Illegal(why) | Fault::Crash(why) | Fault::Timeout(why)) = fault;
-                let protocol = &description.protocol;
-                Error::Usage(format!(
-                    "the {protocol} engine {description} does not start: {}",
-                    printable(&why)
-                ))
+                Error::Usage(does_not_start(description, &why))
             })?;
         }
         Ok(())
@@ -55,16 +51,23 @@ impl Host for Engines {
         self.id
     }
 
-    fn engine(&self, description: &pb::Contestant) -> Option<Box<dyn Contestant>> {
-        let entrant = self.entrants.iter().find(|it| it.description == *description)?;
-        let ((protocol, command), settings) =
-            (entrant.outside.clone()?, entrant.description.clone());
-        Some(Box::new(Outsider {
-            protocol,
-            command,
-            settings,
-            groups: self.groups.clone(),
-            running: None,
-        }))
+    fn engine(&self, description: &pb::Contestant) -> Result<Box<dyn Contestant>, String> {
+        let entrant = self.entrants.iter().find(|it| it.description == *description);
+        let Some(Entrant { description, outside: Some((protocol, command, files)), .. }) = entrant
+        else {
+            return Err("this worker runs no command that it is sent".into());
+        };
+        let engine = Outsider::start((*protocol, command), description.clone(), &self.groups);
+        if let Some(file) = files.replaced() {
+            return Err(format!("{} was replaced during the match", file.display()));
+        }
+        match engine {
+            Ok(engine) => Ok(Box::new(engine)),
+            Err(why) => Err(does_not_start(description, &format!("it cannot be run: {why}"))),
+        }
     }
+}
+
+fn does_not_start(engine: &pb::Contestant, why: &str) -> String {
+    format!("the {} engine {engine} does not start: {}", engine.protocol, printable(why))
 }

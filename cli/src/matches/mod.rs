@@ -1,10 +1,11 @@
 //! `match`: two engines against each other.
 //!
-//! - `entrant`: an engine as the user describes it.
+//! - `entrant`, `engine_files`: an engine as the user describes it.
 //! - `host`, `protocols`, `child`: playing an outside engine on this machine.
 //! - `report`: the score, and the games as records.
 
 mod child;
+mod engine_files;
 mod entrant;
 mod host;
 mod protocols;
@@ -25,6 +26,7 @@ use self::host::Engines;
 pub(crate) use self::report::report;
 use crate::commands::asking::{Extras, JobOptions};
 use crate::error::{Error, Result};
+use crate::evaluation::check_output;
 use crate::files;
 use crate::follow::Finished;
 use crate::options::{PositionOptions, from_one_to};
@@ -33,6 +35,8 @@ use crate::signals::Signals;
 
 /// Without a test, and with one.
 const DEFAULT_GAMES: (u32, u32) = (200, 4000);
+/// So many take a second or more to make.
+const SLOW_OPENINGS: usize = 400;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -111,7 +115,11 @@ impl Arguments {
             None => {
                 let usual = if self.sprt.is_some() { DEFAULT_GAMES.1 } else { DEFAULT_GAMES.0 };
                 let openings = Openings::new(game.end(), self.seed).map_err(Error::failed)?;
-                openings.take(wanted.unwrap_or(usual as usize / 2)).collect()
+                let wanted = wanted.unwrap_or(usual as usize / 2);
+                if wanted >= SLOW_OPENINGS {
+                    note!("making {wanted} openings");
+                }
+                openings.take(wanted).collect()
             }
         };
         let distinct = endings.iter().collect::<HashSet<_>>().len();
@@ -138,7 +146,7 @@ async fn try_engines(engines: Arc<Engines>, start: Position) -> Result<()> {
 
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let Arguments { first, second, limits, job, out, .. } = &arguments;
-    out.as_deref().map_or(Ok(()), files::check_writable)?;
+    out.as_deref().map_or(Ok(()), check_output)?;
     let start = arguments.position.game(&[])?.start;
     let entrants =
         [Entrant::parse(first, limits, &start)?, Entrant::parse(second, limits, &start)?];

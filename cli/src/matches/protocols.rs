@@ -1,5 +1,6 @@
 //! Playing through an outside engine's protocol.
 
+use std::io;
 use std::process::Command;
 use std::time::Duration;
 
@@ -14,6 +15,8 @@ use super::child::{Child, Groups};
 
 /// For anything but a move, such as loading its weights; unless a move may take longer.
 const SETUP: Duration = Duration::from_secs(15);
+/// UCI has no reply to an option, but engines say these of one that they refuse.
+const REFUSALS: [&str; 2] = ["info string error", "No such option"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Protocol {
@@ -63,12 +66,11 @@ impl Protocol {
 
 /// One side of one game. Each game has a new process, so that none owes anything to another.
 pub(super) struct Outsider {
-    pub(super) protocol: Protocol,
-    pub(super) command: Vec<String>,
-    pub(super) settings: pb::Contestant,
-    pub(super) groups: Groups,
-    /// Once it is started: the process, and how many plies it knows of.
-    pub(super) running: Option<(Child, usize)>,
+    protocol: Protocol,
+    settings: pb::Contestant,
+    child: Child,
+    /// How many plies it knows of, once it has been greeted.
+    known: Option<usize>,
 }
 
 fn colour(player: Player) -> &'static str {
@@ -90,13 +92,21 @@ fn ask_qtp(child: &mut Child, line: &str, wait: (Duration, &Control)) -> Result<
 }
 
 impl Outsider {
-    fn start(&self, start: &Position, wait: (Duration, &Control)) -> Result<Child, Fault> {
-        let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]);
-        if self.protocol == Protocol::Titanium {
+    pub(super) fn start(
+        (protocol, words): (Protocol, &[String]),
+        settings: pb::Contestant,
+        groups: &Groups,
+    ) -> io::Result<Outsider> {
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]);
+        if protocol == Protocol::Titanium {
             command.env("TITANIUM_PONDERING", "0");
         }
-        let (mut child, board) = (Child::start(command, &self.groups)?, start.board());
+        Ok(Outsider { protocol, settings, child: Child::start(command, groups)?, known: None })
+    }
+
+    fn greet(&mut self, start: &Position, wait: (Duration, &Control)) -> Result<(), Fault> {
+        let (child, board) = (&mut self.child, start.board());
         match self.protocol {
             Protocol::Uci => {
                 child.ask("uci", wait, after("uciok"))?;
@@ -104,18 +114,25 @@ impl Outsider {
                 for option in variant.iter().chain(&self.settings.options) {
                     child.tell(&format!("setoption name {}", option.replacen('=', " value ", 1)));
                 }
+                let refusal = |line: &str| match line {
+                    "readyok" => Some(None),
+                    _ => REFUSALS.iter().any(|it| line.contains(it)).then(|| Some(line.to_owned())),
+                };
+                if let Some(line) = child.ask("isready", wait, refusal)? {
+                    return Err(Fault::Crash(format!("it answered its options with '{line}'")));
+                }
                 child.tell("ucinewgame");
             }
             Protocol::Qtp => {
                 let walls = format!("walls {}", start.walls_in_hand(Player::One));
                 // Engines differ on whether clearing the board also clears the walls in hand.
                 for line in [&format!("boardsize {}", board.width()), "clear_board", &walls] {
-                    ask_qtp(&mut child, line, wait)?;
+                    ask_qtp(child, line, wait)?;
                 }
             }
             Protocol::Titanium => {}
         }
-        Ok(child)
+        Ok(())
     }
 }
 
@@ -127,10 +144,10 @@ impl Contestant for Outsider {
         control: &Control,
     ) -> Result<(), Fault> {
         let wait = (SETUP.max(Duration::from_millis(self.settings.timeout_ms)), control);
-        let (mut child, known) = match self.running.take() {
-            Some(running) => running,
-            None => (self.start(start, wait)?, 0),
-        };
+        if self.known.is_none() {
+            self.greet(start, wait)?;
+        }
+        let (child, known) = (&mut self.child, self.known.unwrap_or(0));
         match self.protocol {
             Protocol::Uci => {
                 let from = match *start == Position::default() {
@@ -150,7 +167,7 @@ impl Contestant for Outsider {
                     let verb = if matches!(mv, Move::Pawn(_)) { "playmove" } else { "playwall" };
                     let (colour, mv) =
                         (colour(Player::ALL[ply % 2]), Notation::Qtp.write(mv, start.board()));
-                    ask_qtp(&mut child, &format!("{verb} {colour} {mv}"), wait)?;
+                    ask_qtp(child, &format!("{verb} {colour} {mv}"), wait)?;
                 }
             }
             Protocol::Titanium => {
@@ -158,12 +175,12 @@ impl Contestant for Outsider {
             }
         }
         // QTP plays the move that it is about to give.
-        self.running = Some((child, moves.len() + 1));
+        self.known = Some(moves.len() + 1);
         Ok(())
     }
 
     fn choose(&mut self, history: &History, control: &Control) -> Result<Move, Fault> {
-        let (child, _) = self.running.as_mut().ok_or(Fault::Crash("it is not running".into()))?;
+        let child = &mut self.child;
         let pb::Contestant { depth, nodes, time_ms, timeout_ms, .. } = self.settings;
         let (wait, mut position) =
             ((Duration::from_millis(timeout_ms), control), *history.position());

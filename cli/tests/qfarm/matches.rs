@@ -177,6 +177,56 @@ fn a_killed_match_resumes_and_a_changed_engine_starts_anew() {
 }
 
 #[test]
+fn a_replaced_file_stops_the_match_and_forfeits_nothing() {
+    let sandbox = Sandbox::new();
+    let farm = sandbox.coordinator("");
+    let _idle = sandbox.worker(&farm, "idle");
+    fs::write(sandbox.path("weights"), "old").unwrap();
+    let engine = script(&sandbox, "echo new > next; mv next weights; echo bestmove");
+    let command = format!(
+        "match qfarm 'uci --option Weights=weights {engine}' --depth 1 --games 4 --threads 1 {}",
+        farm.at
+    );
+    sandbox.run(&command).refused(3, "weights was replaced during the match");
+    assert_eq!(sandbox.json(&format!("jobs show 1 {}", farm.at))["tally"]["units_done"], 1);
+    sandbox.run(&command).refused(3, "job 2 failed");
+}
+
+#[test]
+fn a_suspended_match_blames_no_engine() {
+    let sandbox = Sandbox::new();
+    let engine = script(&sandbox, "until [ -e free ]; do sleep 0.05; done; echo bestmove");
+    let mut run = sandbox.start(&format!(
+        "match qfarm 'uci {engine}' --depth 1 --games 2 --threads 1 --timeout 3 --json"
+    ));
+    eventually("a move to be asked for", || {
+        lines_of(&sandbox, "heard").contains(&"go depth 1".into()).then_some(())
+    });
+    run.signal("STOP");
+    std::thread::sleep(std::time::Duration::from_millis(3100));
+    run.signal("CONT");
+    fs::write(sandbox.path("free"), "").unwrap();
+    assert_eq!(run.wait().json()["forfeits"][0]["fault"], "illegal");
+}
+
+#[test]
+fn an_imported_match_counts_the_games_that_the_store_keeps() {
+    let sandbox = Sandbox::new();
+    let engine = script(&sandbox, "read -r move < move; echo bestmove $move");
+    for (store, games, mv) in [("a", 2, "one"), ("b", 4, "two")] {
+        fs::write(sandbox.path("move"), mv).unwrap();
+        let command = format!("match qfarm 'uci {engine}' --depth 1 --games {games}");
+        sandbox.run(&format!("{command} --store {store}")).succeeded();
+    }
+    sandbox.run("store export b.jsonl --store b").succeeded();
+    sandbox.run("store import b.jsonl --store a").succeeded();
+    assert_eq!(sandbox.json("store check --store a")["jobs_replayed"], 2);
+    let forfeits = sandbox.json("jobs wait 2 --store a")["forfeits"].take();
+    let says = |game: usize, mv| forfeits[game]["reason"].as_str().unwrap().contains(mv);
+    assert!(says(0, "one") && says(3, "two"), "{forfeits}");
+}
+
+#[test]
 fn a_farm_plays_its_own_games_but_never_runs_a_command() {
     let (here, there) = (Sandbox::new(), Sandbox::new());
     let farm = there.coordinator("");
@@ -197,11 +247,11 @@ fn a_farm_plays_its_own_games_but_never_runs_a_command() {
     run.signal("INT");
     run.wait().refused(130, "the same command carries on");
     assert_eq!(here.json(&format!("jobs show 2 {at}"))["activity"], "waiting_for_workers");
-    // Nor does the host of another match take these games.
-    here.run(&format!("match qfarm 'uci {QFARM} engine' --depth 1 --games 2 {at}")).succeeded();
+    // Nor does another match of the same engines take these games.
+    fs::write(here.path("free"), "").unwrap();
+    here.run(&format!("{command} --seed 1")).succeeded();
     assert_eq!(here.json(&format!("jobs show 2 {at}"))["tally"]["units_done"], 0);
 
-    fs::write(here.path("free"), "").unwrap();
     assert_eq!(here.json(&command)["wins"], 2);
     assert!(workers(2)[0]["worker"] != "far" && !there.path("started").exists());
     here.run(&format!("{command} --detach")).refused(2, "outside engines run only here");
@@ -219,6 +269,8 @@ fn bad_input_is_refused_before_any_game() {
         ("qfarm 'qtp /bin/sh -c exit'", "does not start: it ended"),
         ("qfarm 'qtp x' --board 5x7", "square board"),
         ("qfarm 'titanium x' --depth 3", "either --movetime or --nodes"),
+        (&format!("qfarm 'uci --option Hsah=1 {QFARM} engine'"), "answered its options with"),
+        ("qfarm qfarm --movetime 10", "it needs a unit"),
         ("qfarm qfarm --games 7", "must be even"),
         ("qfarm qfarm --games 2 --sprt 5,0", "two rising leads"),
         ("qfarm qfarm --games 2 --max-plies 2", "opening 1: it is as long as a game may be"),

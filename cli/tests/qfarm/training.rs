@@ -49,6 +49,7 @@ fn a_trained_network_reaches_workers_that_have_no_file_of_it() {
     assert_ne!(*version, sandbox.json("analyze --depth 1")["version"]);
 
     let networks = || sandbox.export(at).iter().filter(|it| it.get("network").is_some()).count();
+    sandbox.run(&format!("store prune --finished {at}")).succeeded();
     assert_eq!(networks(), 1);
     sandbox.run(&format!("jobs remove {id} {at}")).succeeded();
     sandbox.run(&format!("store prune {at}")).succeeded();
@@ -69,8 +70,9 @@ fn games_read_the_same_however_they_were_saved_and_bad_ones_are_refused() {
     train(format!("{text}start\te2 e7\t_ 5\n")).refused(2, "saved.tsv: line 5: ply 2");
     train(format!("{text}start\te2 e8\t_ x\n")).refused(2, "line 5: ply 2: x is not a score");
     train(format!("{text}start\te2 e8\t5\n")).refused(2, "1 scores for 2 moves");
-    train("e2 e8".into()).refused(2, "line 1: it has 1 columns");
+    train("e2 e8".into()).refused(2, "line 1: it has 1 column,");
     train("start\te2\t_".into()).refused(2, "no scored position");
     sandbox.run("train games.tsv --out games.tsv").refused(2, "would overwrite");
+    sandbox.run("selfplay 1 --out out.net").refused(2, "would overwrite the network out.net");
     sandbox.run("train games.tsv --out x.net --from games.tsv").refused(2, "not a qfarm network");
 }

@@ -8,6 +8,7 @@ use qfarm_store::{Records, check_entry};
 
 use super::Scheduler;
 use super::jobs::reopened;
+use super::run::Run;
 use crate::error::Error;
 use crate::verdict::answer_of;
 use crate::{audit, kinds};
@@ -105,6 +106,13 @@ impl Scheduler {
         }
         theirs.set_activity(Activity::None);
         theirs.long_units.clear();
+        // Where this store has played the same games, its own are the ones that stay.
+        if question.as_match().is_some() && theirs.state() == JobState::Done {
+            let memory = self.settings.split_memory;
+            let run = audit::replay(&theirs, false, &self.standings, memory, &self.store)?.run;
+            let outcome = run.ok().filter(Run::is_complete).and_then(|run| run.plan.outcome().ok());
+            theirs.outcome = outcome.or(theirs.outcome);
+        }
         if in_doubt && theirs.state() == JobState::Done {
             theirs = reopened(theirs);
         }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use prost::Message;
 use qfarm_proto::pb::{
     Action, Activity, ControlRequest, Difference, Failure, Job, JobState, Method, Outcome,
     Priority, Question, SubmitRequest, Tally,
@@ -22,10 +23,17 @@ const MAX_RUNNING_JOBS: usize = 256;
 const JOBS_PER_PAGE: usize = 1000;
 /// How often a job's progress is written down. Only listings depend on it.
 const SAVE_EVERY: Duration = Duration::from_secs(5);
+/// The question is written with it, so each so many bytes of that add as long again.
+const SAVED_BYTES: usize = 4096;
 /// In a local store, a job stops when no command has asked after it for this long.
 const UNWATCHED: Duration = Duration::from_secs(3);
 
 impl Active {
+    fn save_every(&self) -> Duration {
+        let bytes = self.record.question.as_ref().map_or(0, Message::encoded_len);
+        SAVE_EVERY * (1 + bytes / SAVED_BYTES) as u32
+    }
+
     /// The record, with the progress made since it was last saved.
     pub(super) fn snapshot(&self) -> Job {
         let job = Job { spent_ms: self.spent.as_millis() as u64, ..self.record.clone() };
@@ -384,7 +392,7 @@ impl Scheduler {
                 && self.leases.of_job(id).next().is_none();
             let unwatched =
                 self.settings.mode == Mode::Local && now > active.last_watched + UNWATCHED;
-            if drained || unwatched || now > active.last_saved + SAVE_EVERY {
+            if drained || unwatched || now > active.last_saved + active.save_every() {
                 self.save(id);
             }
             if drained || unwatched {

@@ -65,7 +65,10 @@ fn a_pruned_search_is_the_same_with_every_instruction_set() {
     let reports: Vec<_> = InstructionSet::available().into_iter().map(run).collect();
     assert!(reports.iter().all(|report| *report == reports[0]));
     // The signature of the search's behaviour. When it changes, so must the version.
-    assert_eq!((built_in().version().as_str(), reports[0].nodes), ("network-1-53d3f32b4efe1944", 120_662));
+    assert_eq!(
+        (built_in().version().as_str(), reports[0].nodes),
+        ("network-1-53d3f32b4efe1944", 120_662)
+    );
 }
 
 #[test]
