@@ -65,12 +65,13 @@ fn games_read_the_same_however_they_were_saved_and_bad_ones_are_refused() {
         fs::write(sandbox.path("saved.tsv"), text).unwrap();
         sandbox.run("train saved.tsv --epochs 1 --out out.net")
     };
-    let spreadsheet = format!("\u{feff}{}", text.replace('\t', ";").replace('\n', ";\r\n\r\n"));
+    let spreadsheet =
+        format!("\u{feff}{}", text.replace('\t', ";note;").replace('\n', ";\r\n\r\n"));
     assert_eq!(train(spreadsheet).succeeded(), train(text.clone()).succeeded());
     train(format!("{text}start\te2 e7\t_ 5\n")).refused(2, "saved.tsv: line 5: ply 2");
     train(format!("{text}start\te2 e8\t_ x\n")).refused(2, "line 5: ply 2: x is not a score");
     train(format!("{text}start\te2 e8\t5\n")).refused(2, "1 scores for 2 moves");
-    train("e2 e8".into()).refused(2, "line 1: it has 1 column,");
+    train("e2 e8".into()).refused(2, "line 1: it lacks a column");
     train("start\te2\t_".into()).refused(2, "no scored position");
     sandbox.run("train games.tsv --out games.tsv").refused(2, "would overwrite");
     sandbox.run("selfplay 1 --out out.net").refused(2, "would overwrite the network out.net");
