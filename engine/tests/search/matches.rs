@@ -60,14 +60,15 @@ fn the_network_beats_the_handwritten_evaluation_that_has_more_nodes() {
         Box::new((Thinker::new(style), limits))
     };
     let mut wins = 0;
-    for opening in Openings::new(Position::default(), 77).unwrap().take(10) {
+    for opening in Openings::new(Position::default(), 77).unwrap().take(20) {
         for network in Player::ALL {
             let sides = ByPlayer::new(Player::One, Player::Two).map(|it| side(it == network));
             let game = referee(Position::default(), &opening, sides, 200, &Control::new());
             wins += u32::from(game.unwrap().ending == Ending::Goal(network));
         }
     }
-    assert!(wins >= 16, "{wins}");
+    // Of 40 games between equals, one side wins so many once in 50 matches.
+    assert!(wins >= 27, "{wins}");
 }
 
 /// Each opening favours one colour by up to `bias`, so a pair's games are not independent.

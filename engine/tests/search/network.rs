@@ -67,7 +67,7 @@ fn a_pruned_search_is_the_same_with_every_instruction_set() {
     // The signature of the search's behaviour. When it changes, so must the version.
     assert_eq!(
         (built_in().version().as_str(), reports[0].nodes),
-        ("network-1-53d3f32b4efe1944", 120_662)
+        ("network-1-0a25e2464c95f5d5", 108_095)
     );
 }
 
@@ -136,7 +136,7 @@ fn a_lesson_learns_from_what_follows_unless_that_was_chance() {
 
 #[test]
 fn self_play_is_varied_repeatable_and_exact_once_the_walls_are_gone() {
-    let (games, mut races) = (self_play(built_in(), 100, 8), 0);
+    let (games, mut races) = (self_play(built_in(), 100, 16), 0);
     for (number, game) in games.iter().enumerate() {
         assert!(games[..number].iter().all(|other| other.plies[..12] != game.plies[..12]));
         let (mut position, mut solution) = (game.start, None);
