@@ -19,6 +19,9 @@ use super::race::is_race;
 const SHALLOWEST_SPLIT: u32 = 5;
 /// How a search grows with two more plies.
 const GROWTH: u64 = 4;
+/// A network's nodes take longer and its trees are narrower, so whole batches of small probes would
+/// leave threads idle. They are bundled into this share of one, which costs no nodes, unlike a split.
+const NETWORK_BUNDLES_PER_BATCH: u64 = 8;
 
 /// By the position that it leads to, the deepest probe of each move that earlier rounds made.
 pub(super) type Pasts = HashMap<Position, Past>;
@@ -44,6 +47,8 @@ pub(super) struct Round {
     nodes: Vec<Node>,
     /// What a batch should take.
     batch_nodes: u64,
+    /// What a batch of several probes should take.
+    bundle_nodes: u64,
     prunes: bool,
     evaluation: Evaluation,
     pasts: Pasts,
@@ -78,10 +83,15 @@ impl Round {
         batch_nodes: u64,
         options: &Options,
     ) -> Round {
+        let bundle_nodes = match options.evaluation.network(history.position()) {
+            Some(_) if options.splits => batch_nodes / NETWORK_BUNDLES_PER_BATCH,
+            _ => batch_nodes,
+        };
         let root = Node { history, contest, parent: None, pending: 0, nodes: 0 };
         let mut round = Round {
             nodes: vec![root],
             batch_nodes,
+            bundle_nodes,
             prunes: options.prunes,
             evaluation: options.evaluation.clone(),
             pasts,
@@ -139,7 +149,7 @@ impl Round {
                 self.advance(self.nodes.len() - 1);
                 continue;
             }
-            if nodes.saturating_add(cost) > self.batch_nodes {
+            if nodes.saturating_add(cost) > self.bundle_nodes {
                 self.send(at, std::mem::take(&mut trials));
                 nodes = 0;
             }

@@ -67,7 +67,7 @@ fn a_pruned_search_is_the_same_with_every_instruction_set() {
     // The signature of the search's behaviour. When it changes, so must the version.
     assert_eq!(
         (built_in().version().as_str(), reports[0].nodes),
-        ("network-1-0a25e2464c95f5d5", 108_095)
+        ("network-1-0a25e2464c95f5d5", 108_262)
     );
 }
 
