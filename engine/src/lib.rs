@@ -13,6 +13,7 @@
 //! Work runs on the current rayon pool: call from `ThreadPool::install` to choose the threads.
 
 mod control;
+mod dispatch;
 mod grid;
 mod growing;
 mod instruction_set;

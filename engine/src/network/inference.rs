@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
-use fearless_simd::{i16x16, i32x8, mask16x16, u16x16};
+use fearless_simd::{dispatch, i16x16, i32x8, mask16x16, u16x16};
 use qfarm_rules::{Move, MoveSet, Position};
 
 use super::Network;
@@ -13,6 +13,7 @@ use super::weights::{
     Aligned, Dense, HIDDEN, HIDDEN_LIMIT, POLICY_SHIFT, PRODUCT_SHIFT, PRODUCTS, SCORE_PER_LOGIT,
     SUM_ONE, SUMS, UNIT_ONE, WEIGHT_SHIFT,
 };
+use crate::InstructionSet;
 use crate::terrain::Terrain;
 
 /// The sums that are updated together, which fit in the registers.
@@ -30,6 +31,7 @@ pub(crate) type Gaps = ArrayVec<(Move, i16), { MoveSet::MAX_LEN }>;
 /// nothing, and positions that are never evaluated cost nothing.
 pub(crate) struct Inference {
     network: Network,
+    instructions: InstructionSet,
     last: [Option<Features>; 4],
     sums: [Aligned<SUMS>; 4],
 }
@@ -51,37 +53,45 @@ impl Rows {
 }
 
 impl Inference {
-    pub(crate) fn new(network: Network) -> Inference {
-        Inference { network, last: [None; 4], sums: [Aligned([0; _]); 4] }
+    pub(crate) fn new(network: Network, instructions: InstructionSet) -> Inference {
+        Inference { network, instructions, last: [None; 4], sums: [Aligned([0; _]); 4] }
     }
 
     /// For the side to move, in a game on 9x9 that is not over.
     #[inline(never)]
-    pub(crate) fn score<S: Simd>(
-        &mut self,
-        simd: S,
-        position: &Position,
-        terrain: &Terrain,
-    ) -> i32 {
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                let products = self.products(simd, position, terrain);
-                let weights = self.network.weights();
-                let hidden = hidden(simd, &weights.value_hidden, &products);
-                let terms = hidden.iter().zip(&weights.value.0);
-                let sum = terms.fold(weights.value.1, |sum, (&unit, &weight)| {
-                    sum.wrapping_add(i32::from(unit) * i32::from(weight))
-                });
-                sum / ((UNIT_ONE << WEIGHT_SHIFT) / SCORE_PER_LOGIT)
-            },
-        )
+    pub(crate) fn score(&mut self, position: &Position, terrain: &Terrain) -> i32 {
+        dispatch!(self.instructions.level, simd => self.score_with(simd, position, terrain))
     }
 
     /// Adds to `gaps` every pawn move, and the free walls whose gap is at most `reach`. A wall may yet
     /// turn out to cut a pawn off.
     #[inline(never)]
-    pub(crate) fn rank<S: Simd>(
+    pub(crate) fn rank(
+        &mut self,
+        position: &Position,
+        terrain: &Terrain,
+        reach: i16,
+        gaps: &mut Gaps,
+    ) {
+        dispatch!(self.instructions.level, simd => {
+            self.rank_with(simd, position, terrain, reach, gaps)
+        });
+    }
+
+    #[inline(always)]
+    fn score_with<S: Simd>(&mut self, simd: S, position: &Position, terrain: &Terrain) -> i32 {
+        let products = self.products(simd, position, terrain);
+        let weights = self.network.weights();
+        let hidden = hidden(simd, &weights.value_hidden, &products);
+        let terms = hidden.iter().zip(&weights.value.0);
+        let sum = terms.fold(weights.value.1, |sum, (&unit, &weight)| {
+            sum.wrapping_add(i32::from(unit) * i32::from(weight))
+        });
+        sum / ((UNIT_ONE << WEIGHT_SHIFT) / SCORE_PER_LOGIT)
+    }
+
+    #[inline(always)]
+    fn rank_with<S: Simd>(
         &mut self,
         simd: S,
         position: &Position,
@@ -89,39 +99,31 @@ impl Inference {
         reach: i16,
         gaps: &mut Gaps,
     ) {
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                let (mover, outputs) = (position.turn(), self.policy(simd, position, terrain));
-                let (mut top, first) = (i16::MIN, gaps.len());
-                for to in position.pawn_moves() {
-                    let own = outputs[View::PLAIN.output(position.pawn(mover), Move::Pawn(to))];
-                    let cues = step_cues(position, terrain, to);
-                    let logit = cues.fold(own, |logit, cue| logit.wrapping_add(outputs[cue]));
-                    gaps.push((Move::Pawn(to), logit));
-                    top = top.max(logit);
-                }
-                if position.walls_in_hand(mover) > 0 {
-                    let logits = wall_logits(simd, position, terrain, &outputs);
-                    top = logits
-                        .into_iter()
-                        .fold(i16x16::splat(simd, top), SimdBase::max)
-                        .reduce_max();
-                    let least = top.saturating_sub(reach).max(i16::MIN + 1);
-                    for (chunk, logits) in logits.into_iter().enumerate() {
-                        let mut bits = logits.simd_ge(least).to_bitmask();
-                        while bits != 0 {
-                            let lane = bits.trailing_zeros() as usize % 16;
-                            if let Some(wall) = wall_of(16 * chunk + lane) {
-                                gaps.push((Move::Wall(wall), logits.as_slice()[lane]));
-                            }
-                            bits &= bits - 1;
-                        }
+        let (mover, outputs) = (position.turn(), self.policy(simd, position, terrain));
+        let (mut top, first) = (i16::MIN, gaps.len());
+        for to in position.pawn_moves() {
+            let own = outputs[View::PLAIN.output(position.pawn(mover), Move::Pawn(to))];
+            let cues = step_cues(position, terrain, to);
+            let logit = cues.fold(own, |logit, cue| logit.wrapping_add(outputs[cue]));
+            gaps.push((Move::Pawn(to), logit));
+            top = top.max(logit);
+        }
+        if position.walls_in_hand(mover) > 0 {
+            let logits = wall_logits(simd, position, terrain, &outputs);
+            top = logits.into_iter().fold(i16x16::splat(simd, top), SimdBase::max).reduce_max();
+            let least = top.saturating_sub(reach).max(i16::MIN + 1);
+            for (chunk, logits) in logits.into_iter().enumerate() {
+                let mut bits = logits.simd_ge(least).to_bitmask();
+                while bits != 0 {
+                    let lane = bits.trailing_zeros() as usize % 16;
+                    if let Some(wall) = wall_of(16 * chunk + lane) {
+                        gaps.push((Move::Wall(wall), logits.as_slice()[lane]));
                     }
+                    bits &= bits - 1;
                 }
-                gaps[first..].iter_mut().for_each(|it| it.1 = top.saturating_sub(it.1));
-            },
-        );
+            }
+        }
+        gaps[first..].iter_mut().for_each(|(_, logit)| *logit = top.saturating_sub(*logit));
     }
 
     /// The outputs, with each move's at the place that [`View::PLAIN`] gives it.

@@ -1,6 +1,5 @@
 //! The choice of what guides a search.
 
-use fearless_simd::{Fallback, Simd};
 use qfarm_rules::{Board, Move, Player, Position};
 
 use super::VERSION;
@@ -8,6 +7,7 @@ use super::choices::Merits;
 use super::guide::{Guide, Outlook};
 use super::handwritten::Routes;
 use super::score::Score;
+use crate::InstructionSet;
 use crate::network::{Gaps, Inference, Network};
 use crate::terrain::Terrain;
 
@@ -44,9 +44,8 @@ impl Evaluation {
     pub fn of_version(version: &str) -> Option<Evaluation> {
         match version {
             VERSION => Some(Evaluation::Routes),
-            _ => {
-                Some(Evaluation::Network(Network::built_in())).filter(|it| it.version() == version)
-            }
+            _ => Some(Evaluation::Network(Network::built_in()))
+                .filter(|network| network.version() == version),
         }
     }
 
@@ -60,10 +59,10 @@ impl Evaluation {
 
     /// The worth of a position in which nobody has won, without any search.
     pub fn score(&self, position: &Position) -> Score {
-        let (simd, terrain) = (Fallback::new(), &Terrain::new(position, &mut [0; _]));
+        let terrain = &Terrain::new(position, &mut [0; _]);
         Score(match self.inference(position) {
-            Some(mut inference) => inference.evaluate(simd, position, terrain),
-            None => Routes.evaluate(simd, position, terrain),
+            Some(mut inference) => inference.evaluate(position, terrain),
+            None => Routes.evaluate(position, terrain),
         })
     }
 
@@ -78,13 +77,13 @@ impl Evaluation {
     pub(crate) fn gaps(&self, position: &Position) -> Gaps {
         let (mut gaps, terrain) = (Gaps::new(), Terrain::new(position, &mut [0; _]));
         if let Some(mut inference) = self.inference(position) {
-            inference.rank(Fallback::new(), position, &terrain, i16::MAX, &mut gaps);
+            inference.rank(position, &terrain, i16::MAX, &mut gaps);
         }
         gaps
     }
 
     fn inference(&self, position: &Position) -> Option<Inference> {
-        self.network(position).cloned().map(Inference::new)
+        Some(Inference::new(self.network(position)?.clone(), InstructionSet::PORTABLE))
     }
 
     /// The legal moves that a node would search, in order, each with its reduction.
@@ -95,14 +94,13 @@ impl Evaluation {
         outlook: Option<Outlook>,
     ) -> Vec<(Move, u32)> {
         match self.inference(position) {
-            Some(inference) => plan(Fallback::new(), inference, position, first, outlook),
-            None => plan(Fallback::new(), Routes, position, first, outlook),
+            Some(inference) => plan(inference, position, first, outlook),
+            None => plan(Routes, position, first, outlook),
         }
     }
 }
 
 fn plan<G: Guide>(
-    simd: impl Simd,
     mut guide: G,
     position: &Position,
     first: Option<Move>,
@@ -112,12 +110,14 @@ fn plan<G: Guide>(
     let terrain = Terrain::new(position, &mut layers);
     let mut choices = G::choices(position, &terrain, first, outlook);
     // Nothing is known of their scores, so all that a lost node would try are there.
-    while let Some((mv, rank)) =
-        guide.next(simd, &mut choices, (position, &terrain), &Merits::NONE, true)
+    while let Some((mv, rank)) = guide.next(&mut choices, (position, &terrain), &Merits::NONE, true)
     {
         let Some(next) = terrain.after(position, mv, &mut layers) else { continue };
         let (tried, ground) = (moves.len() as u32, next.ground_gained(&terrain, position.turn()));
-        moves.push((mv, outlook.map_or(0, |it| G::reduction(it, tried, rank, ground) as u32)));
+        moves.push((
+            mv,
+            outlook.map_or(0, |outlook| G::reduction(outlook, tried, rank, ground) as u32),
+        ));
     }
     moves
 }

@@ -1,6 +1,5 @@
 //! What a search asks of its evaluation: scores, and which moves to try in what order and how deeply.
 
-use fearless_simd::Simd;
 use qfarm_rules::{Move, Position};
 
 use super::choices::Merits;
@@ -23,7 +22,7 @@ pub(super) trait Guide {
     const QUIET_PLIES: i32;
 
     /// For the side to move, in a game that is not over.
-    fn evaluate(&mut self, simd: impl Simd, position: &Position, terrain: &Terrain) -> i32;
+    fn evaluate(&mut self, position: &Position, terrain: &Terrain) -> i32;
 
     /// The score of a position that is taken as decided, beyond a race.
     fn foregone(position: &Position, terrain: &Terrain) -> Option<i32>;
@@ -42,7 +41,6 @@ pub(super) trait Guide {
     /// The next move. `is_lost` if all so far lose.
     fn next(
         &mut self,
-        simd: impl Simd,
         choices: &mut Self::Choices,
         at: (&Position, &Terrain),
         merits: &Merits,

@@ -1,6 +1,5 @@
 //! The handwritten evaluation as the search's guide.
 
-use fearless_simd::Simd;
 use qfarm_rules::{Move, Player, Position};
 
 use super::choices::{Choices, Class, Merits, reduction};
@@ -36,7 +35,7 @@ impl Guide for Routes {
     const QUIET_PLIES: i32 = 2;
 
     #[inline(always)]
-    fn evaluate(&mut self, _: impl Simd, position: &Position, terrain: &Terrain) -> i32 {
+    fn evaluate(&mut self, position: &Position, terrain: &Terrain) -> i32 {
         evaluate(position, terrain)
     }
 
@@ -67,7 +66,6 @@ impl Guide for Routes {
     #[inline(always)]
     fn next(
         &mut self,
-        _: impl Simd,
         choices: &mut Choices,
         (position, terrain): (&Position, &Terrain),
         merits: &Merits,

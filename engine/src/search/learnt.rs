@@ -1,7 +1,6 @@
 //! The network as the search's guide. The less likely its policy finds a move, the later and the less
 //! deeply that is searched.
 
-use fearless_simd::Simd;
 use qfarm_rules::{Move, Position};
 
 use super::choices::{Merits, playable};
@@ -73,8 +72,8 @@ impl Guide for Inference {
     const QUIET_PLIES: i32 = 0;
 
     #[inline(always)]
-    fn evaluate(&mut self, simd: impl Simd, position: &Position, terrain: &Terrain) -> i32 {
-        self.score(simd, position, terrain).clamp(1 - UNPROVEN, UNPROVEN - 1)
+    fn evaluate(&mut self, position: &Position, terrain: &Terrain) -> i32 {
+        self.score(position, terrain).clamp(1 - UNPROVEN, UNPROVEN - 1)
     }
 
     #[inline(always)]
@@ -104,7 +103,6 @@ impl Guide for Inference {
     #[inline(always)]
     fn next(
         &mut self,
-        simd: impl Simd,
         ranking: &mut Ranking,
         (position, terrain): (&Position, &Terrain),
         merits: &Merits,
@@ -118,7 +116,7 @@ impl Guide for Inference {
                     Stage::Likely
                 }
                 Stage::Likely => {
-                    self.rank(simd, position, terrain, reach as i16, &mut ranking.gaps);
+                    self.rank(position, terrain, reach as i16, &mut ranking.gaps);
                     ranking.gaps.retain(|(mv, gap)| {
                         let is_near = i32::from(*gap) <= reach || advances(position, terrain, *mv);
                         *gap = gap.saturating_sub(merits.scaled(position, *mv, MERIT) as i16);
@@ -128,9 +126,9 @@ impl Guide for Inference {
                 }
                 Stage::Desperate if is_lost && position.walls_in_hand(mover) > 0 => {
                     let blows = terrain.spanning(terrain.routes[mover.opponent()].cells);
-                    ranking
-                        .gaps
-                        .extend((blows - ranking.offered).map(|it| (Move::Wall(it), reach as i16)));
+                    ranking.gaps.extend(
+                        (blows - ranking.offered).map(|wall| (Move::Wall(wall), reach as i16)),
+                    );
                     Stage::Over
                 }
                 Stage::Desperate | Stage::Over => return None,

@@ -39,7 +39,7 @@ mod table;
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 use qfarm_rules::{Move, Position};
 
 pub use self::analysis::{Analysis, GameOver, Options, Report};
@@ -53,6 +53,7 @@ pub(crate) use self::race::foregone;
 pub use self::score::Score;
 pub use self::standing::Line;
 use self::table::Table;
+use crate::dispatch::dispatch_scalar;
 use crate::network::Inference;
 use crate::terrain::Terrain;
 use crate::{Control, InstructionSet};
@@ -176,12 +177,14 @@ impl Search {
         let (mut scratch, mut inference) = spare().pop().unwrap_or_else(|| (Scratch::new(), None));
         let finding = match self.evaluation.network(history.position()) {
             Some(network) => {
-                let guide = inference.get_or_insert_with(|| Inference::new(network.clone()).into());
-                dispatch!(self.instructions.level, simd => {
+                let guide = inference.get_or_insert_with(|| {
+                    Inference::new(network.clone(), self.instructions).into()
+                });
+                dispatch_scalar!(self.instructions, simd => {
                     self.guided(simd, &mut **guide, &mut scratch, history, errand, control)
                 })
             }
-            None => dispatch!(self.instructions.level, simd => {
+            None => dispatch_scalar!(self.instructions, simd => {
                 self.guided(simd, &mut Routes, &mut scratch, history, errand, control)
             }),
         };

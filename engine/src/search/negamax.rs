@@ -144,8 +144,8 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
         let terrain = Terrain::new(&self.position, &mut self.scratch.layers);
         // Whatever this table lacks of the shallower searches is made up first, to order the moves.
         let known = self.table.get(self.position.key()).map_or(0, |entry| entry.depth);
-        let rehearsals =
-            (known + 2..depth - 1).filter(|it| self.prunes && (depth - 1 - it) % 2 == 0);
+        let rehearsals = (known + 2..depth - 1)
+            .filter(|shallower| self.prunes && (depth - 1 - shallower) % 2 == 0);
         for depth in rehearsals.collect::<Vec<_>>() {
             self.search(&terrain, depth, -beta, -alpha, place);
         }
@@ -269,7 +269,7 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
         }
 
         // 5. A position far above beta is unlikely to fall below it in the few plies that are left.
-        let standing = self.guide.evaluate(self.simd, &self.position, terrain);
+        let standing = self.guide.evaluate(&self.position, terrain);
         let is_calm = beta.abs() < DECISIVE && terrain.routes[mover.opponent()].length > 2;
         if let Some(margin) = G::futile_margin(depth).filter(|_| may_prune && is_calm)
             && standing - margin >= beta
@@ -284,7 +284,6 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
         let (mut best, mut best_move, mut bound) = (-INFINITE, None, Bound::Upper);
         let (mut tried, mut rests_on) = (ArrayVec::<Move, 160>::new(), INDEPENDENT);
         while let Some((mv, rank)) = self.guide.next(
-            self.simd,
             &mut choices,
             (&self.position, terrain),
             &self.scratch.merits,
@@ -413,7 +412,7 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
         {
             return WIN - ply - 1;
         }
-        let standing = self.guide.evaluate(self.simd, position, terrain);
+        let standing = self.guide.evaluate(position, terrain);
         if G::QUIET_PLIES == 0
             || standing >= beta
             || plies <= 0

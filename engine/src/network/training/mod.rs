@@ -6,7 +6,6 @@ mod pass;
 use std::ops::Add;
 
 use fastrand::Rng;
-use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 pub use self::lessons::Lesson;
@@ -14,6 +13,7 @@ use super::Network;
 use super::features::{COUNTING_GROUPS, GROUP_STARTS};
 use super::weights::{NUMBERS, POLICY, SUMS, VALUE_HIDDEN, WEIGHT_LIMIT, scale_of};
 use crate::InstructionSet;
+use crate::dispatch::dispatch_vector;
 
 /// A step is taken for so many lessons, which are studied in so many shares. Neither depends on the
 /// threads, and so the network does not.
@@ -169,7 +169,7 @@ fn study(
     mut gradient: Option<&mut [f32]>,
     instructions: InstructionSet,
 ) -> Loss {
-    dispatch!(instructions.level, _simd => {
+    dispatch_vector!(instructions, _simd => {
         let (mut loss, mut layers) = (Loss::default(), [0; _]);
         for lesson in lessons {
             loss = loss + pass::study(numbers, lesson, gradient.as_deref_mut(), &mut layers);

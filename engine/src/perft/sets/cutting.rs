@@ -9,7 +9,7 @@ use fearless_simd::Simd;
 use qfarm_rules::{Player, WallSet};
 
 use super::compatible::compatible;
-use super::reach::threats;
+use super::reach::{threats, threats_in_pairs};
 use super::siege::Siege;
 use super::slots::Singles;
 use crate::Control;
@@ -45,7 +45,9 @@ impl Iterator for Branches {
     #[inline(always)]
     fn next(&mut self) -> Option<WallSet> {
         let descending = self.descending;
-        self.groups.iter_mut().find_map(|it| if descending { it.next_back() } else { it.next() })
+        self.groups
+            .iter_mut()
+            .find_map(|group| if descending { group.next_back() } else { group.next() })
     }
 }
 
@@ -116,7 +118,7 @@ impl<S: Simd> Counter<'_, S> {
             || {
                 let sealing = target.sealing & free;
                 target.threats = (target.threats & free) - sealing;
-                target.threats = threats(self.simd, target, 2);
+                target.threats = threats_in_pairs(self.simd, target);
                 let mut sets = 0;
                 for first in Singles::of(sealing) {
                     free = free - first;

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use bnum::types::I256;
-use fearless_simd::dispatch;
 use qfarm_rules::WallSet;
 use rayon::prelude::*;
 
@@ -12,6 +11,7 @@ use super::part::Part;
 use super::terms::{Sum, Term, Weight, arrive};
 use super::walks::{Ancestors, Walks};
 use super::worth::worth;
+use crate::dispatch::dispatch_vector;
 use crate::perft::CountError;
 use crate::{Control, InstructionSet};
 
@@ -89,7 +89,7 @@ impl Expansion<'_> {
         let worth_of = |terms: &[Term<W>]| {
             self.proceed()?;
             let (order, control) = (self.order, self.control);
-            dispatch!(self.instructions.level, simd => {
+            dispatch_vector!(self.instructions, simd => {
                 worth(Counter { simd, order, control }, self.walks, part, terms)
             })
             .ok_or(CountError::Overflow)

@@ -3,7 +3,7 @@
 //! Forecasts only shape units and choose methods; no count rests on them. They use no arithmetic
 //! but the exactly rounded kind, so that every machine makes the same units.
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 use qfarm_rules::{Player, Square, WallSet};
 
 use super::cutting::{Order, branches};
@@ -12,6 +12,7 @@ use super::siege::Siege;
 use super::walks::Walks;
 use super::worth::{Pawn, optional_walls};
 use crate::InstructionSet;
+use crate::dispatch::dispatch_vector;
 
 /// Carrying a term along one move.
 const PER_MOVE: f64 = 24.0;
@@ -152,7 +153,7 @@ impl<'w> Forecast<'w> {
         if k <= 4 {
             return [0.0, 0.0, 0.2, 1.0, 6.0][k as usize] * PER_NODE;
         }
-        dispatch!(InstructionSet::best().level, simd => {
+        dispatch_vector!(InstructionSet::best(), simd => {
             match Pawn::new(simd, self.walks, part, player, cell) {
                 Pawn::Safe => 0.0,
                 Pawn::CutOff => choosing(free, k),

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use bnum::types::I256;
-use fearless_simd::dispatch;
 use qfarm_rules::{MoveSet, Player, Position, WallSet};
 
 use super::cutting::{Order, branches};
@@ -13,6 +12,7 @@ use super::slots::Singles;
 use super::walks::{Ancestors, Walks};
 use super::worth::{Pawn, optional_walls};
 use crate::InstructionSet;
+use crate::dispatch::dispatch_vector;
 use crate::perft::{CountError, MAX_DEPTH, SplitError};
 
 /// From this many walls on, the search for cuts outweighs the terms.
@@ -202,7 +202,7 @@ impl<'w> Planner<'w> {
     fn pieces(&self, part: &Part) -> Option<Vec<Part>> {
         let (player, cell) = part.ending.target()?;
         let k = u32::from(part.walls).checked_sub(part.required.len() as u32).filter(|&k| k > 4)?;
-        let firsts: Vec<WallSet> = dispatch!(InstructionSet::best().level, simd => {
+        let firsts: Vec<WallSet> = dispatch_vector!(InstructionSet::best(), simd => {
             let Pawn::Besieged(mut siege) = Pawn::new(simd, self.walks, part, player, cell) else {
                 return None;
             };

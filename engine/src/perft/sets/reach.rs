@@ -20,17 +20,26 @@ const SMALLEST_RING: u32 = 4;
 type ByParity<S> = [u64x4<S>; 2];
 
 /// Those threats of `siege` that can be part of a cut made by `k` of them.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn threats<S: Simd>(simd: S, siege: &Siege, k: u32) -> WallSet {
-    match k {
-        0 => WallSet::EMPTY,
-        1 => siege.threats & siege.sealing,
-        2 => from_every_source::<S, 1>(simd, siege, 2),
-        3 => from_every_source::<S, 2>(simd, siege, 3),
-        4..=8 => from_every_source::<S, 4>(simd, siege, k),
-        9..=16 => from_every_source::<S, 8>(simd, siege, k),
-        _ => siege.threats,
-    }
+    simd.vectorize(
+        #[inline(always)]
+        || match k {
+            0 => WallSet::EMPTY,
+            1 => siege.threats & siege.sealing,
+            2 => threats_in_pairs(simd, siege),
+            3 => from_every_source::<S, 2>(simd, siege, 3),
+            4..=8 => from_every_source::<S, 4>(simd, siege, k),
+            9..=16 => from_every_source::<S, 8>(simd, siege, k),
+            _ => siege.threats,
+        },
+    )
+}
+
+/// The [`threats`] for a `k` of two, which are asked for too often to be worth a call.
+#[inline(always)]
+pub(super) fn threats_in_pairs<S: Simd>(simd: S, siege: &Siege) -> WallSet {
+    from_every_source::<S, 1>(simd, siege, 2)
 }
 
 /// `HALF` is at least half of `k`.

@@ -24,7 +24,7 @@ pub(super) enum Pawn {
 
 impl Pawn {
     /// `player`'s pawn on `cell`, once the walls that `part` requires are placed.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn new<S: Simd>(
         simd: S,
         walks: &Walks,
@@ -32,14 +32,19 @@ impl Pawn {
         player: Player,
         cell: Square,
     ) -> Pawn {
-        let walls = walks.root.walls() | part.required;
-        let Some(mut siege) = Siege::new(walks.root.board(), walls, player, cell) else {
-            return Pawn::CutOff;
-        };
-        siege.threats = siege.threats & optional_walls(walks, part);
-        let k = u32::from(part.walls).saturating_sub(part.required.len() as u32);
-        siege.keep_threats(threats(simd, &siege, k));
-        if siege.threats.is_empty() { Pawn::Safe } else { Pawn::Besieged(siege) }
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let walls = walks.root.walls() | part.required;
+                let Some(mut siege) = Siege::new(walks.root.board(), walls, player, cell) else {
+                    return Pawn::CutOff;
+                };
+                siege.threats = siege.threats & optional_walls(walks, part);
+                let k = u32::from(part.walls).saturating_sub(part.required.len() as u32);
+                siege.keep_threats(threats(simd, &siege, k));
+                if siege.threats.is_empty() { Pawn::Safe } else { Pawn::Besieged(siege) }
+            },
+        )
     }
 
     #[inline(always)]
@@ -81,39 +86,65 @@ pub(super) fn worth<S: Simd, W: Weight>(
     if !is_possible(walks, part) {
         return Some(I256::ZERO);
     }
-    let mut pawns = [Pawn::Safe, Pawn::Safe];
-    for player in Player::ALL {
-        if let Some(cell) = part.ending.cells()[player] {
-            pawns[player as usize] = Pawn::new(counter.simd, walks, part, player, cell);
+    let appraisal = Appraisal::new(counter, walks, part);
+    terms.iter().try_fold(I256::ZERO, |total, term| {
+        total.checked_add(product(term.weight.into(), appraisal.sets(term.named))?)
+    })
+}
+
+/// What all terms of one part are valued against. It knows no weights, so both of their widths share it.
+struct Appraisal<'a, S: Simd> {
+    counter: Counter<'a, S>,
+    part: &'a Part,
+    pawns: [Pawn; 2],
+    optional: WallSet,
+}
+
+impl<'a, S: Simd> Appraisal<'a, S> {
+    #[inline(always)]
+    fn new(counter: Counter<'a, S>, walks: &Walks, part: &'a Part) -> Self {
+        let mut pawns = Player::ALL.map(|player| match part.ending.cells()[player] {
+            Some(cell) => Pawn::new(counter.simd, walks, part, player, cell),
+            None => Pawn::Safe,
+        });
+        // Both orders suit a legal ending, so the second way takes the other one.
+        if matches!(part.ending, Ending::Legal(..)) && counter.order == Order::ByAxis {
+            pawns.reverse();
         }
+        Appraisal { counter, part, pawns, optional: optional_walls(walks, part) }
     }
-    // Both orders suit a legal ending, so the second way takes the other one.
-    if matches!(part.ending, Ending::Legal(..)) && counter.order == Order::ByAxis {
-        pawns.reverse();
+
+    /// How many sets of walls hold those that are `named`, and belong to the part.
+    #[inline(never)]
+    fn sets(&self, named: WallSet) -> u128 {
+        let &Appraisal { counter, part, ref pawns, optional } = self;
+        counter.simd.vectorize(
+            #[inline(always)]
+            || {
+                let named = named - part.required;
+                let unnamed =
+                    usize::from(part.walls).checked_sub(named.len() + part.required.len());
+                let (Some(k), true) = (unnamed, (named - optional).is_empty()) else { return 0 };
+                let free = optional - named.clashes();
+                let k = k as u32;
+                let (mut one, mut two) = (pawns[0].with(named), pawns[1].with(named));
+                match part.ending {
+                    Ending::Any => compatible(free, k),
+                    Ending::SecondCut(_) => {
+                        only_cutting(counter, &mut two, &mut Pawn::Safe, free, k)
+                    }
+                    Ending::OnlyFirstCut(..) => only_cutting(counter, &mut one, &mut two, free, k),
+                    Ending::Legal(..) if matches!(one, Pawn::CutOff) => 0,
+                    // Only a cancelled count could take away more than there is.
+                    Ending::Legal(..) => {
+                        only_cutting(counter, &mut Pawn::CutOff, &mut two, free, k).saturating_sub(
+                            only_cutting(counter, &mut one, &mut pawns[1].with(named), free, k),
+                        )
+                    }
+                }
+            },
+        )
     }
-    let optional = optional_walls(walks, part);
-    let mut total = I256::ZERO;
-    for term in terms {
-        let named = term.named - part.required;
-        let unnamed = usize::from(part.walls).checked_sub(named.len() + part.required.len());
-        let (Some(k), true) = (unnamed, (named - optional).is_empty()) else { continue };
-        let (free, k) = (optional - named.clashes(), k as u32);
-        let (mut one, mut two) = (pawns[0].with(named), pawns[1].with(named));
-        let sets = match part.ending {
-            Ending::Any => compatible(free, k),
-            Ending::SecondCut(_) => only_cutting(counter, &mut two, &mut Pawn::Safe, free, k),
-            Ending::OnlyFirstCut(..) => only_cutting(counter, &mut one, &mut two, free, k),
-            Ending::Legal(..) if matches!(one, Pawn::CutOff) => 0,
-            // Only a cancelled count could take away more than there is.
-            Ending::Legal(..) => {
-                only_cutting(counter, &mut Pawn::CutOff, &mut two, free, k).saturating_sub(
-                    only_cutting(counter, &mut one, &mut pawns[1].with(named), free, k),
-                )
-            }
-        };
-        total = total.checked_add(product(term.weight.into(), sets)?)?;
-    }
-    Some(total)
 }
 
 /// The compatible `k`-sets of `free` walls after which `target` is cut off and `spared` is not.

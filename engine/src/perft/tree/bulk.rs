@@ -13,8 +13,16 @@ pub(super) fn wall_moves<S: Simd>(position: &Position, cuts: &Cuts<S>) -> WallSe
 }
 
 /// Perft 2 of a position whose game is not over.
+#[inline(never)]
+pub(super) fn two_plies<S: Simd>(simd: S, position: &Position, cuts: &Cuts<S>) -> usize {
+    simd.vectorize(
+        #[inline(always)]
+        || moves_and_replies(position, cuts),
+    )
+}
+
 #[inline(always)]
-pub(super) fn two_plies<S: Simd>(position: &Position, cuts: &Cuts<S>) -> usize {
+fn moves_and_replies<S: Simd>(position: &Position, cuts: &Cuts<S>) -> usize {
     let (mover, other) = (position.turn(), position.turn().opponent());
     let (own_pawn, other_pawn) = (position.pawn(mover), position.pawn(other));
     let walls = wall_moves(position, cuts);

@@ -9,13 +9,13 @@ mod walk;
 
 use std::io;
 
-use fearless_simd::dispatch;
 use qfarm_rules::{MoveSet, Position};
 use rayon::prelude::*;
 
 use self::table::{Key, Shelf, Table};
 use self::walk::Shared;
 use super::{CountError, check_depth, checked_sum};
+use crate::dispatch::dispatch_vector;
 use crate::{Control, InstructionSet};
 
 /// Subtrees of fewer nodes take about a millisecond, and are not worth sharing between threads.
@@ -119,7 +119,7 @@ impl Tree {
 
     fn walk(&self, root: &Position, depth: u32, shared: Shared<'_>) -> Result<u128, CountError> {
         check_depth(depth)?;
-        dispatch!(self.instructions.level, simd => walk::count(simd, shared, *root, depth))
+        dispatch_vector!(self.instructions, simd => walk::count(simd, shared, *root, depth))
     }
 }
 

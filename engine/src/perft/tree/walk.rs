@@ -36,7 +36,7 @@ pub(super) fn count<S: Simd>(
     let mut cuts = Cuts::new(simd, &position);
     match depth {
         1 => Ok(moves(&position, &cuts).len() as u128),
-        2 => Ok(two_plies(&position, &cuts) as u128),
+        2 => Ok(two_plies(simd, &position, &cuts) as u128),
         _ => {
             let mut walk =
                 Walk { simd, shared, position, filled: 0, lookups: shared.control.lookups() };
@@ -89,7 +89,7 @@ impl<S: Simd> Walk<'_, S> {
             child.set_after(cuts, &self.position, mv);
             let undo = self.position.make(mv);
             if self.position.winner().is_none() {
-                nodes += two_plies(&self.position, &child);
+                nodes += two_plies(self.simd, &self.position, &child);
             }
             self.position.unmake(undo);
         }
@@ -121,7 +121,7 @@ impl<S: Simd> Walk<'_, S> {
                     child.set_after(cuts, &self.position, mv);
                     let undo = self.position.make(mv);
                     let below = match depth {
-                        2 => two_plies(&self.position, &child) as u128,
+                        2 => two_plies(self.simd, &self.position, &child) as u128,
                         _ => self.subtree(&mut child, depth)?,
                     };
                     self.position.unmake(undo);

@@ -17,13 +17,13 @@ mod table;
 use std::collections::BTreeMap;
 use std::io;
 
-use fearless_simd::dispatch;
 use qfarm_rules::{Move, Player, Position};
 
 pub use self::deepening::{Proof, Win};
 use self::search::Search;
 use self::table::Table;
 use super::SolveError;
+use crate::dispatch::dispatch_scalar;
 use crate::{Control, InstructionSet};
 
 /// No longer win is looked for.
@@ -76,7 +76,7 @@ impl Prover {
             return Err(SolveError::GameOver(winner));
         }
         let mut search = Search::new(&self.table, inquiry, control);
-        let reply = dispatch!(self.instructions.level, simd => search.answer(simd, inquiry));
+        let reply = dispatch_scalar!(self.instructions, simd => search.answer(simd, inquiry));
         if control.proceed() { Ok(reply) } else { Err(SolveError::Cancelled) }
     }
 

@@ -19,15 +19,20 @@ impl Words {
 
     /// Transposes four squares of 64 by 64 bits side by side: each lane's word becomes each bit's
     /// lanes, and the reverse.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn transpose<S: Simd>(&mut self, simd: S) {
-        // Eight rows fit in the registers, for three of the six exchanges.
-        for first in 0..8 {
-            self.exchange::<S, 8>(simd, first);
-        }
-        for first in 0..8 {
-            self.exchange::<S, 1>(simd, 8 * first);
-        }
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                // Eight rows fit in the registers, for three of the six exchanges.
+                for first in 0..8 {
+                    self.exchange::<S, 8>(simd, first);
+                }
+                for first in 0..8 {
+                    self.exchange::<S, 1>(simd, 8 * first);
+                }
+            },
+        );
     }
 
     #[inline(always)]

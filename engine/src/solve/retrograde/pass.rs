@@ -4,7 +4,6 @@ use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use fearless_simd::dispatch;
 use hashbrown::HashMap;
 use qfarm_rules::{Player, Position};
 use rayon::prelude::*;
@@ -17,6 +16,7 @@ use super::space::Space;
 use super::states::cells_of;
 use super::sweep::Sweep;
 use super::watch::Watch;
+use crate::dispatch::dispatch_vector;
 use crate::pages::Arena;
 use crate::solve::SolveError;
 use crate::{Control, InstructionSet};
@@ -129,7 +129,7 @@ impl Pass {
         let sweep = Sweep::new(space, *layer, watch, own, parents, *next);
         let threads = Sweep::threads_for(space.layouts.count(*layer));
         (0..threads).into_par_iter().with_max_len(1).for_each(|_| {
-            dispatch!(instructions.level, simd => sweep.work(simd, threads, goes_on));
+            dispatch_vector!(instructions, simd => sweep.work(simd, threads, goes_on));
         });
         sweep.next.into_inner()
     }
