@@ -14,6 +14,7 @@
 
 mod control;
 mod dispatch;
+mod forced_win;
 mod grid;
 mod growing;
 mod instruction_set;

@@ -23,13 +23,13 @@ mod choices;
 mod contest;
 mod driver;
 mod evaluation;
+mod exact_pass;
 mod guide;
 mod handwritten;
 mod history;
 mod learnt;
 mod negamax;
 mod probe;
-mod proof;
 mod race;
 mod round;
 mod score;
@@ -158,7 +158,8 @@ impl Search {
             }
             Aim::Score { .. } => return Err(SearchError::BadProbe(mv)),
             Aim::Proof { claim, budget } => {
-                let (proof, nodes) = proof::prove(history.position(), mv, claim, budget, control);
+                let (proof, nodes) =
+                    exact_pass::prove(history.position(), mv, claim, budget, control);
                 let proven = proof.is_some();
                 let (score, variation) = proof.unwrap_or((claim, vec![mv]));
                 Finding { score, proven, nodes, variation }

@@ -1,9 +1,6 @@
 //! Proof search: "can the attacker force a win within so many plies?", for rising numbers of plies.
 //! docs/proof.md tells the whole of it.
 //!
-//! Every question has a number of plies as its answer. One within the limit is a win that takes no
-//! longer. One past the limit says that no win comes sooner.
-//!
 //! - `deepening`: which question comes next. `split`: one question as many inquiries.
 //! - `search`: one inquiry. `routes`, `order`, `table`: its bounds, its moves and its memory.
 
@@ -27,7 +24,7 @@ use crate::dispatch::dispatch_scalar;
 use crate::{Control, InstructionSet};
 
 /// No longer win is looked for.
-pub const MAX_PROOF_PLIES: u32 = 200;
+pub const MAX_PROOF_PLIES: u32 = crate::forced_win::LONGEST as u32;
 
 /// A question about some moves of a position: after which of them does the attacker win in time?
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,21 +1,17 @@
-//! The depth-first search that answers an inquiry.
+//! The search for a [forced win](crate::forced_win) that answers an inquiry: its shortcuts, its moves and its keys.
 
 use fearless_simd::Simd;
-use qfarm_rules::{ByPlayer, Move, Player, Position};
+use qfarm_rules::{ByPlayer, Move, Player, Position, SquareSet};
 
 use super::order::{MOST_SUCCESS, Order, Successes};
 use super::routes::Routes;
 use super::table::{Key, Known, Table};
 use super::{Inquiry, MAX_PROOF_PLIES, Reply};
 use crate::control::{Control, Lookups};
+use crate::forced_win::{self, Bounds, NEVER, Node, Stopped, Verdict, decides};
 use crate::grid::{Slots, code, move_of};
 
-/// Past every limit.
-const NEVER: u8 = u8::MAX;
 const NODES_BETWEEN_LOOKS: u64 = 1 << 14;
-
-/// The budget has run out, or the search is cancelled. It was at this move.
-struct Stopped(Option<Move>);
 
 pub(super) struct Search<'a> {
     table: &'a Table,
@@ -36,11 +32,6 @@ pub(super) struct Search<'a> {
     lookups: Lookups<'a>,
 }
 
-/// Whether a move that leads to a win in `found` plies settles whether there is one within `limit`.
-pub(super) fn decides(is_attackers: bool, found: u32, limit: u32) -> bool {
-    (found <= limit) == is_attackers
-}
-
 /// No forced win takes fewer plies: no wall shortens a route, and a defender need allow only one jump.
 #[inline(always)]
 fn soonest(routes: &mut Routes, position: &Position, attacker: Player, is_to_move: bool) -> u8 {
@@ -53,7 +44,7 @@ impl<'a> Search<'a> {
     pub(super) fn new(table: &'a Table, inquiry: &Inquiry, control: &'a Control) -> Search<'a> {
         let &Inquiry { ref position, attacker, budget, is_second_way, .. } = inquiry;
         let walls: usize =
-            Player::ALL.iter().map(|&it| usize::from(position.walls_in_hand(it))).sum();
+            Player::ALL.iter().map(|&player| usize::from(position.walls_in_hand(player))).sum();
         let size = position.board().width() << 4 | position.board().height();
         Search {
             table,
@@ -75,7 +66,8 @@ impl<'a> Search<'a> {
 
     #[inline(always)]
     pub(super) fn answer<S: Simd>(&mut self, simd: S, inquiry: &Inquiry) -> Reply {
-        let (position, limit) = (&inquiry.position, inquiry.plies.clamp(1, MAX_PROOF_PLIES));
+        let position = &inquiry.position;
+        let limit = inquiry.plies.clamp(1, MAX_PROOF_PLIES);
         let mut reply = Reply::default();
         for &mv in inquiry.moves.iter().take_while(|&&mv| position.check(mv).is_ok()) {
             match self.try_move(simd, position, 0, mv, limit as u8) {
@@ -170,7 +162,7 @@ impl<'a> Search<'a> {
         placed: usize,
         limit: u8,
     ) -> Result<u8, Stopped> {
-        let (mover, board) = (position.turn(), position.board());
+        let mover = position.turn();
         let is_attackers = mover == self.attacker;
         let (key, is_mirrored) = self.key(position, placed);
         self.table.prefetch(key);
@@ -178,77 +170,27 @@ impl<'a> Search<'a> {
             return Err(Stopped(None));
         }
 
-        // 1. A pawn that can reach home does.
+        // A pawn that can reach home does.
         let pawn_moves = position.pawn_moves();
-        if pawn_moves.into_iter().any(|to| to.rank() == board.goal_rank(mover)) {
+        if pawn_moves.into_iter().any(|to| to.rank() == position.board().goal_rank(mover)) {
             return Ok(if is_attackers { 1 } else { NEVER });
         }
 
-        // 2. What is known.
         let entry = self.lookups.note(self.table.get(key));
-        let known = entry.unwrap_or(Known::NOTHING);
-        if known.within <= limit {
-            return Ok(known.within);
-        } else if known.not_before > limit {
-            return Ok(known.not_before);
-        }
-
-        // 3. An attacker with no move to spare places no wall.
-        let mut with_walls = position.walls_in_hand(mover) > 0;
-        let mut found = if is_attackers { NEVER } else { 0 };
-        if is_attackers && with_walls {
-            let passed = 1 + soonest(&mut self.routes[placed], position, mover, false);
-            if passed > limit {
-                (with_walls, found) = (false, passed);
-            }
-        }
-
-        // 4. The moves that have decided this position or its neighbour, and then all others.
-        let as_stored = |mv: Move| if is_mirrored { mv.mirrored(board) } else { mv };
-        let free = self.routes[placed].passages.free;
-        let is_possible = |mv: &Move| match *mv {
-            Move::Pawn(to) => pawn_moves.contains(to),
-            Move::Wall(wall) => with_walls && !(free & Slots::of(wall)).is_empty(),
+        let visit = Visit {
+            simd,
+            position,
+            pawn_moves,
+            placed,
+            limit,
+            key,
+            is_mirrored,
+            known: entry.unwrap_or(Known::NOTHING),
+            is_new: entry.is_none(),
+            began: self.nodes,
+            search: self,
         };
-        let stored = move_of(known.best).map(as_stored).filter(is_possible);
-        let killer =
-            self.killers[usize::from(limit)].filter(is_possible).filter(|&it| Some(it) != stored);
-        let (mut firsts, mut order) = (stored.into_iter().chain(killer), None);
-        let (began, mut best) = (self.nodes, known.best);
-        loop {
-            let mv = match firsts.next() {
-                Some(mv) => mv,
-                None => {
-                    if order.is_none() {
-                        let (own, spare) = self.routes.split_at_mut(placed + 1);
-                        let routes = [&mut own[placed], &mut spare[0]];
-                        order =
-                            Some(Order::new(position, routes, with_walls, &self.successes[mover]));
-                    }
-                    match order.as_mut().and_then(Order::next) {
-                        Some(mv) if Some(mv) == stored || Some(mv) == killer => continue,
-                        Some(mv) => mv,
-                        None => break,
-                    }
-                }
-            };
-            let tried = self.try_move(simd, position, placed, mv, limit);
-            let Some(plies) = tried.map_err(|_| Stopped(Some(mv)))? else { continue };
-            found = if is_attackers { found.min(plies) } else { found.max(plies) };
-            if decides(is_attackers, plies.into(), limit.into()) {
-                self.note_success(mover, mv, limit);
-                best = code(as_stored(mv)) as u8;
-                break;
-            }
-        }
-
-        // 5. What is known now.
-        let effort = known.effort.max((self.nodes - began + 1).ilog2().min(31) as u8);
-        let (within, not_before) =
-            if found <= limit { (found, known.not_before) } else { (known.within, found) };
-        self.table.put(key, Known { within, not_before, best, effort });
-        self.new_entries += usize::from(entry.is_none());
-        Ok(found)
+        forced_win::search(visit, is_attackers, limit)
     }
 
     /// The key, and whether it is that of the mirror image.
@@ -284,5 +226,113 @@ impl<'a> Search<'a> {
         self.table.note_entries(std::mem::take(&mut self.new_entries));
         self.next_look = self.budget.min(self.nodes + NODES_BETWEEN_LOOKS);
         self.nodes < self.budget && self.control.proceed()
+    }
+}
+
+struct Visit<'v, 'a, S: Simd> {
+    simd: S,
+    search: &'v mut Search<'a>,
+    position: &'v Position,
+    pawn_moves: SquareSet,
+    placed: usize,
+    limit: u8,
+    key: Key,
+    /// The key is that of the mirror image, and so is the move in the table.
+    is_mirrored: bool,
+    known: Known,
+    is_new: bool,
+    /// The search's nodes before this position's moves.
+    began: u64,
+}
+
+/// The moves that have decided this position or its neighbour, and then all others.
+struct Moves {
+    firsts: [Option<Move>; 2],
+    firsts_taken: usize,
+    with_walls: bool,
+    /// It is costly, and so made only if the first moves do not decide.
+    order: Option<Order>,
+}
+
+impl<S: Simd> Visit<'_, '_, S> {
+    /// Turns a move to the table's side of the mirror, or back.
+    #[inline(always)]
+    fn as_stored(&self, mv: Move) -> Move {
+        if self.is_mirrored { mv.mirrored(self.position.board()) } else { mv }
+    }
+}
+
+impl<S: Simd> Node for Visit<'_, '_, S> {
+    type Moves = Moves;
+
+    #[inline(always)]
+    fn bounds(&self) -> Bounds {
+        self.known.bounds
+    }
+
+    #[inline(always)]
+    fn moves(&mut self) -> (Moves, u8) {
+        let mover = self.position.turn();
+        let routes = &mut self.search.routes[self.placed];
+
+        // An attacker with no move to spare places no wall.
+        let mut with_walls = self.position.walls_in_hand(mover) > 0;
+        let mut left_out = NEVER;
+        if mover == self.search.attacker && with_walls {
+            let passed = 1 + soonest(routes, self.position, mover, false);
+            if passed > self.limit {
+                (with_walls, left_out) = (false, passed);
+            }
+        }
+
+        let free = routes.passages.free;
+        let is_possible = |mv: &Move| match *mv {
+            Move::Pawn(to) => self.pawn_moves.contains(to),
+            Move::Wall(wall) => with_walls && !(free & Slots::of(wall)).is_empty(),
+        };
+        let stored = move_of(self.known.best).map(|mv| self.as_stored(mv)).filter(is_possible);
+        let killer = self.search.killers[usize::from(self.limit)].filter(is_possible);
+        let firsts = [stored, killer.filter(|&killer| Some(killer) != stored)];
+        (Moves { firsts, firsts_taken: 0, with_walls, order: None }, left_out)
+    }
+
+    #[inline(always)]
+    fn next(&mut self, moves: &mut Moves) -> Option<Move> {
+        while let Some(&first) = moves.firsts.get(moves.firsts_taken) {
+            moves.firsts_taken += 1;
+            if first.is_some() {
+                return first;
+            }
+        }
+        if moves.order.is_none() {
+            let (own, spare) = self.search.routes.split_at_mut(self.placed + 1);
+            let routes = [&mut own[self.placed], &mut spare[0]];
+            let successes = &self.search.successes[self.position.turn()];
+            moves.order = Some(Order::new(self.position, routes, moves.with_walls, successes));
+        }
+        let order = moves.order.as_mut()?;
+        loop {
+            let mv = Some(order.next()?);
+            if mv != moves.firsts[0] && mv != moves.firsts[1] {
+                return mv;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn try_move(&mut self, mv: Move) -> Result<Option<u8>, Stopped> {
+        self.search.try_move(self.simd, self.position, self.placed, mv, self.limit)
+    }
+
+    #[inline(always)]
+    fn remember(&mut self, Verdict { bounds, best, is_decisive }: Verdict) {
+        let mut known = Known { bounds, ..self.known };
+        if is_decisive && let Some(mv) = best {
+            self.search.note_success(self.position.turn(), mv, self.limit);
+            known.best = code(self.as_stored(mv)) as u8;
+        }
+        known.effort = known.effort.max((self.search.nodes - self.began + 1).ilog2().min(31) as u8);
+        self.search.table.put(self.key, known);
+        self.search.new_entries += usize::from(self.is_new);
     }
 }

@@ -10,8 +10,8 @@ use hashbrown::HashMap;
 use qfarm_rules::{Move, Player, Position};
 
 use super::order::Order;
-use super::search::decides;
 use super::{Inquiry, Reply};
+use crate::forced_win::decides;
 
 /// The place of each move from the root on, among its position's moves. The earlier in their order two
 /// paths are, the sooner a lone thread would come to them.

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, fence};
 
 use qfarm_rules::WallSet;
 
+use crate::forced_win::Bounds;
 use crate::growing::Growing;
 use crate::pages::{Line, prefetch};
 
@@ -50,9 +51,7 @@ impl Key {
 
 #[derive(Clone, Copy)]
 pub(super) struct Known {
-    /// The attacker wins within so many plies, unless they are `u8::MAX`.
-    pub(super) within: u8,
-    pub(super) not_before: u8,
+    pub(super) bounds: Bounds,
     /// The code of the move that last decided the position.
     pub(super) best: u8,
     /// The logarithm of the nodes that it took, below 32.
@@ -60,13 +59,13 @@ pub(super) struct Known {
 }
 
 impl Known {
-    pub(super) const NOTHING: Known = Known { within: u8::MAX, not_before: 0, best: 0, effort: 0 };
+    pub(super) const NOTHING: Known = Known { bounds: Bounds::NONE, best: 0, effort: 0 };
 
     #[inline(always)]
     fn of(entry: &Entry) -> Known {
         let [within, not_before, best, effort] =
             (entry[2] as u32 % (1 << KNOWN_BITS)).to_le_bytes();
-        Known { within, not_before, best, effort }
+        Known { bounds: Bounds { within, not_before }, best, effort }
     }
 }
 
@@ -97,7 +96,8 @@ impl Table {
     /// Takes the position's own place, or else that of the entry which took less effort.
     #[inline(always)]
     pub(super) fn put(&self, key: Key, known: Known) {
-        let (hash, Known { within, not_before, best, effort }) = (key.hash(), known);
+        let hash = key.hash();
+        let Known { bounds: Bounds { within, not_before }, best, effort } = known;
         let known = u64::from(u32::from_le_bytes([within, not_before, best, effort]));
         change(self.lines.line(hash), |entries| {
             let efforts = entries.map(|entry| Known::of(&entry).effort);
