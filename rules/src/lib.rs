@@ -72,5 +72,8 @@ pub use spelling::{MoveName, Notation, ParseNotationError};
 pub use square::{Direction, Square, SquareSet, Squares};
 pub use wall::{Orientation, Wall, WallSet, Walls};
 
+/// The greatest depth, in plies, that qfarm counts or searches.
+pub const MAX_DEPTH: u32 = 64;
+
 /// Rises whenever a change here could change a count. Only equal versions may work together.
 pub const RULES_VERSION: u32 = 1;

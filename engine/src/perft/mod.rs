@@ -11,7 +11,7 @@ pub use split::{Split, SplitError};
 pub use tree::Tree;
 
 /// The greatest depth that is counted.
-pub const MAX_DEPTH: u32 = 64;
+pub const MAX_DEPTH: u32 = qfarm_rules::MAX_DEPTH;
 
 /// Why a count has no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -59,7 +59,7 @@ use crate::terrain::Terrain;
 use crate::{Control, InstructionSet};
 
 /// The greatest depth that is searched.
-pub const MAX_DEPTH: u32 = 64;
+pub const MAX_DEPTH: u32 = qfarm_rules::MAX_DEPTH;
 /// The most moves in a variation.
 pub const MAX_VARIATION: usize = 96;
 /// The [version](Evaluation::version) of [`Evaluation::Routes`].
