@@ -8,6 +8,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use tempfile::{NamedTempFile, TempPath};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::Control;
@@ -44,8 +45,8 @@ impl Checkpoint {
     }
 
     pub(super) fn save(&mut self, slices: &[&[u8]], control: &Control) -> io::Result<()> {
-        let (began, unfinished) = (Instant::now(), self.path.with_extension("part"));
-        let saved = self.write(&unfinished, slices, control);
+        let began = Instant::now();
+        let saved = self.write(slices, control);
         let bytes: usize = slices.iter().map(|slice| slice.len()).sum();
         if saved.is_ok() && bytes >= TIMED_BYTES {
             self.bytes_per_second = bytes as f64 / began.elapsed().as_secs_f64();
@@ -54,30 +55,41 @@ impl Checkpoint {
         saved
     }
 
-    fn write(&self, unfinished: &Path, slices: &[&[u8]], control: &Control) -> io::Result<()> {
+    fn write(&self, slices: &[&[u8]], control: &Control) -> io::Result<()> {
+        let mut file = self.begin()?;
+        let mut hash = Xxh3::new();
+        for (number, block) in slices.iter().flat_map(|slice| slice.chunks(BLOCK)).enumerate() {
+            if !control.proceed() {
+                return Err(io::ErrorKind::Interrupted.into());
+            }
+            hash.update(block);
+            file.as_file_mut().write_all(block)?;
+            // One sync of gigabytes would look like a stall.
+            if number % 16 == 15 {
+                file.as_file().sync_data()?;
+            }
+        }
+        file.as_file_mut().write_all(&hash.digest128().to_le_bytes())?;
+        file.as_file().sync_data()?;
+        file.persist(&self.path)?;
+        Ok(())
+    }
+
+    /// An empty file to write in, which is removed unless it is persisted.
+    fn begin(&self) -> io::Result<NamedTempFile> {
         self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut file = File::options().create(true).write(true).truncate(false).open(unfinished)?;
+        let path = self.unfinished();
+        let file = File::options().create(true).write(true).truncate(false).open(&path)?;
         // Another process that shares the folder may be saving the same pass.
         file.try_lock()?;
-        let mut fill = || {
-            file.set_len(0)?;
-            let mut hash = Xxh3::new();
-            for (number, block) in slices.iter().flat_map(|it| it.chunks(BLOCK)).enumerate() {
-                if !control.proceed() {
-                    return Err(io::ErrorKind::Interrupted.into());
-                }
-                hash.update(block);
-                file.write_all(block)?;
-                // One sync of gigabytes would look like a stall.
-                if number % 16 == 15 {
-                    file.sync_data()?;
-                }
-            }
-            file.write_all(&hash.digest128().to_le_bytes())?;
-            file.sync_data()?;
-            fs::rename(unfinished, &self.path)
-        };
-        fill().inspect_err(|_| drop(fs::remove_file(unfinished)))
+        let file = NamedTempFile::from_parts(file, TempPath::try_from_path(path)?);
+        file.as_file().set_len(0)?;
+        Ok(file)
+    }
+
+    /// The name is fixed, so that the next save reclaims the gigabytes that a killed one has left.
+    fn unfinished(&self) -> PathBuf {
+        self.path.with_extension("part")
     }
 
     /// `None` if there is no file.
@@ -86,7 +98,7 @@ impl Checkpoint {
     }
 
     pub(super) fn remove(&self) {
-        for path in [&self.path, &self.path.with_extension("part")] {
+        for path in [&self.path, &self.unfinished()] {
             let _ = fs::remove_file(path);
         }
     }
