@@ -60,6 +60,7 @@ impl Control {
     }
 
     /// Whether a computation has advanced since this was last asked.
+    #[doc(hidden)]
     pub fn take_advanced(&self) -> bool {
         self.0.advanced.swap(false, Relaxed)
     }
@@ -70,6 +71,7 @@ impl Control {
     }
 
     /// How many positions the computations that have ended sought in a table, and how many they found.
+    #[doc(hidden)]
     pub fn table_use(&self) -> (u64, u64) {
         (self.0.lookups.load(Relaxed), self.0.hits.load(Relaxed))
     }

@@ -10,7 +10,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Work runs on the current rayon pool: call from `ThreadPool::install` to choose the threads.
+//! | to | start from |
+//! |---|---|
+//! | check a move generator against exact counts | [`perft::Sets`], or [`perft::Tree`] for a second method |
+//! | find the best moves | [`search::Analysis`] and [`search::Search`], or [`mcts`] for a second opinion |
+//! | find who wins | [`solve::Retrograde`], or [`solve::Proof`] for the shortest win |
+//! | play a game or a match | [`play::Thinker`] and [`play::referee`] |
+//! | train an evaluation | [`play::SelfPlay`] and [`network::Training`] |
+//!
+//! Work runs on the current rayon pool: call from `ThreadPool::install` to choose the threads. A
+//! [`Control`] stops it from another thread.
+//!
+//! What cuts a computation into pieces for other machines is public too, but left out of these pages.
 
 mod control;
 mod dispatch;

@@ -21,6 +21,7 @@ use super::{CountError, checked_sum};
 /// # Ok::<(), qfarm_engine::perft::SplitError>(())
 /// ```
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Split {
     root: Position,
     plies: Vec<Ply>,
@@ -39,6 +40,7 @@ struct Ply {
 /// Why a [`Split`] cannot go one ply deeper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum SplitError {
     /// It would need about this many bytes.
     #[error("the split would need about {} MiB", .0 >> 20)]

@@ -34,6 +34,7 @@ pub struct ScoredMove {
 }
 
 /// One seed from several numbers.
+#[doc(hidden)]
 pub fn mixed<const N: usize>(numbers: [u64; N]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(numbers.map(u64::to_le_bytes).as_flattened())
 }

@@ -99,8 +99,7 @@ enum Purpose {
     Proof,
 }
 
-/// The analysis of one position. It searches nothing itself: it hands out [`Batch`]es and takes their
-/// findings, in any order. The batches and the reports depend only on those findings.
+/// The analysis of one position, a depth at a time. [`Search::run`](super::Search::run) carries it out.
 pub struct Analysis {
     history: History,
     options: Options,
@@ -166,12 +165,16 @@ impl Analysis {
         Ok(analysis)
     }
 
-    /// The batches that have come up since this was last called, each with its number.
+    /// The batches that have come up since this was last called, each with its number. An analysis
+    /// searches nothing itself: it takes their findings in any order, and its batches and reports depend
+    /// only on those.
+    #[doc(hidden)]
     pub fn take_batches(&mut self) -> Vec<(usize, Batch)> {
         std::mem::take(&mut self.due)
     }
 
     /// Takes a finding for each probe of the batch with that number.
+    #[doc(hidden)]
     pub fn absorb(&mut self, batch: usize, findings: Vec<Finding>) {
         let Some(purpose) = self.open.remove(&batch).filter(|_| !self.has_ended) else { return };
         self.nodes = findings.iter().fold(self.nodes, |nodes, it| nodes.saturating_add(it.nodes));

@@ -8,7 +8,7 @@ use super::analysis::{Analysis, Report};
 use crate::Control;
 
 impl Search {
-    /// Answers the batches of `analysis` on `threads` new threads, until it ends or `control` is
+    /// Carries `analysis` out on `threads` new threads, until it ends or `control` is
     /// cancelled. `on_report` is called for each whole depth. The first is finished whatever happens,
     /// so there is always a report.
     ///

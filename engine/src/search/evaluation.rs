@@ -41,6 +41,7 @@ impl Evaluation {
     }
 
     /// The evaluation that comes with this release and has that [`version`](Evaluation::version).
+    #[doc(hidden)]
     pub fn of_version(version: &str) -> Option<Evaluation> {
         match version {
             VERSION => Some(Evaluation::Routes),

@@ -1,6 +1,6 @@
 //! Analysis: the best moves of a position, by a pruned search whose wins an exact pass confirms.
 //!
-//! An [`Analysis`] decides what to search, and a [`Search`] searches it, here or on other machines.
+//! An [`Analysis`] decides what to search, and a [`Search`] searches it.
 //!
 //! ```
 //! use qfarm_engine::search::{Analysis, History, Options, Score, Search};
@@ -71,6 +71,7 @@ const REPEATABLE_MEMORY: usize = 16 << 20;
 /// Why a [`Batch`] has no findings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum SearchError {
     /// A probe's move is illegal, its depth is not 1 to [`MAX_DEPTH`], or its window is empty.
     #[error("the probe of {0} is out of range")]
@@ -80,7 +81,7 @@ pub enum SearchError {
     Cancelled,
 }
 
-/// Answers probes, with one table for all threads and all calls.
+/// Runs an [`Analysis`], with one table for all threads and all calls.
 pub struct Search {
     table: Table,
     instructions: InstructionSet,
@@ -119,6 +120,7 @@ impl Search {
     }
 
     /// A search whose first batch has the same findings, node counts included, on every machine.
+    #[doc(hidden)]
     pub fn repeatable(instructions: InstructionSet) -> io::Result<Search> {
         Search::new(REPEATABLE_MEMORY, instructions)
     }
@@ -141,6 +143,7 @@ impl Search {
     }
 
     /// A finding for each probe of `batch`, on the calling thread.
+    #[doc(hidden)]
     pub fn answer(&self, batch: &Batch, control: &Control) -> Result<Vec<Finding>, SearchError> {
         batch.probes.iter().map(|probe| self.find(&batch.history, probe, control)).collect()
     }

@@ -7,6 +7,7 @@ use super::score::Score;
 
 /// Questions about some moves of one position.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Batch {
     /// The position, and what may be repeated from it.
     pub history: History,
@@ -16,6 +17,7 @@ pub struct Batch {
 
 /// A question about one move. Its scores are for the side that makes the move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Probe {
     /// The move.
     pub mv: Move,
@@ -25,6 +27,7 @@ pub struct Probe {
 
 /// What a [`Probe`] asks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Aim {
     /// The move's score. One of `alpha` or less is an upper bound, and one of `beta` or more a lower.
     Score {
@@ -46,6 +49,7 @@ pub enum Aim {
 
 /// The answer to a [`Probe`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Finding {
     /// The score, or its bound; for a proof that failed, the claim.
     pub score: Score,

@@ -1,8 +1,8 @@
 //! Solving: who wins a position against any defence, by two methods that share only the rules.
 //!
 //! [`Retrograde`] goes through every layout of walls that can follow. It finds draws too, and knows in
-//! advance what it will take. A [`Proof`] searches for the shortest win. It needs little memory, and can be
-//! shared out, but it cannot show a draw.
+//! advance what it will take. A [`Proof`] searches for the shortest win. It needs little memory, but it
+//! cannot show a draw.
 //!
 //! ```
 //! use qfarm_engine::solve::{Proof, Prover, Retrograde, Value};

@@ -94,6 +94,7 @@ impl Sets {
     /// assert_eq!(sets.count_parts(&root, 3, &parts, &Control::new())?, [319_520 * 6, 6 * 6]);
     /// # Ok::<(), qfarm_engine::perft::CountError>(())
     /// ```
+    #[doc(hidden)]
     pub fn count_parts(
         &self,
         position: &Position,
@@ -106,6 +107,7 @@ impl Sets {
 
     /// The same numbers as [`count_parts`](Sets::count_parts), to check them: with the cutting sets
     /// in other classes.
+    #[doc(hidden)]
     pub fn recount_parts(
         &self,
         position: &Position,

@@ -7,6 +7,7 @@ use qfarm_rules::{Board, ByPlayer, Player, Square, WallSet};
 /// In these lines a wall may be placed even if it cuts a pawn off. The legal lines are those that
 /// end with both routes open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[doc(hidden)]
 pub struct Part {
     /// How many of the line's moves are walls.
     pub walls: u8,
@@ -23,6 +24,7 @@ pub struct Part {
 /// Over all cells, `Legal` = `Any` − `SecondCut` − `OnlyFirstCut`. That way round, the cuts of
 /// Player 2 are found once for all cells of Player 1, and each kind can be split on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[doc(hidden)]
 pub enum Ending {
     /// The pawns of Player 1 and Player 2 are on these cells, and both have a route.
     Legal(Square, Square),

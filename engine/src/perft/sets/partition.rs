@@ -45,6 +45,7 @@ const MOST_PROBES: u32 = 64;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Partition {
     parts: Vec<Part>,
     /// What each part's count is multiplied by: its sign, and 2 if it stands for its mirror image.

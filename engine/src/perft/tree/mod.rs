@@ -67,6 +67,7 @@ impl Tree {
 
     /// The same numbers as [`count_each`](Tree::count_each), to check them: from the other side of
     /// the board, and with no table entry that a count has written.
+    #[doc(hidden)]
     pub fn recount_each(
         &self,
         positions: &[Position],

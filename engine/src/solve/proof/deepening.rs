@@ -22,8 +22,8 @@ pub struct Win {
     pub mv: Move,
 }
 
-/// The search for the shortest forced win from one position. It searches nothing itself: it hands out
-/// [`Inquiry`]s and takes their replies, in any order. What it asks depends only on those replies.
+/// The search for the shortest forced win from one position. [`Prover::run`](super::Prover::run)
+/// carries it out.
 pub struct Proof {
     splits: ByPlayer<Split>,
     not_before: ByPlayer<u32>,
@@ -36,12 +36,14 @@ pub struct Proof {
 }
 
 impl Proof {
-    /// Starts on `position`. The second way checks the first: see [`Inquiry::is_second_way`].
+    /// Starts on `position`. The second way checks the first: it does without the shortcuts for races and
+    /// mirror images, and all that they have found.
     pub fn new(position: &Position, is_second_way: bool) -> Result<Proof, SolveError> {
         Proof::within(position, is_second_way, BUDGET)
     }
 
     /// The same, with `budget` nodes for every inquiry.
+    #[doc(hidden)]
     pub fn with_budget(
         position: &Position,
         is_second_way: bool,
@@ -73,17 +75,21 @@ impl Proof {
     }
 
     /// The inquiries that have come up since this was last called, each with its number and its rank. The
-    /// lower its rank, the likelier it is to be needed.
+    /// lower its rank, the likelier it is to be needed. A proof searches nothing itself: it takes their
+    /// replies in any order, and what it asks depends only on those.
+    #[doc(hidden)]
     pub fn take_inquiries(&mut self) -> Vec<(usize, Vec<u8>, Inquiry)> {
         std::mem::take(&mut self.outbox.inquiries)
     }
 
     /// The numbers of the inquiries that have become needless since this was last called.
+    #[doc(hidden)]
     pub fn take_dropped(&mut self) -> Vec<usize> {
         std::mem::take(&mut self.outbox.dropped)
     }
 
     /// Takes the reply to the inquiry with that number.
+    #[doc(hidden)]
     pub fn absorb(&mut self, number: usize, reply: &Reply) {
         let attacker = self.attacker();
         if !self.splits[attacker].absorb(number, reply, &mut self.outbox) {
@@ -135,6 +141,7 @@ impl Proof {
     }
 
     /// About how much memory it takes.
+    #[doc(hidden)]
     pub fn bytes(&self) -> usize {
         Player::ALL.iter().map(|&player| self.splits[player].bytes()).sum()
     }

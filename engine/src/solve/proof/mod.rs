@@ -28,6 +28,7 @@ pub const MAX_PROOF_PLIES: u32 = crate::forced_win::LONGEST as u32;
 
 /// A question about some moves of a position: after which of them does the attacker win in time?
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Inquiry {
     /// The game goes on there.
     pub position: Position,
@@ -45,6 +46,7 @@ pub struct Inquiry {
 
 /// The answer to an [`Inquiry`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Reply {
     /// For each move that was finished, in plies from the inquiry's position. Within the limit: a win
     /// takes no longer. Past it: no win comes sooner.
@@ -55,7 +57,7 @@ pub struct Reply {
     pub nodes: u64,
 }
 
-/// Answers inquiries. Threads that share one share its table.
+/// Runs a [`Proof`]. Threads that share one share its table.
 pub struct Prover {
     table: Table,
     instructions: InstructionSet,
@@ -68,6 +70,7 @@ impl Prover {
     }
 
     /// Answers on this thread.
+    #[doc(hidden)]
     pub fn answer(&self, inquiry: &Inquiry, control: &Control) -> Result<Reply, SolveError> {
         if let Some(winner) = inquiry.position.winner() {
             return Err(SolveError::GameOver(winner));
@@ -77,7 +80,7 @@ impl Prover {
         if control.proceed() { Ok(reply) } else { Err(SolveError::Cancelled) }
     }
 
-    /// Answers the inquiries of `proof` on this thread, the most pressing first, until it ends.
+    /// Carries `proof` out on this thread, until it ends.
     pub fn run(&self, proof: &mut Proof, control: &Control) -> Result<(), SolveError> {
         let mut waiting = BTreeMap::new();
         loop {
