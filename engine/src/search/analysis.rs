@@ -21,10 +21,12 @@ use crate::network::Inference;
 
 /// A batch takes this share of the nodes so far, within limits: finer ones lose more than they gain.
 const BATCHES_PER_ROUND: u64 = 12;
-const BATCH_NODES: (u64, u64) = (100_000, 20_000_000);
+const LEAST_BATCH_NODES: u64 = 100_000;
+const MOST_BATCH_NODES: u64 = 20_000_000;
 /// A proof first gets this many nodes, and twice as many at each depth up to the second figure. It
 /// also gets its share of as many as the round took.
-const PROOF_NODES: (u64, u64) = (50_000, 12_800_000);
+const FIRST_PROOF_NODES: u64 = 50_000;
+const LAST_PROOF_NODES: u64 = 12_800_000;
 /// Shallower scores are too unsettled to call anything stable.
 const STABLE_DEPTH: u32 = 12;
 /// A move is tested a ply less deeply for each so much that it falls short of being a contender.
@@ -127,11 +129,15 @@ impl Analysis {
         }
         let gaps = options.evaluation.gaps(&position);
         let standing = |mv| {
-            let (mut standing, solved) = (Standing::new(&position, mv), &options.solved);
-            standing.solved = solved.iter().find(|it| it.0 == mv).map(|it| it.1);
-            standing.gap = gaps.iter().find(|it| it.0 == mv).map(|it| it.1.into());
+            let mut standing = Standing::new(&position, mv);
+            let solved = &options.solved;
+            standing.solved =
+                solved.iter().find_map(|&(other, score)| (other == mv).then_some(score));
+            standing.gap =
+                gaps.iter().find_map(|&(other, gap)| (other == mv).then_some(gap.into()));
             // Of moves that do not win, the search knows better which is hardest to meet.
-            standing.is_chosen = solved.first().is_some_and(|it| it.0 == mv && it.1 > Score(0));
+            standing.is_chosen =
+                solved.first().is_some_and(|&(first, score)| first == mv && score > Score(0));
             standing
         };
         let standings = position.legal_moves().into_iter().map(standing).collect();
@@ -177,7 +183,8 @@ impl Analysis {
     #[doc(hidden)]
     pub fn absorb(&mut self, batch: usize, findings: Vec<Finding>) {
         let Some(purpose) = self.open.remove(&batch).filter(|_| !self.has_ended) else { return };
-        self.nodes = findings.iter().fold(self.nodes, |nodes, it| nodes.saturating_add(it.nodes));
+        self.nodes =
+            findings.iter().fold(self.nodes, |nodes, finding| nodes.saturating_add(finding.nodes));
         if self.nodes > self.options.nodes && self.report.is_some() {
             self.has_ended = true;
             return;
@@ -188,11 +195,16 @@ impl Analysis {
                 self.follow_round();
             }
             _ => {
-                for Finding { score, variation, .. } in findings.into_iter().filter(|it| it.proven)
+                for Finding { score, variation, .. } in
+                    findings.into_iter().filter(|finding| finding.proven)
                 {
-                    let standing =
-                        self.standings.iter_mut().find(|it| variation.first() == Some(&it.mv));
-                    standing.into_iter().for_each(|it| it.settle(score, variation.clone()));
+                    let standing = self
+                        .standings
+                        .iter_mut()
+                        .find(|standing| variation.first() == Some(&standing.mv));
+                    standing
+                        .into_iter()
+                        .for_each(|standing| standing.settle(score, variation.clone()));
                 }
                 if self.open.is_empty() {
                     self.conclude();
@@ -223,7 +235,7 @@ impl Analysis {
     }
 
     fn sort(&mut self) {
-        self.standings.sort_by_key(|it| Reverse(it.rank()));
+        self.standings.sort_by_key(|standing| Reverse(standing.rank()));
     }
 
     /// A move's mirror image is no rival to it in a symmetric position.
@@ -268,7 +280,7 @@ impl Analysis {
             places: self.places(),
         };
         let batch_nodes = match self.options.splits {
-            true => (self.nodes / BATCHES_PER_ROUND).clamp(BATCH_NODES.0, BATCH_NODES.1),
+            true => (self.nodes / BATCHES_PER_ROUND).clamp(LEAST_BATCH_NODES, MOST_BATCH_NODES),
             false => u64::MAX,
         };
         let (history, pasts) = (self.history.clone(), std::mem::take(&mut self.pasts));
@@ -316,25 +328,31 @@ impl Analysis {
     fn start_proofs(&mut self) {
         self.sort();
         let position = *self.history.position();
-        let is_loss = |it: &Standing| it.score.plies().is_some() && it.score < Score(0);
+        let is_loss =
+            |standing: &Standing| standing.score.plies().is_some() && standing.score < Score(0);
         let shows_loss = self.standings.iter().take(self.places()).any(is_loss);
         let is_due = |&place: &usize| {
-            let it = &self.standings[place];
-            let is_decided = it.score.plies().is_some() || is_race(&position.after(it.mv));
-            !it.proven && (self.is_shown(place) && is_decided || shows_loss && is_loss(it))
+            let standing = &self.standings[place];
+            let is_decided =
+                standing.score.plies().is_some() || is_race(&position.after(standing.mv));
+            !standing.proven
+                && (self.is_shown(place) && is_decided || shows_loss && is_loss(standing))
         };
         let due: Vec<usize> =
             (0..self.standings.len()).filter(|_| self.options.prunes).filter(is_due).collect();
         let share = (self.nodes - self.round_began) / due.len().max(1) as u64;
         for place in due {
-            let it = &mut self.standings[place];
-            let budget = (2 * it.failed_budget)
-                .clamp(PROOF_NODES.0, PROOF_NODES.1)
+            let standing = &mut self.standings[place];
+            let budget = (2 * standing.failed_budget)
+                .clamp(FIRST_PROOF_NODES, LAST_PROOF_NODES)
                 .max(share)
-                .min(BATCH_NODES.1);
-            if budget > it.failed_budget || it.score != it.claimed {
-                (it.failed_budget, it.claimed) = (budget, it.score);
-                let probes = vec![Probe { mv: it.mv, aim: Aim::Proof { claim: it.score, budget } }];
+                .min(MOST_BATCH_NODES);
+            if budget > standing.failed_budget || standing.score != standing.claimed {
+                (standing.failed_budget, standing.claimed) = (budget, standing.score);
+                let probes = vec![Probe {
+                    mv: standing.mv,
+                    aim: Aim::Proof { claim: standing.score, budget },
+                }];
                 self.ask(Batch { history: History::new(position), probes }, Purpose::Proof);
             }
         }
@@ -348,15 +366,18 @@ impl Analysis {
         let best = &self.standings[0];
         // A move with only a bound is taken to be no more complex than the moves that have scores.
         let scored = self.standings.iter().take(self.places()).map(Standing::complexity).max();
-        let is_contender = |it: &&Standing| {
-            it.shortfall(best) < 0
-                && (it.is_scored || it.shown().0 + scored.unwrap_or(0) > best.shown().0)
+        let is_contender = |standing: &&Standing| {
+            standing.shortfall(best) < 0
+                && (standing.is_scored || standing.shown().0 + scored.unwrap_or(0) > best.shown().0)
         };
         let twin = self.is_symmetric().then(|| best.mv.mirrored(self.history.position().board()));
-        let rivals = self.standings[1..].iter().filter(|it| Some(it.mv) != twin);
+        let rivals = self.standings[1..].iter().filter(|standing| Some(standing.mv) != twin);
         let contenders = 1 + rivals.filter(is_contender).count();
-        let also =
-            self.standings.iter().find(|it| Some(it.mv) == self.options.also).map(Standing::line);
+        let also = self
+            .standings
+            .iter()
+            .find(|standing| Some(standing.mv) == self.options.also)
+            .map(Standing::line);
         let lines = self.standings.iter().take(self.options.lines).map(Standing::line).collect();
         self.report =
             Some(Report { depth: self.depth, nodes: self.nodes, lines, also, contenders });
@@ -365,7 +386,7 @@ impl Analysis {
         let is_drawn = best.solved == Some(Score(0)) && self.depth >= STABLE_DEPTH;
         let is_stable = contenders == 1
             && (self.depth >= STABLE_DEPTH || best.is_exact() || self.standings.len() == 1);
-        self.has_ended = self.standings.iter().all(|it| it.proven)
+        self.has_ended = self.standings.iter().all(|standing| standing.proven)
             || (is_won || is_drawn) && self.options.also.is_none()
             || is_stable && self.options.until_stable
             || self.depth >= self.options.depth.min(MAX_DEPTH)

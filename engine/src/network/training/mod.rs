@@ -20,7 +20,8 @@ use crate::dispatch::dispatch_vector;
 const BATCH: usize = 2048;
 const SHARES: usize = 4;
 /// How much of the mean gradient and of its mean square is kept at each step.
-const MEMORY: (f32, f32) = (0.9, 0.995);
+const MEAN_KEPT: f32 = 0.9;
+const SQUARE_KEPT: f32 = 0.995;
 const WEIGHT_DECAY: f32 = 0.02;
 /// The rate rises over so many steps, and then falls evenly to nothing.
 const WARM_UP: f32 = 200.0;
@@ -144,7 +145,8 @@ impl Training {
         let left = (1.0 - self.studied.0 as f64 / self.studied.1 as f64).max(0.0) as f32;
         let rate = self.rate * left * (self.steps as f32 / WARM_UP).min(1.0);
         self.studied.0 += lessons as u64;
-        let unbiased = (1.0 - MEMORY.1.powi(self.steps)).sqrt() / (1.0 - MEMORY.0.powi(self.steps));
+        let unbiased =
+            (1.0 - SQUARE_KEPT.powi(self.steps)).sqrt() / (1.0 - MEAN_KEPT.powi(self.steps));
         let [sum, others @ ..] = &mut self.gradients;
         for other in others {
             sum.iter_mut().zip(other).for_each(|(sum, share)| *sum += std::mem::take(share));
@@ -155,8 +157,8 @@ impl Training {
         {
             // The slight push keeps the moments of an unused row from becoming denormal, which is slow.
             let gradient = std::mem::take(sum) + 1e-12;
-            *mean = MEMORY.0 * *mean + (1.0 - MEMORY.0) * gradient;
-            *square = MEMORY.1 * *square + (1.0 - MEMORY.1) * gradient * gradient;
+            *mean = MEAN_KEPT * *mean + (1.0 - MEAN_KEPT) * gradient;
+            *square = SQUARE_KEPT * *square + (1.0 - SQUARE_KEPT) * gradient * gradient;
             let change = unbiased * *mean / (square.sqrt() + 1e-4) + WEIGHT_DECAY * *number;
             *number = (*number - rate * change).clamp(-WEIGHT_LIMIT, WEIGHT_LIMIT);
         }

@@ -32,8 +32,9 @@ use self::walks::{Ancestors, Walks};
 use super::{CountError, check_depth};
 use crate::{Control, InstructionSet};
 
-/// A count is cut into about this many batches for each thread, of no fewer seconds than this.
-const BATCHES: (f64, f64) = (16.0, 0.002);
+/// A count is cut into about this many batches for each thread.
+const BATCHES_PER_THREAD: f64 = 16.0;
+const LEAST_BATCH_SECONDS: f64 = 0.002;
 
 /// Counts by sets of walls, without visiting the positions. It keeps nothing between calls.
 ///
@@ -127,7 +128,8 @@ impl Sets {
     ) -> Result<u128, CountError> {
         check_depth(depth)?;
         let threads = rayon::current_num_threads();
-        let batch_seconds = |all: f64| (all / (BATCHES.0 * threads as f64)).max(BATCHES.1);
+        let batch_seconds =
+            |all: f64| (all / (BATCHES_PER_THREAD * threads as f64)).max(LEAST_BATCH_SECONDS);
         let partition = Partition::new(root, depth, batch_seconds, usize::MAX)
             .map_err(|_| CountError::Overflow)?;
         let mut batches = partition.batches().to_vec();

@@ -1,5 +1,7 @@
 //! Iterative deepening, as a state machine that makes inquiries.
 
+use std::ops::RangeInclusive;
+
 use qfarm_rules::{ByPlayer, Move, Player, Position};
 
 use super::split::{Outbox, Split};
@@ -8,7 +10,7 @@ use crate::solve::SolveError;
 
 /// An inquiry may take this share of the nodes so far, within limits.
 const INQUIRIES_SO_FAR: u64 = 1000;
-const BUDGET: (u64, u64) = (500_000, 20_000_000);
+const BUDGET: RangeInclusive<u64> = 500_000..=20_000_000;
 
 /// A forced win.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +32,7 @@ pub struct Proof {
     /// For each attacker, the first move that has held out longest against it.
     defences: ByPlayer<Option<Move>>,
     outbox: Outbox,
-    budget: (u64, u64),
+    budget: RangeInclusive<u64>,
     nodes: u64,
     win: Option<Win>,
 }
@@ -49,13 +51,13 @@ impl Proof {
         is_second_way: bool,
         budget: u64,
     ) -> Result<Proof, SolveError> {
-        Proof::within(position, is_second_way, (budget, budget))
+        Proof::within(position, is_second_way, budget..=budget)
     }
 
     fn within(
         position: &Position,
         is_second_way: bool,
-        budget: (u64, u64),
+        budget: RangeInclusive<u64>,
     ) -> Result<Proof, SolveError> {
         if let Some(winner) = position.winner() {
             return Err(SolveError::GameOver(winner));
@@ -65,7 +67,7 @@ impl Proof {
             splits: players.map(|attacker| Split::new(*position, attacker, is_second_way)),
             not_before: players.map(|player| if player == position.turn() { 1 } else { 2 }),
             defences: ByPlayer::default(),
-            outbox: Outbox { budget: budget.0, ..Outbox::default() },
+            outbox: Outbox { budget: *budget.start(), ..Outbox::default() },
             budget,
             nodes: 0,
             win: None,
@@ -96,7 +98,8 @@ impl Proof {
             return;
         }
         self.nodes = self.nodes.saturating_add(reply.nodes);
-        self.outbox.budget = (self.nodes / INQUIRIES_SO_FAR).clamp(self.budget.0, self.budget.1);
+        self.outbox.budget =
+            (self.nodes / INQUIRIES_SO_FAR).clamp(*self.budget.start(), *self.budget.end());
         while let attacker = self.attacker()
             && let Some((plies, mv)) = self.splits[attacker].answer.take()
         {

@@ -166,7 +166,9 @@ impl Split {
                 outbox.next_number += 1;
             }
             start = at + 1;
-            let Some((child, heavy)) = child.and_then(|it| Some((it, self.heavy.get(&it)?))) else {
+            let Some((child, heavy)) =
+                child.and_then(|child| Some((child, self.heavy.get(&child)?)))
+            else {
                 break;
             };
             // The game goes on there, so a win takes a ply at least.

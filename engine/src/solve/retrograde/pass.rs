@@ -43,13 +43,14 @@ impl Pass {
     /// The `roots` must have the same walls and hands.
     pub(super) fn new(roots: &[Position], audits: bool) -> Result<Pass, SolveError> {
         let space = Space::new(&roots[0]);
-        let arena = usize::try_from(space.most_words()).ok().and_then(|it| Arena::new(it).ok());
+        let arena =
+            usize::try_from(space.most_words()).ok().and_then(|words| Arena::new(words).ok());
         let countable = (0..=space.last_layer).all(|layer| space.layouts.count(layer) < 1 << 62);
         let arena = arena.filter(|_| countable).ok_or(SolveError::Memory(space.bytes()))?;
 
         let layouts: Vec<RootLayout> = roots.iter().copied().map(RootLayout::new).collect();
         let mut near: Vec<Position> =
-            layouts.iter().flat_map(|it| &it.positions).copied().collect();
+            layouts.iter().flat_map(|layout| &layout.positions).copied().collect();
         near.retain(|position| position.winner().is_none());
         near.sort_unstable();
         near.dedup();
@@ -78,7 +79,9 @@ impl Pass {
     /// The records of the layer under way, and those of its parents if they have been begun.
     pub(super) fn records(&mut self) -> [&mut [u64]; 2] {
         let words = |indices: &Option<Indices>, layer: usize| {
-            indices.as_ref().map_or(0, |it| it.len as usize * self.space.record_words(layer))
+            indices
+                .as_ref()
+                .map_or(0, |indices| indices.len as usize * self.space.record_words(layer))
         };
         let own = words(&self.indices, self.layer);
         let parents = words(&self.parent_indices, self.layer.saturating_sub(1));
@@ -151,7 +154,9 @@ impl Pass {
         };
         for root in roots {
             root.solve(has_good_wall);
-            let differs = |it: &&Position| root.round(it).is_some() != watch.is_won(space, it);
+            let differs = |position: &&Position| {
+                root.round(position).is_some() != watch.is_won(space, position)
+            };
             if let Some(&fault) = root.positions.iter().find(differs) {
                 return Err(SolveError::Fault(fault));
             }
