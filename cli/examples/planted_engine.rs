@@ -32,6 +32,12 @@ impl Game {
             && self.walls[usize::from(is_vertical)] >> (8 * y + x) & 1 == 1
     }
 
+    fn has_wall_within_two(&self, (x, y): Cell) -> bool {
+        let files = 0b11111 << x >> 2 & 0xff;
+        let walls = self.walls[0] | self.walls[1];
+        ((y - 2).max(0)..=(y + 2).min(7)).any(|rank| walls >> (8 * rank) & files != 0)
+    }
+
     fn is_open(&self, (x, y): Cell, (dx, dy): Cell) -> bool {
         let (low_x, low_y) = (x + dx.min(0), y + dy.min(0));
         let other_half = if dx == 0 { (low_x - 1, low_y) } else { (low_x, low_y - 1) };
@@ -69,8 +75,9 @@ impl Game {
     }
 
     fn pawn_moves(&self, bug: &str) -> Vec<Cell> {
-        let (from, other, mut moves) =
-            (self.pawns[self.turn], self.pawns[1 - self.turn], Vec::new());
+        let from = self.pawns[self.turn];
+        let other = self.pawns[1 - self.turn];
+        let mut moves = Vec::new();
         let add = |(x, y): Cell, (dx, dy): Cell| (x + dx, y + dy);
         for step in STEPS {
             let to = add(from, step);
@@ -101,16 +108,15 @@ impl Game {
         let overlaps =
             [-1, 0, 1].iter().any(|at| self.has_wall((x + at * dx, y + at * dy), is_vertical));
         let crosses = self.has_wall((x, y), !is_vertical) && bug != "crossing";
-        let is_lone = x.min(y) > 0 && x.max(y) < 7 && self.walls != [0, 0] && {
-            let mut near = (-2..=2).flat_map(|dx| (-2..=2).map(move |dy| (x + dx, y + dy)));
-            bug == "must-touch"
-                && !near.any(|at| self.has_wall(at, true) || self.has_wall(at, false))
-        };
+        let is_lone = !self.has_wall_within_two((x, y));
+        let is_inner = x.min(y) > 0 && x.max(y) < 7;
+        let is_refused = bug == "must-touch" && is_lone && is_inner && self.walls != [0, 0];
         let next = self.after(Move::Wall((x, y), is_vertical));
-        let is_unchecked = bug == "no-route-check-at-edge" && x == 7 && !is_vertical;
+        // A wall that touches no other cuts nothing off.
+        let is_unchecked = is_lone || bug == "no-route-check-at-edge" && x == 7 && !is_vertical;
         !overlaps
             && !crosses
-            && !is_lone
+            && !is_refused
             && (is_unchecked || next.has_route(0) && next.has_route(1))
     }
 
@@ -198,7 +204,8 @@ fn main() {
         let Some(mv) = mv else { std::process::exit(1) };
         game = game.after(mv);
     }
-    let (mut total, mut table) = (u64::from(bug == "total"), HashMap::new());
+    let mut total = u64::from(bug == "total");
+    let mut table = HashMap::new();
     for mv in game.moves(bug) {
         let nodes = perft(&game.after(mv), depth - 1, bug, &mut table);
         total += nodes;

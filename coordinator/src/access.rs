@@ -31,7 +31,7 @@ impl Token {
     }
 
     /// In a time that does not depend on how much of `shown` is right.
-    pub(crate) fn matches(&self, shown: &[u8]) -> bool {
+    pub fn matches(&self, shown: &[u8]) -> bool {
         self.0.as_bytes().ct_eq(shown).into()
     }
 }

@@ -107,7 +107,7 @@ impl Handle {
     ) -> Result<T, Status> {
         let mut action = Some(action);
         self.wait(Duration::ZERO, move |scheduler, _| {
-            action.take().map(|it| it(scheduler)).transpose()
+            action.take().map(|action| action(scheduler)).transpose()
         })
         .await
     }
@@ -137,13 +137,14 @@ struct Actor {
 
 impl Actor {
     fn run(mut self, inbox: &mpsc::Receiver<Message>) -> Result<(), Fatal> {
-        let (mut clock, mut last_step) = (Clock::default(), Instant::now());
+        let mut clock = Clock::default();
+        let mut last_step = Instant::now();
         let mut next_tick = clock.now;
         loop {
             // After the commit, so that a load sees every vote that came before its order.
             self.start_loads()?;
             let deadline =
-                self.scheduler.next_deadline().map(|it| it.saturating_sub(last_step.elapsed()));
+                self.scheduler.next_deadline().map(|left| left.saturating_sub(last_step.elapsed()));
             let patience = deadline.map_or(TICK, |deadline| deadline.min(TICK));
             let first = match inbox.recv_timeout(patience) {
                 Err(RecvTimeoutError::Disconnected) => Some(Message::Stop),
@@ -151,10 +152,12 @@ impl Actor {
             };
             clock.now +=
                 std::mem::replace(&mut last_step, Instant::now()).elapsed().min(LONGEST_STEP);
-            clock.wall_ms = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |it| it.as_millis() as u64);
-            self.scheduler.set_clock(clock);
+            clock.wall_ms =
+                SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
+            self.scheduler.set_clock(clock)?;
 
-            let (mut replies, mut stopping) = (Vec::new(), false);
+            let mut replies = Vec::new();
+            let mut stopping = false;
             for message in first.into_iter().chain(inbox.try_iter().take(LARGEST_GROUP)) {
                 match message {
                     Message::Request(request) => self.attempt(request, &mut replies)?,
@@ -178,7 +181,8 @@ impl Actor {
             if stopping {
                 self.scheduler.save_progress();
             }
-            let (began, has_changes) = (Instant::now(), self.scheduler.staged() > 0);
+            let has_changes = self.scheduler.staged() > 0;
+            let began = Instant::now();
             self.scheduler.commit()?;
             if has_changes {
                 crate::telemetry::time_commit(began.elapsed());
@@ -210,7 +214,8 @@ impl Actor {
         while self.loading < LOADERS
             && let Some(order) = self.orders.pop_front()
         {
-            let (reader, inbox) = (self.scheduler.reader(), self.handle.0.clone());
+            let reader = self.scheduler.reader();
+            let inbox = self.handle.0.clone();
             let load = move || {
                 let load = std::panic::AssertUnwindSafe(move || order.carry_out(&reader));
                 let loaded = std::panic::catch_unwind(load).map_err(|_| Fatal::Thread);

@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
 
+use qfarm_kinds::{Checking, of_difference, of_job, of_outcome, of_unit};
 use qfarm_proto::UnitKey;
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Job, JobState, Network, Question, StoreAudit, UnitRecord};
+use qfarm_proto::pb::{Job, JobState, Network, StoreAudit, UnitRecord};
 use qfarm_store::{Reader, Records, StoreError};
 
 use crate::error::Error;
-use crate::evaluations::Evaluations;
-use crate::kinds;
-use crate::scheduler::{LoadOrder, Loaded};
+use crate::scheduler::{LoadOrder, Loaded, stored_networks};
 use crate::standings::Standings;
 use crate::verdict::answer_of;
 
@@ -31,16 +30,18 @@ pub(crate) fn check(reader: &Reader, memory: usize) -> Result<StoreAudit, StoreE
             Err(damage) => Some(damage.to_string()),
             Ok(Some(Kind::Answers(record))) => disagreement(&record, &standings),
             Ok(Some(Kind::Job(job))) if job.state() == JobState::Done => {
-                // A solve that is verified has units of its own.
-                let is_solving = job.question.as_ref().is_some_and(Question::is_solving);
-                let replayed = replay(&job, job.verify && is_solving, &standings, memory, reader)?;
+                let terms = of_job(&job).terms();
+                let verify = job.verify && terms.checking == Checking::InOutcome;
+                let replayed = replay(&job, verify, &standings, memory, reader)?;
                 // Pruning may have taken its units, and a timed job stopped where the clock said.
-                let is_timed = job.question.as_ref().and_then(kinds::time_limit).is_some();
-                let run = replayed.run.ok().filter(|run| run.is_complete() && !is_timed);
+                let run =
+                    replayed.run.ok().filter(|run| run.is_complete() && terms.time_limit.is_none());
                 let outcome = run.map(|run| run.plan.outcome());
                 audit.jobs_replayed += u64::from(outcome.is_some());
                 let differs = outcome.is_some_and(|outcome| {
-                    !outcome.ok().zip(job.outcome.as_ref()).is_some_and(|(a, b)| a.agrees_with(b))
+                    let both = outcome.ok().zip(job.outcome.as_ref());
+                    !both
+                        .is_some_and(|(replayed, stored)| of_outcome(stored).agrees_with(&replayed))
                 });
                 (differs || !replayed.contested.is_empty() || standings.taints(&job))
                     .then(|| format!("the outcome of job {} is not borne out by its units", job.id))
@@ -59,11 +60,9 @@ fn disagreement(record: &UnitRecord, standings: &Standings) -> Option<String> {
     let votes = standings.valid(&record.votes);
     let first = votes.first()?;
     let other = votes.iter().find(|vote| vote.answer != first.answer)?;
-    let (difference, _) = kinds::narrow(
-        record.unit.as_ref().filter(|it| it.is_repeatable())?,
-        answer_of(first),
-        answer_of(other),
-    );
+    let unit = Some(of_unit(record.unit.as_ref()?)).filter(|unit| unit.is_repeatable())?;
+    let narrowed = unit.narrow(answer_of(first), answer_of(other));
+    let difference = of_difference(Some(&narrowed.difference));
     Some(format!("{} and {} disagree on {difference}", first.worker, other.worker))
 }
 
@@ -79,7 +78,7 @@ pub(crate) fn needed_units(
         let job = job?;
         if unfinished_only && job.state() == JobState::Done {
             // Its networks stay, or it could never be computed again.
-            Evaluations::of(&job.question.unwrap_or_default(), &lookups)?;
+            stored_networks(job.question.as_ref(), &lookups)?;
             continue;
         }
         let has_units = job.tally.as_ref().is_some_and(|tally| tally.units > 0);
@@ -90,8 +89,8 @@ pub(crate) fn needed_units(
         if let Err(failure) = replay(&job, false, &standings, memory, &lookups)?.run
             && has_units
         {
-            let (id, reason) = (job.id, failure.reason);
-            return Err(Error::NotNow(format!("cannot tell which units job {id} needs: {reason}")));
+            let why = format!("cannot tell which units job {} needs: {}", job.id, failure.reason);
+            return Err(Error::NotNow(why));
         }
     }
     Ok(lookups.keys.into_inner().unwrap_or_else(PoisonError::into_inner))
@@ -124,7 +123,7 @@ pub(crate) fn replay(
     let order = LoadOrder {
         job: job.id,
         number: 0,
-        question: job.question.clone().unwrap_or_default(),
+        question: job.question.clone(),
         verify,
         memory,
         standings: standings.clone(),

@@ -1,24 +1,21 @@
 //! The coordinator: it splits jobs into units, leases them to workers, and checks, stores and
-//! combines the answers.
+//! combines the answers. It names no kind of job.
 //!
-//! - `kinds`: each kind of job, as a state machine.
 //! - `verdict`: what the answers to one unit amount to.
 //! - `scheduler`: all decisions, as plain state with the clock passed in.
 //! - `actor`: the thread that owns the scheduler, and commits before it replies.
-//! - `services`, `server`, `access`: gRPC, which only translates.
-//! - `dashboard`, `telemetry`: HTTP, which only looks.
+//! - `services`, `server`: gRPC, which only translates. `access`, `admission`: who may call it.
+//! - `observer`, `telemetry`: what a dashboard and the metrics are told.
 //!
 //! This crate is a part of `qfarm`.
 
 mod access;
 mod actor;
+mod admission;
 mod audit;
-mod dashboard;
 mod error;
-mod evaluations;
-mod kinds;
+mod observer;
 mod scheduler;
-mod self_test;
 mod server;
 mod services;
 mod settings;
@@ -28,5 +25,7 @@ mod verdict;
 
 pub use access::{Token, Tokens};
 pub use error::Fatal;
+pub use observer::Observer;
+pub use scheduler::{JobDetails, JobView, Overview};
 pub use server::Coordinator;
 pub use settings::{Mode, REFEREE, Settings};

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use metrics_exporter_prometheus::PrometheusHandle;
 use qfarm_proto::pb::jobs_server::{self, JobsServer};
 use qfarm_proto::pb::upkeep_server::{self, UpkeepServer};
 use qfarm_proto::pb::work_server::{self, WorkServer};
@@ -17,10 +16,10 @@ use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Server, ServerTlsConfig};
 use tonic_health::ServingStatus;
 
-use crate::access::{Gate, Token, Tokens};
+use crate::access::{Gate, Tokens};
 use crate::actor::Handle;
-use crate::dashboard;
 use crate::error::Fatal;
+use crate::observer::Observer;
 use crate::scheduler::Scheduler;
 use crate::services::Services;
 use crate::settings::Settings;
@@ -90,19 +89,14 @@ impl Coordinator {
         self.listen(router.serve_with_incoming(UnixListenerStream::new(listener)));
     }
 
-    /// Serves `/healthz` to all, and the dashboard and the metrics to those who show one of `tokens`, if
-    /// there are any. `metrics` is the process's registry.
-    pub fn serve_http(
-        &mut self,
-        listener: TcpListener,
-        metrics: PrometheusHandle,
-        tokens: Vec<Token>,
-    ) {
-        let router = dashboard::router(self.services.clone(), metrics, tokens);
-        self.listen(axum::serve(listener, router).into_future());
+    /// A way to look at it. From here on its counters are known to the process's recorder.
+    pub fn observe(&self) -> Observer {
+        crate::telemetry::describe();
+        Observer(self.services.clone())
     }
 
-    fn listen<E: std::fmt::Display>(
+    /// Runs a listener for as long as the coordinator does.
+    pub fn listen<E: std::fmt::Display>(
         &mut self,
         serving: impl Future<Output = Result<(), E>> + Send + 'static,
     ) {

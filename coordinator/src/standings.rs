@@ -12,7 +12,9 @@ pub(crate) struct Standings(BTreeMap<String, Standing>);
 
 impl Standings {
     pub(crate) fn read(reader: &Reader) -> Result<Standings, StoreError> {
-        let named = reader.standings().map(|standing| standing.map(|it| (it.name.clone(), it)));
+        let named = reader
+            .standings()
+            .map(|standing| standing.map(|standing| (standing.name.clone(), standing)));
         named.collect::<Result<_, _>>().map(Standings)
     }
 

@@ -18,21 +18,38 @@ pub(crate) enum Event {
     Quarantine,
 }
 
-/// In the order of [`Event`].
-const EVENTS: [(&str, &str); 5] = [
-    ("qfarm_lease_expiries_total", "Leases that ran out because their worker made no progress."),
-    ("qfarm_units_lost_total", "Leases that ended in an expiry, a failure or a worker's death."),
-    ("qfarm_checks_total", "Answers to a unit that already had one."),
-    ("qfarm_mismatches_total", "Answers that differ from an earlier one to the same unit."),
-    ("qfarm_quarantines_total", "Workers that were outvoted."),
-];
+impl Event {
+    const ALL: [Event; 5] =
+        [Event::LeaseExpiry, Event::UnitLost, Event::Check, Event::Mismatch, Event::Quarantine];
+
+    fn name(self) -> &'static str {
+        match self {
+            Event::LeaseExpiry => "qfarm_lease_expiries_total",
+            Event::UnitLost => "qfarm_units_lost_total",
+            Event::Check => "qfarm_checks_total",
+            Event::Mismatch => "qfarm_mismatches_total",
+            Event::Quarantine => "qfarm_quarantines_total",
+        }
+    }
+
+    fn help(self) -> &'static str {
+        match self {
+            Event::LeaseExpiry => "Leases that ran out because their worker made no progress.",
+            Event::UnitLost => "Leases that ended in an expiry, a failure or a worker's death.",
+            Event::Check => "Answers to a unit that already had one.",
+            Event::Mismatch => "Answers that differ from an earlier one to the same unit.",
+            Event::Quarantine => "Workers that were outvoted.",
+        }
+    }
+}
+
 const WORKER_STATES: [&str; 5] = ["working", "idle", "leaving", "blocked", "quarantined"];
 
 /// Makes the counters known, at 0, so that their first rise shows as one.
 pub(crate) fn describe() {
-    for (name, help) in EVENTS {
-        describe_counter!(name, help);
-        counter!(name).increment(0);
+    for event in Event::ALL {
+        describe_counter!(event.name(), event.help());
+        counter!(event.name()).increment(0);
     }
     describe_counter!("qfarm_jobs_ended_total", "Jobs that have ended.");
     for state in [JobState::Done, JobState::Cancelled, JobState::Failed, JobState::Disputed] {
@@ -47,7 +64,7 @@ pub(crate) fn describe() {
 }
 
 pub(crate) fn count(event: Event) {
-    counter!(EVENTS[event as usize].0).increment(1);
+    counter!(event.name()).increment(1);
 }
 
 pub(crate) fn count_end(state: JobState) {
@@ -79,11 +96,14 @@ pub(crate) fn render_gauges(census: &Census, store_bytes: Option<u64>) -> String
         for (name, jobs) in [("running", census.running.len()), ("paused", census.paused)] {
             set("qfarm_jobs", "Jobs in memory.", &state(name), jobs as f64);
         }
-        for (name, units) in ["queued", "leased", "done"].into_iter().zip(census.units) {
+        let Census { queued_units, leased_units, done_units, .. } = *census;
+        for (name, units) in
+            [("queued", queued_units), ("leased", leased_units), ("done", done_units)]
+        {
             set("qfarm_units", "Units of the jobs in memory.", &state(name), units as f64);
         }
         for name in WORKER_STATES {
-            let workers = census.workers.iter().filter(|&&it| it == name).count();
+            let workers = census.workers.iter().filter(|&&state| state == name).count();
             set("qfarm_workers", "Connected workers.", &state(name), workers as f64);
         }
         set("qfarm_threads", "Threads of the workers that take units.", &[], census.threads as f64);

@@ -3,6 +3,7 @@
 //! A verdict follows from the stored votes alone, so a check or a vote that a crash interrupts
 //! carries on where it was.
 
+use qfarm_kinds::of_unit;
 use qfarm_proto::pb::{Answer, UnitRecord, Vote, Way};
 
 use crate::standings::Standings;
@@ -68,7 +69,7 @@ impl Judge<'_> {
         let Some(&first) = votes.first() else {
             return want(Purpose::Answer, Way::First, &[]);
         };
-        if record.unit.as_ref().is_some_and(|unit| !unit.is_repeatable()) {
+        if record.unit.as_ref().is_some_and(|unit| !of_unit(unit).is_repeatable()) {
             return Verdict::Settled(vec![first]);
         }
         if votes.iter().any(|vote| vote.answer != first.answer) {

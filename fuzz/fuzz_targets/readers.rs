@@ -1,5 +1,5 @@
 //! No text may make a reader panic or hang, and what one accepts must read the same once it is written.
-//! `READER` names the reader: `records`, `suite`, `divide` or `fen`.
+//! `READER` names the reader: `records`, `suite`, `divide`, `games` or `fen`.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -8,13 +8,13 @@ use libfuzzer_sys::fuzz_target;
 use qfarm_rules::{Board, Notation, Position};
 use qfarm_text::divide::Divide;
 use qfarm_text::suite::Defaults;
-use qfarm_text::{Spelling, records, suite};
+use qfarm_text::{Spelling, decode, records, scored_games, suite};
 
 static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").expect("READER is set"));
 
 fuzz_target!(|bytes: &[u8]| {
     let Some((&choice, text)) = bytes.split_first() else { return };
-    let text = String::from_utf8_lossy(text);
+    let text = decode(text);
     let notation = Notation::ALL[usize::from(choice) % 5];
     let (width, height) = [(9, 9), (5, 5), (2, 3), (4, 7)][usize::from(choice) % 4];
     let board = Board::new(width, height).unwrap();
@@ -29,6 +29,7 @@ fuzz_target!(|bytes: &[u8]| {
             }
         }
         "suite" => drop(suite::parse(&text, Defaults { board, walls: 10, notation })),
+        "games" => drop(scored_games::parse(&text)),
         "divide" => {
             for (name, _) in Divide::read(&text).lines {
                 let _ = notation.move_of(name, board);

@@ -1,30 +1,29 @@
 //! The JSON forms that differ from the wire's: names for enums, FENs for positions, and strings for
-//! counts. `build.rs` attaches them.
+//! counts. `build/json.rs` attaches them.
+
+use std::fmt::Display;
+use std::str::FromStr;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::pb::Counts;
 
-macro_rules! by_name {
-    ($($module:ident $name:ident),*) => {$(
-        pub(crate) mod $module {
-            use super::*;
-            use crate::pb::$name;
-
-            pub(crate) fn serialize<S: Serializer>(value: &i32, to: S) -> Result<S::Ok, S::Error> {
-                to.collect_str(&$name::try_from(*value).map_err(serde::ser::Error::custom)?)
-            }
-
-            pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<i32, D::Error> {
-                String::deserialize(from)?.parse::<$name>().map(i32::from).map_err(Error::custom)
-            }
-        }
-    )*};
+pub(crate) fn write_name<E, S>(number: &i32, to: S) -> Result<S::Ok, S::Error>
+where
+    E: TryFrom<i32, Error: Display> + Display,
+    S: Serializer,
+{
+    to.collect_str(&E::try_from(*number).map_err(serde::ser::Error::custom)?)
 }
 
-by_name!(method Method, ending Ending, way Way, state JobState, activity Activity, priority Priority);
-by_name!(winner Winner, confirmation Confirmation, game_end GameEnd);
+pub(crate) fn read_name<'de, E, D>(from: D) -> Result<i32, D::Error>
+where
+    E: FromStr<Err: Display> + Into<i32>,
+    D: Deserializer<'de>,
+{
+    String::deserialize(from)?.parse::<E>().map(Into::into).map_err(Error::custom)
+}
 
 pub(crate) mod base64 {
     use ::base64::prelude::{BASE64_STANDARD, Engine};
@@ -47,7 +46,7 @@ pub(crate) mod positions {
     use super::*;
 
     pub(crate) fn serialize<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
-        let positions = crate::unit::decode_all(bytes).map_err(serde::ser::Error::custom)?;
+        let positions = crate::decode_positions(bytes).map_err(serde::ser::Error::custom)?;
         to.collect_seq(positions.iter().map(|at| format!("{}: {}", at.board(), at.fen())))
     }
 

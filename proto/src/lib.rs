@@ -1,33 +1,25 @@
-//! The vocabulary of a farm: the gRPC messages in [`pb`], checked views of them, and the
-//! [`Connection`] that carries them.
+//! The vocabulary of a farm: the gRPC messages in [`pb`], their encodings, and the [`Connection`] that
+//! carries them. What a question or a unit means is left to `qfarm-kinds`.
 //!
 //! The `.proto` files are the interface for other programs. This crate is a part of `qfarm`.
 
-mod analysis;
+mod arm;
 mod backoff;
 mod connection;
+mod counts;
+mod job;
 mod json;
-mod matches;
-mod mcts;
 mod names;
 mod network;
-mod parts;
-mod progress;
-mod question;
-mod self_play;
-mod solving;
-mod unit;
+mod positions;
+mod schema;
 
-pub use analysis::{Game, MAX_LINES, MAX_REVIEWED_MOVES, words};
+pub use arm::{Arm, Sum};
 pub use backoff::Backoff;
 pub use connection::{Connection, explain, is_transient};
-pub use matches::{MAX_OPENINGS, MAX_THINKING_THREADS};
-pub use names::{BUILD, check_worker_name, mebibytes_up, printable};
-pub use network::network_named_by;
-pub use parts::{MAX_PARTS, Part};
-pub use question::Perft;
-pub use self_play::{MAX_SELF_PLAY_GAMES, MAX_SELF_PLAY_NODES};
-pub use unit::{MAX_UNIT_SIZE, UnitKey};
+pub use names::{BUILD, check_worker_name, mebibytes_up, printable, words};
+pub use positions::{Game, decode_positions, position_of};
+pub use schema::{Schema, UnitKey};
 
 /// The messages and services of the `.proto` files, which document them.
 #[allow(missing_docs, clippy::large_enum_variant)]

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use crate::Invalid;
-use crate::pb::{Activity, Confirmation, Ending, GameEnd, JobState, Method, Priority, Way, Winner};
 
 /// The version and platform of this program, which is stored with each answer.
 pub const BUILD: &str = cfg_select! {
@@ -34,16 +33,21 @@ pub fn mebibytes_up(bytes: u64) -> String {
     format!("{} MiB", bytes.div_ceil(1 << 20))
 }
 
+/// Items split by spaces.
+pub fn words(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
+}
+
 /// Prints `JOB_STATE_DONE` as `done`, and reads it back.
 macro_rules! short_names {
-    ($($name:ident $prefix:literal),*) => {$(
-        impl fmt::Display for $name {
+    ($name:ident, $prefix:literal) => {
+        impl fmt::Display for crate::pb::$name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.pad(&self.as_str_name()[$prefix.len()..].to_ascii_lowercase())
             }
         }
 
-        impl std::str::FromStr for $name {
+        impl std::str::FromStr for crate::pb::$name {
             type Err = Invalid;
 
             fn from_str(word: &str) -> Result<Self, Invalid> {
@@ -51,9 +55,7 @@ macro_rules! short_names {
                     .ok_or_else(|| Invalid(format!("unknown {} {word:?}", stringify!($name))))
             }
         }
-    )*};
+    };
 }
 
-short_names!(Method "METHOD_", Ending "ENDING_", Way "WAY_");
-short_names!(JobState "JOB_STATE_", Activity "ACTIVITY_", Priority "PRIORITY_");
-short_names!(Winner "WINNER_", Confirmation "CONFIRMATION_", GameEnd "GAME_END_");
+include!(concat!(env!("OUT_DIR"), "/enums.rs"));

@@ -1,10 +1,9 @@
 //! Exports: JSON Lines with a header, one entry a line, and a last line that counts them.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 
-use encoding_rs_io::DecodeReaderBytes;
 use qfarm_proto::pb::Entry;
-use qfarm_proto::printable;
+use qfarm_proto::{Schema, printable};
 use serde::Deserialize;
 
 use crate::{FORMAT, check_entry};
@@ -56,21 +55,21 @@ pub struct ExportError {
     reason: String,
 }
 
-/// Reads and checks the entries of one export, or of several that were joined end to end. A
-/// byte-order mark, UTF-16, CRLF and blank lines make no difference.
+/// Reads and checks the entries of one export, or of several that were joined end to end. CRLF
+/// and blank lines make no difference.
 pub struct ExportReader<R> {
-    input: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
+    input: R,
+    schema: &'static Schema,
     line: u64,
     /// The entries since the header, or `None` where a header is due.
     entries: Option<u64>,
     complete: bool,
 }
 
-impl<R: Read> ExportReader<R> {
-    /// Nothing is read yet.
-    pub fn new(input: R) -> Self {
-        let input = BufReader::new(DecodeReaderBytes::new(input));
-        ExportReader { input, line: 0, entries: None, complete: false }
+impl<R: BufRead> ExportReader<R> {
+    /// `input` is already decoded: UTF-8, with no byte-order marks. Nothing is read yet.
+    pub fn new(input: R, schema: &'static Schema) -> Self {
+        ExportReader { input, schema, line: 0, entries: None, complete: false }
     }
 
     /// The next entry, or `None` at the proper end.
@@ -87,7 +86,7 @@ impl<R: Read> ExportReader<R> {
             };
             let cause = match serde_json::from_str::<Entry>(&text) {
                 Ok(entry) => {
-                    check_entry(&entry).map_err(|reason| reason.0)?;
+                    check_entry(self.schema, &entry).map_err(|reason| reason.0)?;
                     self.entries = Some(seen + 1);
                     return Ok(Some(entry));
                 }
@@ -119,7 +118,7 @@ impl<R: Read> ExportReader<R> {
                 MAX_LINE_BYTES => return Err("the line is past the limit of 16 MiB".into()),
                 _ => {}
             }
-            let text = text.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\x1a".contains(c));
+            let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\x1a');
             if !text.is_empty() {
                 return Ok(Some(text.to_owned()));
             }

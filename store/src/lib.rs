@@ -1,7 +1,8 @@
 //! What a farm remembers: answers, jobs and workers' standings, in sled and in a journal.
 //!
 //! A [`Store`] has one owner, which stages changes and commits them in groups. Other threads read
-//! what is committed through a [`Reader`]. docs/store.md describes the format.
+//! what is committed through a [`Reader`]. It knows no kind of job: it is given a
+//! [`Schema`](qfarm_proto::Schema). docs/store.md describes the format.
 //!
 //! This crate is a part of `qfarm`.
 

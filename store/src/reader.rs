@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
 use prost::Message;
-use qfarm_proto::UnitKey;
 use qfarm_proto::pb::entry::Kind;
 use qfarm_proto::pb::{Entry, ExportReply, Job, Network, Standing, StoreStats, UnitRecord};
+use qfarm_proto::{Schema, UnitKey};
 
 use crate::database::{Database, Pair};
 use crate::record::{self, Damage};
@@ -25,7 +25,10 @@ pub trait Records: Sync {
 
 /// Reads what is committed, from any thread.
 #[derive(Clone)]
-pub struct Reader(pub(crate) Arc<Database>);
+pub struct Reader {
+    pub(crate) database: Arc<Database>,
+    pub(crate) schema: &'static Schema,
+}
 
 impl Records for Reader {
     fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError> {
@@ -50,14 +53,16 @@ impl Reader {
 
     /// Every entry, fully checked, and the damage wherever there is some.
     pub fn audit(&self) -> impl Iterator<Item = Result<Result<Entry, Damage>, StoreError>> + use<> {
-        self.pairs(Vec::new()).filter_map(|pair| {
-            pair.map(|(key, value)| record::decode_entry(&key, &value).transpose()).transpose()
+        let schema = self.schema;
+        self.pairs(Vec::new()).filter_map(move |pair| {
+            pair.map(|(key, value)| record::decode_entry(schema, &key, &value).transpose())
+                .transpose()
         })
     }
 
     /// Whether the journal, from which a damaged database is rebuilt, is itself whole.
     pub fn journal_is_intact(&self) -> Result<bool, StoreError> {
-        self.0.journal_is_intact()
+        self.database.journal_is_intact()
     }
 
     /// About a megabyte of entries. Answers come first and standings last, so that an export of a
@@ -66,7 +71,7 @@ impl Reader {
         let (mut reply, mut bytes) = (ExportReply::default(), 0);
         for pair in self.pairs(after) {
             let (key, value) = pair?;
-            match record::decode_entry(&key, &value) {
+            match record::decode_entry(self.schema, &key, &value) {
                 Ok(entry) => reply.entries.extend(entry),
                 Err(_) => reply.damaged += 1,
             }
@@ -81,17 +86,17 @@ impl Reader {
 
     /// The room that the store takes.
     pub fn disk_bytes(&self) -> Result<u64, StoreError> {
-        self.0.disk_bytes()
+        self.database.disk_bytes()
     }
 
     /// Counts the records, and the room that they take.
     pub fn stats(&self) -> Result<StoreStats, StoreError> {
-        let disk_bytes = self.0.disk_bytes()?;
+        let disk_bytes = self.database.disk_bytes()?;
         let mut stats = StoreStats { format: FORMAT, disk_bytes, ..StoreStats::default() };
         for pair in self.pairs(Vec::new()) {
             let (key, value) = pair?;
             stats.record_bytes += (key.len() + value.len()) as u64;
-            match record::decode_entry(&key, &value).map(|entry| entry?.kind) {
+            match record::decode_entry(self.schema, &key, &value).map(|entry| entry?.kind) {
                 Ok(Some(Kind::Answers(record))) => {
                     stats.units += 1;
                     stats.votes += record.votes.len() as u64;
@@ -117,7 +122,7 @@ impl Reader {
     }
 
     pub(crate) fn get<M: Message + Default>(&self, key: &[u8]) -> Result<Option<M>, StoreError> {
-        Ok(self.0.get(key)?.and_then(|value| record::decode_or_warn(key, &value)))
+        Ok(self.database.get(key)?.and_then(|value| record::decode_or_warn(key, &value)))
     }
 
     /// The intact messages after the key `after`, of the same kind as that.
@@ -135,7 +140,7 @@ impl Reader {
 
     /// Goes page by page, and so holds no lock while its caller works. It ends after an error.
     fn pairs(&self, after: Vec<u8>) -> impl Iterator<Item = Result<Pair, StoreError>> + use<> {
-        let (database, mut after) = (self.0.clone(), Some(after));
+        let (database, mut after) = (self.database.clone(), Some(after));
         let pages = std::iter::from_fn(move || match database.page(&after.take()?) {
             Ok(page) => {
                 after = page.last().map(|(key, _)| key.clone());

@@ -4,7 +4,7 @@
 use prost::Message;
 use qfarm_proto::pb::entry::Kind;
 use qfarm_proto::pb::{Entry, Job, JobState, StoreMeta, UnitRecord, Way};
-use qfarm_proto::{Invalid, UnitKey, check_worker_name};
+use qfarm_proto::{Invalid, Schema, UnitKey, check_worker_name};
 
 pub(crate) const ANSWERS: u8 = b'a';
 pub(crate) const JOB: u8 = b'j';
@@ -68,7 +68,11 @@ pub(crate) fn decode_or_warn<M: Message + Default>(key: &[u8], value: &[u8]) -> 
 }
 
 /// Decodes and checks a record of any kind. Bookkeeping records are no entry.
-pub(crate) fn decode_entry(key: &[u8], value: &[u8]) -> Result<Option<Entry>, Damage> {
+pub(crate) fn decode_entry(
+    schema: &Schema,
+    key: &[u8],
+    value: &[u8],
+) -> Result<Option<Entry>, Damage> {
     let kind = match key.first() {
         Some(&ANSWERS) => Kind::Answers(decode(key, value)?),
         Some(&JOB) => Kind::Job(decode(key, value)?),
@@ -79,7 +83,10 @@ pub(crate) fn decode_entry(key: &[u8], value: &[u8]) -> Result<Option<Entry>, Da
         _ => return Err(Damage::new(key, "it is of no known kind")),
     };
     let own_key = match &kind {
-        Kind::Answers(record) => answers_key(&record.unit.clone().unwrap_or_default().key()),
+        Kind::Answers(record) => {
+            let unit = record.unit.as_ref().ok_or_else(|| Damage::new(key, "it has no unit"))?;
+            answers_key(&(schema.unit_key)(unit))
+        }
         Kind::Job(job) => job_key(job.id),
         Kind::Worker(standing) => self::key(WORKER, &standing.name),
         Kind::Network(network) => self::key(NETWORK, network.name().unwrap_or_default()),
@@ -88,15 +95,15 @@ pub(crate) fn decode_entry(key: &[u8], value: &[u8]) -> Result<Option<Entry>, Da
         return Err(Damage::new(key, "it is filed under another record's key"));
     }
     let entry = Entry { kind: Some(kind) };
-    check_entry(&entry).map_err(|reason| Damage::new(key, reason))?;
+    check_entry(schema, &entry).map_err(|reason| Damage::new(key, reason))?;
     Ok(Some(entry))
 }
 
 /// Checks that an entry from outside is one that a store could hold.
-pub fn check_entry(entry: &Entry) -> Result<(), Invalid> {
+pub fn check_entry(schema: &Schema, entry: &Entry) -> Result<(), Invalid> {
     match &entry.kind {
-        Some(Kind::Answers(record)) => check_answers(record),
-        Some(Kind::Job(job)) => check_job(job),
+        Some(Kind::Answers(record)) => check_answers(schema, record),
+        Some(Kind::Job(job)) => check_job(schema, job),
         Some(Kind::Worker(standing)) => check_worker(&standing.name, standing.quarantines),
         Some(Kind::Network(network)) => network.name().map(drop),
         None => Err(Invalid::because("the entry is empty, or of an unknown kind")),
@@ -111,21 +118,23 @@ fn check_worker(name: &str, epoch: u32) -> Result<(), Invalid> {
     check_worker_name(name)
 }
 
-fn check_answers(record: &UnitRecord) -> Result<(), Invalid> {
+fn check_answers(schema: &Schema, record: &UnitRecord) -> Result<(), Invalid> {
     let unit = record.unit.clone().unwrap_or_default();
-    unit.check()?;
+    (schema.check_unit)(&unit)?;
     for vote in &record.votes {
         check_worker(&vote.worker, vote.epoch)?;
         Way::try_from(vote.way).map_err(Invalid::because)?;
-        unit.check_answer(vote.answer.as_ref().unwrap_or(&Default::default()))?;
+        (schema.check_answer)(&unit, vote.answer.as_ref().unwrap_or(&Default::default()))?;
     }
     Ok(())
 }
 
-fn check_job(job: &Job) -> Result<(), Invalid> {
-    job.question.clone().unwrap_or_default().key()?;
+fn check_job(schema: &Schema, job: &Job) -> Result<(), Invalid> {
+    (schema.question_key)(job.question.as_ref())?;
     let state = JobState::try_from(job.state).map_err(Invalid::because)?;
-    if (state == JobState::Done) != job.outcome.as_ref().is_some_and(|it| it.kind.is_some()) {
+    if (state == JobState::Done)
+        != job.outcome.as_ref().is_some_and(|outcome| outcome.kind.is_some())
+    {
         return Err(Invalid::because("a job has an outcome exactly when it is done"));
     }
     let contributions = job.tally.iter().flat_map(|tally| &tally.contributions);

@@ -3,9 +3,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use prost::Message;
-use qfarm_proto::UnitKey;
 use qfarm_proto::pb::entry::Kind;
 use qfarm_proto::pb::{Job, Network, Question, Standing, StoreMeta, UnitRecord};
+use qfarm_proto::{Schema, UnitKey};
 
 use crate::database::{Changes, Database};
 use crate::disk::Disk;
@@ -21,16 +21,16 @@ pub struct Store {
 impl Store {
     /// Opens the store in the folder `path`, making it if there is none. Its cache takes about
     /// `memory` bytes at most, within 16 and 512 MiB.
-    pub fn open(path: &Path, memory: usize) -> Result<Store, StoreError> {
+    pub fn open(path: &Path, memory: usize, schema: &'static Schema) -> Result<Store, StoreError> {
         let disk = Box::new(Disk::open(path, memory)?);
-        let mut store = Store::over(Reader(Arc::new(Database::Disk(disk))))?;
+        let mut store = Store::over(Reader { database: Arc::new(Database::Disk(disk)), schema })?;
         store.replace_damaged_standings()?;
         Ok(store)
     }
 
     /// A store that ends with this process.
-    pub fn in_memory() -> Store {
-        let reader = Reader(Arc::new(Database::Memory(Default::default())));
+    pub fn in_memory(schema: &'static Schema) -> Store {
+        let reader = Reader { database: Arc::new(Database::Memory(Default::default())), schema };
         Store { reader, staged: Changes::new(), meta: fresh_meta() }
     }
 
@@ -104,23 +104,25 @@ impl Store {
 
     /// The job that answers `question`.
     pub fn job_for(&self, question: &Question) -> Result<Option<Job>, StoreError> {
-        let id = self.get(&question_key(Some(question)))?;
+        let id = self.get(&self.question_key(Some(question)))?;
         let job = id.map(|id| self.job(id)).transpose()?.flatten();
         // After damage, an id may have gone to another question.
-        Ok(job.filter(|job| question_key(job.question.as_ref()) == question_key(Some(question))))
+        Ok(job.filter(|job| {
+            self.question_key(job.question.as_ref()) == self.question_key(Some(question))
+        }))
     }
 
     /// Stages a job.
     pub fn put_job(&mut self, job: &Job) {
         self.meta.last_job = self.meta.last_job.max(job.id);
         self.put(record::job_key(job.id), job);
-        self.put(question_key(job.question.as_ref()), &job.id);
+        self.put(self.question_key(job.question.as_ref()), &job.id);
     }
 
     /// Stages the removal of a job, but not of its answers.
     pub fn remove_job(&mut self, job: &Job) {
         self.staged.insert(record::job_key(job.id), None);
-        self.staged.insert(question_key(job.question.as_ref()), None);
+        self.staged.insert(self.question_key(job.question.as_ref()), None);
     }
 
     /// Stages a worker's standing.
@@ -149,19 +151,25 @@ impl Store {
             return Ok(());
         }
         self.put(vec![record::META], &self.meta.clone());
-        self.reader.0.write(std::mem::take(&mut self.staged))
+        self.reader.database.write(std::mem::take(&mut self.staged))
     }
 
     /// Rewrites the store without damaged records, and without the units whose
-    /// [key](qfarm_proto::pb::Unit::key) `keep` does not want, and likewise the networks by their
+    /// [key](UnitKey) `keep` does not want, and likewise the networks by their
     /// names. Staged changes stay staged, and an error leaves the store as it was.
     pub fn prune(&mut self, keep: impl Fn(&[u8]) -> bool) -> Result<(), StoreError> {
-        self.reader.0.retain(|key, value| {
+        self.reader.database.retain(|key, value| {
             key.strip_prefix(&[record::ANSWERS])
                 .or(key.strip_prefix(&[record::NETWORK]))
                 .is_none_or(&keep)
-                && record::decode_entry(key, value).is_ok()
+                && record::decode_entry(self.reader.schema, key, value).is_ok()
         })
+    }
+
+    /// A question is checked before it has a job. One that is malformed all the same has the empty key.
+    fn question_key(&self, question: Option<&Question>) -> Vec<u8> {
+        let key = (self.reader.schema.question_key)(question);
+        record::key(record::QUESTION, key.unwrap_or_default())
     }
 
     fn get<M: Message + Default>(&self, key: &[u8]) -> Result<Option<M>, StoreError> {
@@ -185,10 +193,6 @@ impl Records for Store {
     fn network(&self, name: &str) -> Result<Option<Network>, StoreError> {
         self.get(&record::key(record::NETWORK, name))
     }
-}
-
-fn question_key(question: Option<&Question>) -> Vec<u8> {
-    record::key(record::QUESTION, question.and_then(|it| it.key().ok()).unwrap_or_default())
 }
 
 fn note_sequences(meta: &mut StoreMeta, record: &UnitRecord) {

@@ -3,16 +3,30 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use qfarm_proto::pb::{Counts, Method, Network, Standing, Unit, UnitRecord, Vote};
-use qfarm_rules::Position;
+use prost::Message;
+use qfarm_proto::Schema;
+use qfarm_proto::pb::{CountUnit, Counts, Network, Standing, UnitRecord, Vote};
 use qfarm_store::{Records, Store, StoreError};
 use tempfile::TempDir;
 
+/// It takes anything.
+static SCHEMA: Schema = Schema {
+    unit_key: |unit| {
+        xxhash_rust::xxh3::xxh3_128(&unit.encode_to_vec()).to_be_bytes().to_vec().into()
+    },
+    question_key: |_| Ok(Vec::new()),
+    check_unit: |_| Ok(()),
+    check_answer: |_, _| Ok(()),
+};
+
+fn open(folder: &TempDir) -> Result<Store, StoreError> {
+    Store::open(folder.path(), 0, &SCHEMA)
+}
+
 /// 1,310 records, which fill several of sled's segments.
 fn records() -> Vec<UnitRecord> {
-    let start = Position::default();
-    let record = |mv, depth| UnitRecord {
-        unit: Some(Unit::count(Method::Tree, depth, &[start.after(mv); 64])),
+    let record = |depth| UnitRecord {
+        unit: Some(CountUnit { method: 1, depth, positions: vec![9; 448] }.into()),
         votes: vec![Vote {
             answer: Some(Counts::new(&[7; 64]).into()),
             worker: "w".into(),
@@ -20,9 +34,7 @@ fn records() -> Vec<UnitRecord> {
         }],
         spot_check: false,
     };
-    (1..=10)
-        .flat_map(|depth| start.legal_moves().into_iter().map(move |mv| record(mv, depth)))
-        .collect()
+    (1..=1310).map(record).collect()
 }
 
 /// The files of an open store, as a kill would leave them.
@@ -46,15 +58,15 @@ fn copy(from: &Path) -> TempDir {
 /// A store that has just written its records, and one that has been opened again since.
 fn filled(records: &[UnitRecord]) -> [TempDir; 2] {
     let folder = TempDir::new().unwrap();
-    let mut store = Store::open(folder.path(), 0).unwrap();
+    let mut store = open(&folder).unwrap();
     for group in records.chunks(40) {
-        group
-            .iter()
-            .for_each(|record| store.put_answers(&record.unit.as_ref().unwrap().key(), record));
+        group.iter().for_each(|record| {
+            store.put_answers(&(SCHEMA.unit_key)(record.unit.as_ref().unwrap()), record)
+        });
         store.commit().unwrap();
     }
     let second = copy(folder.path());
-    let _reopened = Store::open(second.path(), 0).unwrap();
+    let _reopened = open(&second).unwrap();
     [copy(folder.path()), copy(second.path())]
 }
 
@@ -70,9 +82,9 @@ fn flip(path: &Path, percent: usize) {
 }
 
 fn missing(folder: &TempDir, records: &[UnitRecord]) -> usize {
-    let store = Store::open(folder.path(), 0).unwrap();
+    let store = open(folder).unwrap();
     let is_missing = |record: &&UnitRecord| {
-        let found = store.answers(&record.unit.as_ref().unwrap().key()).unwrap();
+        let found = store.answers(&(SCHEMA.unit_key)(record.unit.as_ref().unwrap())).unwrap();
         found.inspect(|found| assert_eq!(found, *record)).is_none()
     };
     records.iter().filter(is_missing).count()
@@ -133,8 +145,7 @@ fn a_damaged_standing_voids_its_workers_answers() {
     db.insert("ww", "not a standing").unwrap();
     db.flush().unwrap();
     let store = copy(store.path());
-    let standings: Vec<_> =
-        Store::open(store.path(), 0).unwrap().reader().standings().flatten().collect();
+    let standings: Vec<_> = open(&store).unwrap().reader().standings().flatten().collect();
     assert_eq!(standings, [Standing { name: "w".into(), quarantines: 1, ..Standing::default() }]);
 }
 
@@ -144,7 +155,7 @@ fn a_network_is_written_once_and_survives_a_prune_and_a_rebuild() {
     let checksum = xxhash_rust::xxh3::xxh3_64(&body).to_le_bytes();
     let network = Network { file: [&body[..], &checksum].concat() };
     let (name, folder) = (network.name().unwrap(), TempDir::new().unwrap());
-    let mut store = Store::open(folder.path(), 0).unwrap();
+    let mut store = open(&folder).unwrap();
     store.put_network(&name, &network).unwrap();
     for number in 0..200 {
         store.put_standing(&Standing { name: format!("w{}", number % 70), ..Standing::default() });
@@ -156,7 +167,7 @@ fn a_network_is_written_once_and_survives_a_prune_and_a_rebuild() {
     let damaged = copy(folder.path());
     flip(&file(&damaged, "conf"), 30);
     store.prune(|_| true).unwrap();
-    for store in [store, Store::open(damaged.path(), 0).unwrap()] {
+    for store in [store, open(&damaged).unwrap()] {
         assert_eq!(store.network(&name).unwrap().as_ref(), Some(&network));
         assert_eq!(store.reader().audit().count(), 71);
     }
@@ -165,8 +176,8 @@ fn a_network_is_written_once_and_survives_a_prune_and_a_rebuild() {
 #[test]
 fn a_store_has_one_holder() {
     let folder = TempDir::new().unwrap();
-    let _holder = Store::open(folder.path(), 0).unwrap();
-    let refusal = Store::open(folder.path(), 0).err().unwrap();
+    let _holder = open(&folder).unwrap();
+    let refusal = open(&folder).err().unwrap();
     assert!(matches!(refusal, StoreError::Held { .. }));
     assert!(refusal.to_string().contains(&format!("process {}", std::process::id())));
 }

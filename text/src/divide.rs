@@ -1,5 +1,6 @@
 //! What another engine prints for a divide: `MOVE N` or `MOVE: N` lines and a total, among other chatter.
 
+use anstream::adapter::strip_str;
 use qfarm_rules::MoveName;
 
 use crate::numbers::whole_number;
@@ -33,9 +34,9 @@ impl Divide {
 
     /// Takes one more line.
     pub fn read_line(&mut self, line: &str) {
-        let line =
-            without_colours(line).to_ascii_lowercase().replace("->", " ").replace(" - ", " ");
-        let words = line.split(|c: char| c.is_whitespace() || ":=()\u{feff}".contains(c));
+        let line = strip_str(line).to_string();
+        let line = line.to_ascii_lowercase().replace("->", " ").replace(" - ", " ");
+        let words = line.split(|c: char| c.is_whitespace() || ":=()".contains(c));
         let words =
             words.map(|word| word.trim_end_matches(['.', ','])).filter(|word| !word.is_empty());
         let words: Vec<&str> = words.take(8).collect();
@@ -80,13 +81,6 @@ impl Divide {
 fn count_of(word: &str) -> Option<i128> {
     let (sign, digits) = word.strip_prefix('-').map_or((1, word), |digits| (-1, digits));
     Some(sign * i128::try_from(whole_number(digits).ok()?).ok()?)
-}
-
-fn without_colours(line: &str) -> String {
-    let mut pieces = line.split("\x1b[");
-    let first = pieces.next().unwrap_or_default();
-    let text = |piece| str::split_once(piece, char::is_alphabetic).map_or("", |(_, text)| text);
-    std::iter::once(first).chain(pieces.map(text)).collect()
 }
 
 #[cfg(test)]

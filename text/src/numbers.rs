@@ -1,10 +1,12 @@
 //! Whole numbers as programs, people and spreadsheets write them.
 
+use crate::decoding::UNREADABLE;
+
 /// Reads `16677`, `16,677`, `16 677`, `16'677`, `2.062.264` `131.0` and `1.31E+02`.
 pub(crate) fn whole_number(text: &str) -> Result<u128, &'static str> {
     const NOT_WHOLE: &str = "is not a whole number";
     let text = text.trim().trim_start_matches(['\'', '=', '+']).trim_matches('"');
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit());
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     if let Some((mantissa, power)) = text.split_once(['e', 'E'])
         && is_digits(&mantissa.replace(['.', ','], ""))
         && is_digits(power.trim_start_matches('+'))
@@ -15,7 +17,7 @@ pub(crate) fn whole_number(text: &str) -> Result<u128, &'static str> {
             split.ok_or("has lost digits to a spreadsheet: format the column as text")?;
         return whole_number(&format!("{whole}{digits}.{rest}0000"));
     }
-    let is_separator = |c: char| c.is_whitespace() || ",._'’".contains(c);
+    let is_separator = |c: char| c.is_whitespace() || c == UNREADABLE || ",._'’".contains(c);
     let mut groups: Vec<&str> = text.split(is_separator).collect();
     let last_separator = text.chars().rfind(|&c| is_separator(c));
     if let [.., _, last] = groups[..]
@@ -51,6 +53,7 @@ mod tests {
             "2062264",
             "2,062,264",
             "2.062.264",
+            "2\u{fffd}062\u{fffd}264",
             "2 062 264,00",
             "'2062264.0",
             "20,62,264",

@@ -2,8 +2,8 @@
 
 use qfarm_rules::{Board, MAX_PLIES, Move, MoveName, Notation, Position};
 
-use crate::excerpt;
-use crate::records::words::split_number;
+use crate::tidy::excerpt;
+use crate::words::split_number;
 
 /// A notation on one board.
 #[derive(Clone, Copy, Debug)]
@@ -75,9 +75,10 @@ impl Spelling {
             if matches!(notation, Notation::Modern) {
                 return { *start }.play_line(text).map_err(|why| why.to_string());
             }
-            let words = text.split(|c: char| c.is_whitespace() || ",;/\u{feff}".contains(c));
-            let words = words.map(|word| split_number(word).1).filter(|word| !word.is_empty());
-            let (words, mut position) = (join_walls(words, notation), *start);
+            let words = text.split(|c: char| c.is_whitespace() || ",;/".contains(c));
+            let words = words.map(|word| split_number(word).text).filter(|word| !word.is_empty());
+            let words = join_walls(words, notation);
+            let mut position = *start;
             if words.len() > MAX_PLIES {
                 return Err(format!("a game may have at most {MAX_PLIES} plies"));
             }
@@ -98,9 +99,9 @@ pub(crate) fn join_walls<'a>(
     let mut joined: Vec<String> = Vec::new();
     for word in words {
         let is_way =
-            notation == Notation::Qtp && MoveName::orientation(split_number(word).1).is_some();
+            notation == Notation::Qtp && MoveName::orientation(split_number(word).text).is_some();
         match joined.last_mut() {
-            Some(cell) if is_way && MoveName::read(split_number(cell).1).is_some() => {
+            Some(cell) if is_way && MoveName::read(split_number(cell).text).is_some() => {
                 *cell += &format!(" {word}");
             }
             _ => joined.push(word.to_owned()),
@@ -119,7 +120,7 @@ pub(crate) fn with_hint<T>(
         let others = [Notation::Modern, Notation::Glendenning, Notation::Ishtar, Notation::Qtp];
         let mut legal: Vec<&str> = others
             .into_iter()
-            .filter(|&it| it != notation && read(it).is_ok())
+            .filter(|&other| other != notation && read(other).is_ok())
             .map(Notation::name)
             .collect();
         // Real QTP, with words for its walls, is legal as nothing else.

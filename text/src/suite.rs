@@ -1,17 +1,19 @@
 //! Tables of expected counts, however an editor or a spreadsheet has saved them.
 
-use qfarm_rules::{Board, MAX_WALLS, Move, Notation, Position};
+use qfarm_rules::{Board, MAX_DEPTH, MAX_WALLS, Move, Notation, Position};
 
+use crate::decoding::UNREADABLE;
 use crate::numbers::whole_number;
-use crate::{Spelling, excerpt, tidy};
+use crate::spelling::Spelling;
+use crate::table::{self, Line};
+use crate::tidy::{excerpt, tidy};
 
 /// The columns that are written, and that a table without a header has.
-pub const HEADER: [&str; 6] = ["name", "board", "walls", "moves", "depth", "nodes"];
+const HEADER: [&str; 6] = ["name", "board", "walls", "moves", "depth", "nodes"];
 /// The most rows of one table.
 pub const MAX_ROWS: usize = 10_000;
 
 const DELIMITERS: [u8; 4] = *b"\t,;|";
-const MAX_DEPTH: u32 = 64;
 
 /// One expected count.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,18 +53,23 @@ pub struct Defaults {
 /// The rows of a table. Whatever stands above its header is a title.
 pub fn parse(text: &str, defaults: Defaults) -> Result<Vec<Row>, String> {
     let text = tidy(text);
-    let table = DELIMITERS.into_iter().find_map(|it| Table::with_header(records(&text, it)));
     let table =
-        table.or_else(|| DELIMITERS.into_iter().find_map(|it| Table::bare(records(&text, it))));
+        DELIMITERS.into_iter().find_map(|delimiter| Table::with_header(records(&text, delimiter)));
+    let table = table.or_else(|| {
+        DELIMITERS.into_iter().find_map(|delimiter| Table::bare(records(&text, delimiter)))
+    });
     let Some(Table { header, records }) = table else {
         return Err(format!("no line is a header, such as: {}", HEADER.join(", ")));
     };
     let known = || HEADER.into_iter().chain(["fen"]);
-    if let Some(twice) = known().find(|name| header.iter().filter(|it| it == name).count() > 1) {
+    if let Some(twice) =
+        known().find(|name| header.iter().filter(|column| column == name).count() > 1)
+    {
         return Err(format!("the header has two columns '{twice}'"));
     }
-    let (mut rows, has_open_quote) = (Vec::new(), text.matches('"').count() % 2 == 1);
-    for (line, cells) in records.filter(|(_, cells)| !is_header(&names(cells))) {
+    let has_open_quote = text.matches('"').count() % 2 == 1;
+    let mut rows = Vec::new();
+    for Line { number: line, cells } in records.filter(|line| !is_header(&names(&line.cells))) {
         if rows.len() == MAX_ROWS {
             return Err(format!("line {line}: a suite has at most {MAX_ROWS} rows"));
         }
@@ -75,25 +82,30 @@ pub fn parse(text: &str, defaults: Defaults) -> Result<Vec<Row>, String> {
     if rows.is_empty() { Err("there is no row under the header".into()) } else { Ok(rows) }
 }
 
-/// The cells of each line that has any and is no comment, with its number.
-type Records<'a> = Box<dyn Iterator<Item = (usize, Vec<String>)> + 'a>;
+/// A table that [`parse`] reads back. Every row must begin at the start of a game.
+pub fn write(rows: impl IntoIterator<Item = Row>, notation: Notation) -> String {
+    let cells = |Row { name, start, moves, depth, nodes, .. }| {
+        let walls = start.walls_in_hand(start.turn());
+        debug_assert_eq!(Position::start(start.board(), walls), Ok(start));
+        let moves = Spelling::new(notation, &start).line(moves);
+        [
+            name,
+            start.board().to_string(),
+            walls.to_string(),
+            moves,
+            depth.to_string(),
+            nodes.to_string(),
+        ]
+    };
+    table::write(HEADER, rows.into_iter().map(cells))
+}
+
+/// The lines that have any cells and are no comment.
+type Records<'a> = Box<dyn Iterator<Item = Line> + 'a>;
 
 fn records(text: &str, delimiter: u8) -> Records<'_> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true);
-    let (mut line, mut counted) = (1, 0);
-    let records = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
-    let numbered = records.map(move |record| {
-        // The reader's own position is before any empty lines.
-        let at = record.position().map_or(counted, |it| it.byte() as usize);
-        let at = at + text.as_bytes()[at..].iter().take_while(|&&byte| byte == b'\n').count();
-        line += text.as_bytes()[counted..at].iter().filter(|&&byte| byte == b'\n').count();
-        counted = at;
-        let clean = |cell: &str| cell.trim().trim_matches('"').trim().to_owned();
-        (line, record.iter().map(clean).collect::<Vec<_>>())
-    });
     let is_filler = |cell: &String| cell.chars().all(|c| "-:=`".contains(c));
-    Box::new(numbered.filter(move |(_, cells)| {
+    Box::new(table::read(text, delimiter).filter(move |Line { cells, .. }| {
         let is_comment = cells[0].starts_with('#')
             && !is_header(&names(cells))
             && cells[0].chars().nth(1).is_none_or(|c| !c.is_ascii_digit());
@@ -125,26 +137,29 @@ impl<'a> Table<'a> {
     fn with_header(mut records: Records<'a>) -> Option<Table<'a>> {
         let mut above = Vec::new();
         let header = loop {
-            let (line, cells) = records.next()?;
-            if is_header(&names(&cells)) {
-                break names(&cells);
+            let line = records.next()?;
+            let names = names(&line.cells);
+            if is_header(&names) {
+                break names;
             }
-            above.push((line, cells));
+            above.push(line);
         };
         let is_row = |cells: &[String]| {
-            let mut counts =
-                header.iter().zip(cells).filter(|it| ["depth", "nodes"].contains(&&**it.0));
+            let mut counts = header
+                .iter()
+                .zip(cells)
+                .filter(|(name, _)| ["depth", "nodes"].contains(&name.as_str()));
             cells.len() >= header.len() && counts.all(|(_, cell)| whole_number(cell).is_ok())
         };
         // A sorted sheet has its header among its rows.
-        above.retain(|(_, cells)| is_row(cells));
+        above.retain(|line| is_row(&line.cells));
         Some(Table { header, records: Box::new(above.into_iter().chain(records)) })
     }
 
     fn bare(records: Records<'a>) -> Option<Table<'a>> {
         let mut records = records.peekable();
         let header = HEADER.map(str::to_owned).into();
-        is_row(&records.peek()?.1).then(|| Table { header, records: Box::new(records) })
+        is_row(&records.peek()?.cells).then(|| Table { header, records: Box::new(records) })
     }
 }
 
@@ -163,7 +178,7 @@ fn read_row(
         return Err(format!("'{}' stands beyond the last column", excerpt(cell, 24)));
     }
     let cell = |name: &str| {
-        let cell = cells.get(header.iter().position(|it| it == name)?)?;
+        let cell = cells.get(header.iter().position(|column| column == name)?)?;
         Some(cell.as_str()).filter(|cell| !["", "-"].contains(cell))
     };
     let number = |name: &str, most: u128| {
@@ -174,8 +189,10 @@ fn read_row(
             Err(why) => Err(format!("{name}: '{}' {why}", excerpt(text, 48))),
         }
     };
-    let board =
-        cell("board").map(|text| text.replace([' ', '\u{a0}'], "").replace('×', "x").parse());
+    let board = cell("board").map(|text| {
+        let sides = text.split([' ', '\u{a0}', 'x', 'X', '×', UNREADABLE]);
+        Vec::from_iter(sides.filter(|side| !side.is_empty())).join("x").parse()
+    });
     let board = board.unwrap_or(Ok(defaults.board)).map_err(|why| format!("board: {why}"))?;
     let walls = cell("walls").map(|_| number("walls", MAX_WALLS.into())).transpose()?;
     let start = match cell("fen") {
@@ -187,7 +204,7 @@ fn read_row(
         Spelling::new(defaults.notation, &start).read_line(&start, cell("moves").unwrap_or(""));
     Ok(Row {
         line,
-        name: excerpt(cell("name").unwrap_or_default(), 80),
+        name: excerpt(cell("name").unwrap_or(""), 80),
         start,
         moves: moves.map_err(|why| format!("moves: {why}"))?,
         depth: number("depth", MAX_DEPTH.into())? as u32,

@@ -7,7 +7,10 @@ use qfarm_text::records::{Record, parse};
 fn games_in(notation: Notation, text: &str) -> Result<Vec<String>, String> {
     let modern = Spelling::new(Notation::Modern, &Position::default());
     let show = |Record { title, moves }| format!("{title}|{}", modern.line(moves));
-    Ok(parse(text, Position::default(), notation)?.into_iter().map(show).collect())
+    Ok(parse(&qfarm_text::decode(text.as_bytes()), Position::default(), notation)?
+        .into_iter()
+        .map(show)
+        .collect())
 }
 
 fn games(text: &str) -> Result<Vec<String>, String> {
@@ -117,7 +120,8 @@ fn random_games_round_trip_in_every_notation_and_their_positions_as_fens() {
         let board = Board::new(random.u32(2..=9), random.u32(3..=9)).unwrap();
         let start = Position::start(board, random.u8(..=20)).unwrap();
         let mut game = || {
-            let (mut position, mut moves) = (start, Vec::new());
+            let mut position = start;
+            let mut moves = Vec::new();
             while position.winner().is_none() && (moves.is_empty() || random.u8(..40) > 0) {
                 let legal: Vec<Move> = position.legal_moves().into_iter().collect();
                 moves.push(legal[random.usize(..legal.len())]);

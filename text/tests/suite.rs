@@ -7,7 +7,7 @@ const CLEAN: &str = "name\tboard\twalls\tmoves\tdepth\tnodes\nstart\t9x9\t10\t\t
 
 fn rows(text: &str) -> Result<Vec<(String, Position, u32, u128)>, String> {
     let defaults = Defaults { board: Board::STANDARD, walls: 10, notation: Notation::Modern };
-    let rows = parse(text, defaults)?.into_iter();
+    let rows = parse(&qfarm_text::decode(text.as_bytes()), defaults)?.into_iter();
     Ok(rows.map(|row| (row.name.clone(), row.position(), row.depth, row.nodes)).collect())
 }
 
@@ -23,6 +23,7 @@ fn a_suite_reads_the_same_however_it_was_saved() {
         CLEAN.replace('\t', " | ").replace("nodes\n", "Nodes\n---|---\n"),
         CLEAN.split_once('\n').unwrap().1.to_owned(),
         format!("# {CLEAN}"),
+        CLEAN.replace("5x5", "5\u{fffd}5").replace("2062264", "2\u{fffd}062\u{fffd}264"),
         "Nodes,Depth,Name,Note,FEN,Board\n2062264,3,start\n31,1,small,\"a\nb\",a1//c2 c5/2 1/1,5 × 5".into(),
     ] {
         assert_eq!(rows(&text).as_ref(), Ok(&clean), "{text}");

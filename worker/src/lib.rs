@@ -1,33 +1,19 @@
 //! A worker: it leases units over an outgoing connection, computes them, and reports. It keeps
-//! nothing that matters, apart from finished answers until they are acknowledged.
+//! nothing that matters, apart from finished answers until they are acknowledged. It names no kind of
+//! job: a [`Workbench`](qfarm_kinds::Workbench) computes.
 //!
-//! - `compute`: one task to its answer. `solving`: the same for the methods of solving.
-//! - `games`: the same for matches and self-play.
-//! - `tables`, `networks`: what is kept between tasks.
 //! - `pool`: the threads, and the tasks that the worker holds.
 //! - `session`: the talk with the coordinator.
 //!
 //! This crate is a part of `qfarm`.
 
-mod compute;
-mod games;
-mod networks;
 mod pool;
 mod session;
-mod solving;
-mod tables;
 mod telemetry;
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use qfarm_kinds::Equipment;
 
-use qfarm_engine::InstructionSet;
-
-pub use games::Host;
 pub use session::run;
-
-/// The target of the log's lines that are worth showing to the user of a command, too.
-pub const NEWS: &str = "qfarm_worker::news";
 
 /// What a worker is called, and what it may use.
 #[derive(Clone, Debug)]
@@ -35,36 +21,19 @@ pub const NEWS: &str = "qfarm_worker::news";
 pub struct Settings {
     /// The name that its answers are stored under.
     pub name: String,
-    /// How many threads compute.
-    pub threads: usize,
-    /// The most bytes for its tables.
-    pub memory: usize,
-    /// The vector instructions to use.
-    pub instructions: InstructionSet,
-    /// A folder for the checkpoints of retrograde solves.
-    pub scratch: Option<PathBuf>,
+    /// What it computes with.
+    pub equipment: Equipment,
     /// Whether it records metrics. One worker of a process may.
     pub is_measured: bool,
     /// Whether to end, rather than wait, when it is blocked or quarantined.
     pub ends_when_barred: bool,
-    /// With one, it plays the games of that match and does nothing else.
-    pub host: Option<Arc<dyn Host>>,
 }
 
 impl Settings {
     /// With the best instructions, and patience.
     pub fn new(name: String, threads: usize, memory: usize) -> Settings {
-        let instructions = InstructionSet::best();
-        Settings {
-            name,
-            threads,
-            memory,
-            instructions,
-            scratch: None,
-            is_measured: false,
-            ends_when_barred: false,
-            host: None,
-        }
+        let equipment = Equipment::new(threads, memory);
+        Settings { name, equipment, is_measured: false, ends_when_barred: false }
     }
 }
 

@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 
 use prost::Message;
 use qfarm_engine::Control;
+use qfarm_kinds::{Workbench, of_unit};
 use qfarm_proto::pb::task_result::Result as Reported;
 use qfarm_proto::pb::{Answer, Task, TaskProgress, TaskResult, Ticket};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::{Notify, oneshot};
 
-use crate::compute::Computer;
-use crate::telemetry::Meter;
+use crate::telemetry::{Meter, TaskCounts};
 use crate::{Settings, WorkerError};
 
 /// Half of what a message may hold.
@@ -24,7 +24,7 @@ const EXTRA_THREADS: usize = 4;
 
 pub(crate) struct Pool {
     threads: ThreadPool,
-    pub(crate) computer: Computer,
+    pub(crate) workbench: Workbench,
     pub(crate) meter: Meter,
     tasks: Mutex<Tasks>,
     /// Rung for the first result of a report, and for any that should not wait.
@@ -59,14 +59,19 @@ impl Tasks {
         self.running.iter().filter(|running| running.extra == extra).count()
     }
 
-    fn counts(&self) -> [usize; 3] {
-        [self.waiting.len(), self.running.len(), self.finished.len()]
+    fn counts(&self) -> TaskCounts {
+        TaskCounts {
+            waiting: self.waiting.len(),
+            running: self.running.len(),
+            finished: self.finished.len(),
+        }
     }
 
     fn first_of_an_unserved_job(&self) -> Option<usize> {
         let job = |ticket: &Option<Ticket>| ticket.as_ref().map(|ticket| ticket.job);
-        let is_served =
-            |task: &Task| self.running.iter().any(|it| job(&it.ticket) == job(&task.ticket));
+        let is_served = |task: &Task| {
+            self.running.iter().any(|running| job(&running.ticket) == job(&task.ticket))
+        };
         self.waiting.iter().position(|task| task.memory == 0 && !is_served(task))
     }
 
@@ -77,7 +82,11 @@ impl Tasks {
     }
 
     fn started(&self) -> impl Iterator<Item = &Ticket> {
-        let running = self.running.iter().filter(|it| !it.revoked).flat_map(|it| &it.ticket);
+        let running = self
+            .running
+            .iter()
+            .filter(|running| !running.revoked)
+            .flat_map(|running| &running.ticket);
         running.chain(self.finished.iter().flat_map(|result| &result.ticket))
     }
 
@@ -95,8 +104,8 @@ fn thread_pool(threads: usize) -> Result<ThreadPool, WorkerError> {
 impl Pool {
     pub(crate) fn new(settings: &Settings) -> Result<Arc<Pool>, WorkerError> {
         Ok(Arc::new(Pool {
-            threads: thread_pool(settings.threads)?,
-            computer: Computer::new(settings),
+            threads: thread_pool(settings.equipment.threads)?,
+            workbench: Workbench::new(settings.equipment.clone()),
             meter: Meter::new(settings),
             tasks: Mutex::default(),
             results_ready: Notify::new(),
@@ -112,12 +121,16 @@ impl Pool {
         self: &Arc<Self>,
         tasks: Vec<Task>,
     ) -> Result<Vec<Answer>, WorkerError> {
-        let (pool, (sender, answers)) = (self.clone(), oneshot::channel());
+        let pool = self.clone();
+        let (sender, answers) = oneshot::channel();
         thread_pool(1)?.spawn(move || {
-            let answer = |task| pool.computer.answer(task, &Control::new()).unwrap_or_default();
+            // An empty answer declines a case, which costs the worker that method or its admission.
+            let answer = |task| pool.workbench.answer(task, &Control::new()).unwrap_or_default();
             let _ = sender.send(tasks.iter().map(answer).collect());
         });
-        Ok(answers.await.unwrap_or_default())
+        answers
+            .await
+            .map_err(|_| WorkerError::Resources("the self-test's thread has failed".into()))
     }
 
     pub(crate) fn add(self: &Arc<Self>, new: Vec<Task>) {
@@ -151,26 +164,29 @@ impl Pool {
     }
 
     fn start(self: &Arc<Self>, tasks: &mut Tasks, task: Task, threads: &ThreadPool) {
-        let (pool, control) = (self.clone(), Control::new());
-        let (ticket, extra) = (task.ticket.clone(), !std::ptr::eq(threads, &self.threads));
-        let (own, is_long) = (control.clone(), task.memory > 0);
-        tasks.running.push(Running { ticket, control: own, extra, is_long, revoked: false });
+        let pool = self.clone();
+        let control = Control::new();
+        tasks.running.push(Running {
+            ticket: task.ticket.clone(),
+            control: control.clone(),
+            extra: !std::ptr::eq(threads, &self.threads),
+            is_long: task.memory > 0,
+            revoked: false,
+        });
         threads.spawn(move || {
             let started = Instant::now();
-            let result = pool.computer.answer(&task, &control);
-            let (time, ending) =
-                (started.elapsed(), if result.is_ok() { "answered" } else { "failed" });
-            let result = Some(result.map_or_else(Reported::Failure, Reported::Answer));
-            let busy_us = time.as_micros().max(1) as u64;
-            let is_wanted =
-                pool.finish(&control, TaskResult { ticket: task.ticket, result, busy_us });
-            let method = task.unit.unwrap_or_default().method();
-            pool.meter.note_unit(
-                method,
-                if is_wanted { ending } else { "revoked" },
-                time,
-                &control,
-            );
+            let answer = pool.workbench.answer(&task, &control);
+            let time = started.elapsed();
+            let ending = if answer.is_ok() { "answered" } else { "failed" };
+            let result = TaskResult {
+                ticket: task.ticket,
+                result: Some(answer.map_or_else(Reported::Failure, Reported::Answer)),
+                busy_us: time.as_micros().max(1) as u64,
+            };
+            let ending = if pool.finish(&control, result) { ending } else { "revoked" };
+            if let Some(unit) = &task.unit {
+                pool.meter.note_unit(of_unit(unit).algorithm(), ending, time, &control);
+            }
         });
     }
 
@@ -231,7 +247,8 @@ impl Pool {
     /// Whether any task has advanced since the coordinator last heard that one had.
     pub(crate) fn has_advanced(&self) -> bool {
         let mut tasks = self.tasks();
-        tasks.advanced |= tasks.running.iter().filter(|it| it.control.take_advanced()).count() > 0;
+        tasks.advanced |=
+            tasks.running.iter().filter(|running| running.control.take_advanced()).count() > 0;
         tasks.advanced
     }
 

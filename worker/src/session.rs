@@ -5,9 +5,10 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use qfarm_kinds::{of_unit, self_test};
 use qfarm_proto::pb::{
-    HeartbeatRequest, JoinRequest, LeaseRequest, LeaveRequest, Method, Receipt, ReportRequest,
-    SelfTestRequest,
+    GetNetworkRequest, HeartbeatRequest, JoinRequest, LeaseRequest, LeaveRequest, Receipt,
+    ReportRequest, SelfTestRequest, Task,
 };
 use qfarm_proto::{BUILD, Backoff, Connection, explain, is_transient, printable};
 use qfarm_rules::RULES_VERSION;
@@ -15,7 +16,6 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 use tonic::{Code, Status};
 
-use crate::compute::METHODS;
 use crate::pool::Pool;
 use crate::{Order, Settings, WorkerError};
 
@@ -76,7 +76,8 @@ impl From<Status> for WorkerError {
 
 impl Worker {
     async fn work(&mut self, orders: &watch::Receiver<Order>) -> Result<(), WorkerError> {
-        let (mut backoff, mut complaints) = (Backoff::default(), HashSet::new());
+        let mut backoff = Backoff::default();
+        let mut complaints = HashSet::new();
         loop {
             let began = Instant::now();
             let status = match self.attend(orders).await {
@@ -90,7 +91,8 @@ impl Worker {
                 return Err(status.into());
             }
             if began.elapsed() > Duration::from_secs(1) {
-                (backoff, complaints) = (Backoff::default(), HashSet::new());
+                backoff = Backoff::default();
+                complaints.clear();
             }
             if complaints.insert(explain(&status)) {
                 tracing::info!("waiting for the coordinator: {}", explain(&status));
@@ -130,26 +132,43 @@ impl Worker {
     }
 
     async fn join(&self) -> Result<Session, WorkerError> {
-        let hosts = self.settings.host.as_ref().map(|host| host.id());
-        let methods = if hosts.is_some() { &[Method::Outside][..] } else { &METHODS };
-        let methods: Vec<i32> = methods.iter().map(|&method| method.into()).collect();
+        let equipment = &self.settings.equipment;
+        let methods: Vec<i32> = self_test::offer(equipment).into_iter().map(i32::from).collect();
         let mut client = self.connection.work();
         let self_test = client.self_test(SelfTestRequest { methods: methods.clone() }).await?;
-        self.pool.computer.networks.fetch(&self_test.get_ref().tasks, &self.connection).await?;
+        self.fetch_networks(&self_test.get_ref().tasks).await?;
         let request = JoinRequest {
             name: self.settings.name.clone(),
             build: BUILD.to_owned(),
             rules_version: RULES_VERSION,
-            threads: self.settings.threads as u32,
+            threads: equipment.threads as u32,
             methods,
-            memory: self.settings.memory as u64,
-            hosts: hosts.unwrap_or(0),
+            memory: equipment.memory as u64,
+            hosts: equipment.host.as_ref().map_or(0, |host| host.id()),
             self_test: self.pool.self_test(self_test.into_inner().tasks).await?,
         };
         let reply = client.join(request).await?.into_inner();
         tracing::info!("passed the self-test, and joined as {}", self.settings.name);
         let heartbeat = Duration::from_millis(reply.heartbeat_ms.max(10).into());
         Ok(Session { id: reply.session, heartbeat })
+    }
+
+    /// Gets those that `tasks` need. A task whose network cannot be had fails when it is computed.
+    async fn fetch_networks(&self, tasks: &[Task]) -> Result<(), Status> {
+        let networks = &self.pool.workbench.networks;
+        let units = tasks.iter().flat_map(|task| &task.unit);
+        let names: Vec<&str> = units.flat_map(|unit| of_unit(unit).networks()).collect();
+        for name in names {
+            if networks.keep(name) {
+                continue;
+            }
+            let request = GetNetworkRequest { name: name.into() };
+            let file = self.connection.work().get_network(request).await?.into_inner();
+            if let Err(why) = networks.add(&file) {
+                tracing::debug!("the network {} cannot be had: {why}", printable(name));
+            }
+        }
+        Ok(())
     }
 
     async fn keep_leasing(&self, session: Session) -> Result<Infallible, WorkerError> {
@@ -171,7 +190,7 @@ impl Worker {
             if !reply.revoked.is_empty() {
                 self.pool.revoke(|ticket| reply.revoked.contains(ticket));
             }
-            self.pool.computer.networks.fetch(&reply.tasks, &self.connection).await?;
+            self.fetch_networks(&reply.tasks).await?;
             // Even with no tasks: that is when the pool notices that it is stuck.
             self.pool.add(reply.tasks);
         }
@@ -201,7 +220,9 @@ impl Worker {
         }
         let request = ReportRequest { session: session.id, results };
         let reply = self.connection.work().report(request).await?.into_inner();
-        self.pool.acknowledge(reply.receipts.iter().map(|&it| it != i32::from(Receipt::Later)));
+        self.pool.acknowledge(
+            reply.receipts.iter().map(|&receipt| receipt != i32::from(Receipt::Later)),
+        );
         if reply.receipts().any(|receipt| receipt == Receipt::Later) {
             sleep(RESEND).await;
         }
@@ -216,7 +237,8 @@ impl Worker {
     }
 
     async fn beat(&self, session: Session) -> Result<(), Status> {
-        let (tickets, advanced) = (self.pool.tickets(), self.pool.has_advanced());
+        let tickets = self.pool.tickets();
+        let advanced = self.pool.has_advanced();
         let progress = self.pool.progress();
         let request = HeartbeatRequest { session: session.id, tickets, advanced, progress };
         let reply = self.connection.work().heartbeat(request).await?.into_inner();

@@ -8,6 +8,13 @@ use qfarm_proto::pb::Method;
 
 use crate::Settings;
 
+#[derive(Clone, Copy, Default)]
+pub(crate) struct TaskCounts {
+    pub(crate) waiting: usize,
+    pub(crate) running: usize,
+    pub(crate) finished: usize,
+}
+
 /// Does nothing for a worker that shares its process with one that matters more.
 #[derive(Clone, Copy)]
 pub(crate) struct Meter {
@@ -25,10 +32,10 @@ impl Meter {
             describe_histogram!("qfarm_worker_unit_duration_seconds", "How long an answer took.");
             describe_counter!("qfarm_worker_table_lookups_total", "Positions sought in the table.");
             describe_counter!("qfarm_worker_table_hits_total", "Positions found in the table.");
-            gauge!("qfarm_worker_threads").set(settings.threads as f64);
+            gauge!("qfarm_worker_threads").set(settings.equipment.threads as f64);
         }
         meter.note_connected(false);
-        meter.note_tasks([0; 3]);
+        meter.note_tasks(TaskCounts::default());
         meter
     }
 
@@ -38,10 +45,11 @@ impl Meter {
         }
     }
 
-    /// Those that are waiting, running and finished.
-    pub(crate) fn note_tasks(self, tasks: [usize; 3]) {
-        let states = ["waiting", "running", "finished"].into_iter().filter(|_| self.is_on);
-        for (state, tasks) in states.zip(tasks) {
+    pub(crate) fn note_tasks(self, TaskCounts { waiting, running, finished }: TaskCounts) {
+        if !self.is_on {
+            return;
+        }
+        for (state, tasks) in [("waiting", waiting), ("running", running), ("finished", finished)] {
             gauge!("qfarm_worker_tasks", "state" => state).set(tasks as f64);
         }
     }
@@ -56,7 +64,8 @@ impl Meter {
         if !self.is_on {
             return;
         }
-        let (labels, (lookups, hits)) = (&[("method", method.to_string())], control.table_use());
+        let labels = &[("method", method.to_string())];
+        let (lookups, hits) = control.table_use();
         counter!("qfarm_worker_units_total", "method" => method.to_string(), "result" => result)
             .increment(1);
         if result == "answered" {

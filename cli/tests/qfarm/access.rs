@@ -68,13 +68,14 @@ fn tls_with_client_certificates() {
         authority
     });
     for name in ["server", "client"] {
-        let (params, key) =
-            (CertificateParams::new(["127.0.0.1".into()]).unwrap(), KeyPair::generate().unwrap());
+        let params = CertificateParams::new(["127.0.0.1".into()]).unwrap();
+        let key = KeyPair::generate().unwrap();
         write(name, params.signed_by(&key, &authority).unwrap().pem());
         write(&format!("{name}.key"), key.serialize_pem());
     }
     let farm = sandbox.coordinator("--tls-cert server --tls-key server.key --tls-client-ca ca");
-    let (at, identity) = (&farm.at, "--tls-cert client --tls-key client.key");
+    let at = &farm.at;
+    let identity = "--tls-cert client --tls-key client.key";
 
     let plain = at.replace("https", "http");
     let mut refused = [

@@ -159,7 +159,7 @@ fn the_answers_of_two_evaluations_never_mix() {
     let analyse =
         |options: &str| sandbox.json(&format!("analyze --depth 6 --lines 1 {MIDGAME} {options}"));
     let [routes, network] =
-        ["routes", "auto"].map(|it| analyse(&format!("--evaluation {it} {}", farm.at)));
+        ["routes", "auto"].map(|name| analyse(&format!("--evaluation {name} {}", farm.at)));
     assert!(
         routes["version"] == "routes-1"
             && network["version"].as_str().unwrap().starts_with("network-1-")
@@ -175,7 +175,8 @@ fn mcts_is_seeded_carries_on_and_hands_over() {
     let sandbox = Sandbox::new();
     let analyse =
         |options: &str| sandbox.json(&format!("analyze --method mcts {MIDGAME} {options}"));
-    let (first, deeper) = (analyse("--depth 2"), analyse("--nodes 5000"));
+    let first = analyse("--depth 2");
+    let deeper = analyse("--nodes 5000");
     assert_eq!([&first["method"], &first["nodes"], &deeper["nodes"]], ["mcts", "3072", "5000"]);
     assert_eq!(deeper["units_reused"], first["units"]);
     assert_eq!(analyse("--nodes 5000 --no-store --threads 3")["lines"], deeper["lines"]);
@@ -196,7 +197,8 @@ fn verify_shows_where_the_methods_disagree() {
     // One ply does not see that the opponent is about to win, and that a wall must stop it.
     let blind =
         "analyze --verify --depth 1 --evaluation routes --board 5x5 --fen ' / / a3 c2 / 4 0 / 1'";
-    let (ended, opinion) = (sandbox.run(blind), sandbox.json(blind)["second_opinion"].take());
+    let ended = sandbox.run(blind);
+    let opinion = sandbox.json(blind)["second_opinion"].take();
     assert!(
         ended.err.contains("second opinion: mcts") && ended.out.lines().count() == 5,
         "{ended:?}"

@@ -83,8 +83,8 @@ fn answers_that_come_twice_malformed_or_unasked_change_nothing() {
     let [worker, stranger] = ["w", "stranger"].map(|name| ScriptedWorker::join(&farm.url, name));
     let mut client = sandbox.start(&format!("perft 5 {}", farm.at));
     let tasks = worker.lease();
-    let [good, lie] =
-        [Script::Honest, Script::Lies].map(|it| worker.compute(tasks.clone(), it).remove(0));
+    let [good, lie] = [Script::Honest, Script::Lies]
+        .map(|script| worker.compute(tasks.clone(), script).remove(0));
 
     let mut never_leased = lie.clone();
     never_leased.ticket.as_mut().unwrap().unit = 17;

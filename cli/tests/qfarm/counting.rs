@@ -1,8 +1,7 @@
 //! `perft`, `divide`, `show` and `bench`.
 
-use std::io::{Read, Write};
-
 use crate::harness::{PERFT_5, QFARM, Sandbox, testdata};
+use crate::http::Http;
 
 #[test]
 fn every_reference_row_through_one_store() {
@@ -130,7 +129,7 @@ fn a_coordinator_and_two_workers() {
     sandbox.run(&format!("QFARM_COORDINATOR={} perft 5 --method tree", farm.url)).counted(PERFT_5);
     let shown = sandbox.json(&format!("jobs show 1 {}", farm.at));
     let contributions = shown["tally"]["contributions"].as_array().unwrap();
-    assert_eq!(contributions.iter().map(|it| &it["worker"]).collect::<Vec<_>>(), ["a", "b"]);
+    assert_eq!(contributions.iter().map(|share| &share["worker"]).collect::<Vec<_>>(), ["a", "b"]);
     // A flag goes before the environment.
     assert_eq!(
         sandbox.json(&format!("QFARM_COORDINATOR={} jobs --no-store", farm.url))["jobs"][0],
@@ -139,12 +138,8 @@ fn a_coordinator_and_two_workers() {
 
     let idle = sandbox.start(&format!("worker --http 127.0.0.1:0 {}", farm.at));
     for process in [&farm.process, &idle] {
-        let http = process.log_after("health at http://");
-        let mut stream = std::net::TcpStream::connect(http.trim_end_matches("/healthz")).unwrap();
-        stream.write_all(b"GET /healthz HTTP/1.0\r\n\r\n").unwrap();
-        let mut reply = String::new();
-        stream.read_to_string(&mut reply).unwrap();
-        assert!(reply.starts_with("HTTP/1.0 200") && reply.ends_with("ok\n"), "{reply}");
+        let reply = Http::of(process, "health").get("/healthz");
+        assert_eq!((reply.status, reply.body.as_str()), (200, "ok\n"));
     }
 }
 

@@ -75,7 +75,8 @@ fn an_infinite_search_keeps_its_move_until_it_is_stopped() {
 
 #[test]
 fn it_plays_a_whole_game_under_every_kind_of_limit() {
-    let (mut engine, mut moves) = (Engine::start(), String::new());
+    let mut engine = Engine::start();
+    let mut moves = String::new();
     engine.ask("setoption name Board value 5x5\nsetoption name Walls value 3\nisready", "readyok");
     let mut position = Position::start("5x5".parse().unwrap(), 3).unwrap();
     let limits =
@@ -114,7 +115,7 @@ fn the_method_and_the_evaluation_can_be_set() {
         let lines = engine
             .ask(&format!("{options}\nposition startpos moves e2 e8\ngo nodes 3000"), "bestmove");
         let words: Vec<&str> = lines[lines.len() - 2].split(' ').collect();
-        [words[7], words[9]].map(|it| it.parse::<i32>().unwrap())
+        [words[7], words[9]].map(|word| word.parse::<i32>().unwrap())
     };
     let network = last_report("");
     assert_ne!(last_report("setoption name Evaluation value routes"), network);

@@ -30,9 +30,12 @@ fn a_killed_run_recomputes_nothing_that_was_acknowledged() {
     assert_eq!(rerun["nodes"], PERFT_6);
     assert!((acknowledged..722).contains(&rerun["units_reused"].as_u64().unwrap()), "{rerun}");
     let after = sandbox.export("");
-    let (before, after) = (first_answers(&before), first_answers(&after));
-    assert!(before.len() as u64 >= acknowledged && before.iter().all(|it| after.contains(it)));
-    assert!(after.len() == 722 && after.iter().all(|it| it.2 == 1));
+    let before = first_answers(&before);
+    let after = first_answers(&after);
+    assert!(
+        before.len() as u64 >= acknowledged && before.iter().all(|answer| after.contains(answer))
+    );
+    assert!(after.len() == 722 && after.iter().all(|&(_, _, count)| count == 1));
 }
 
 #[test]
@@ -48,7 +51,8 @@ fn ctrl_c_stops_a_run_and_the_same_command_carries_on() {
 
 #[test]
 fn a_count_survives_fifty_kills_of_coordinator_and_workers() {
-    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(5));
+    let sandbox = Sandbox::new();
+    let mut random = fastrand::Rng::with_seed(5);
     let mut farm = sandbox.coordinator("--lease 5s");
     let at = farm.at.clone();
     let start_worker =
@@ -56,7 +60,9 @@ fn a_count_survives_fifty_kills_of_coordinator_and_workers() {
     let mut workers = [0, 1].map(start_worker);
     // On a fast machine it takes more than one job to last that long.
     let start_client = |job: u64| sandbox.start(&format!("perft 6 --unit-size {} {at}", 15 + job));
-    let (mut job, mut client, mut done) = (1, start_client(1), 0);
+    let mut job = 1;
+    let mut client = start_client(1);
+    let mut done = 0;
 
     for _ in 0..50 {
         // Now and then the next blow falls at once, on a process that is still starting.

@@ -27,7 +27,7 @@ fn lines_of(sandbox: &Sandbox, file: &str) -> Vec<String> {
 fn all_have_ended(sandbox: &Sandbox) {
     let is_alive = |id: &String| {
         let stat = fs::read_to_string(Path::new("/proc").join(id).join("stat"));
-        stat.is_ok_and(|it| !it.contains(") Z "))
+        stat.is_ok_and(|stat| !stat.contains(") Z "))
     };
     eventually("the engines to end", || {
         (!lines_of(sandbox, "started").iter().any(is_alive)).then_some(())
@@ -40,7 +40,8 @@ fn the_score_is_that_of_the_records_and_each_opening_has_both_colours() {
     let engines = "'qfarm --name deep{ --depth 6' 'qfarm --name shallow --depth 1'";
     let result = sandbox.json(&format!("match {engines} --games 12 {SMALL} --out games.txt"));
     let games = sandbox.json(&format!("show games.txt {SMALL}"))["games"].take();
-    let (lines, mut wins) = (lines_of(&sandbox, "games.txt"), 0);
+    let lines = lines_of(&sandbox, "games.txt");
+    let mut wins = 0;
     for (number, game) in games.as_array().unwrap().iter().enumerate() {
         let is_first = lines[2 * number].contains("deep( against shallow");
         assert_eq!(is_first, number % 2 == 0, "{game}");
@@ -85,7 +86,8 @@ fn endless_games_are_draws_and_a_file_gives_the_openings() {
 #[test]
 fn a_sequential_test_ends_the_match_either_way() {
     let sandbox = Sandbox::new();
-    let (weak, strong) = ("'qfarm --method mcts --nodes 1'", "'qfarm --depth 4'");
+    let weak = "'qfarm --method mcts --nodes 1'";
+    let strong = "'qfarm --depth 4'";
     for (engines, verdict) in
         [(format!("{strong} {weak}"), "H1"), (format!("{weak} {strong}"), "H0")]
     {
@@ -101,10 +103,8 @@ fn a_sequential_test_ends_the_match_either_way() {
 #[test]
 fn outside_engines_play_through_uci_and_qtp() {
     let sandbox = Sandbox::new();
-    let (uci, qtp) = (
-        format!("uci --option Hash=1 {QFARM} engine"),
-        format!("qtp {QFARM} engine --protocol qtp --game-time 100ms"),
-    );
+    let uci = format!("uci --option Hash=1 {QFARM} engine");
+    let qtp = format!("qtp {QFARM} engine --protocol qtp --game-time 100ms");
     let result = sandbox.json(&format!("match '{uci}' '{qtp}' --depth 3 --games 4 {SMALL}"));
     assert!(result["games"] == 4 && result["forfeits"] == json!([]), "{result}");
     // Through the protocol it is the same engine, so every pair is even.
@@ -128,7 +128,8 @@ fn a_fault_loses_the_game_and_is_reported() {
     ] {
         let sandbox = Sandbox::new();
         fs::write(sandbox.path("openings.txt"), "e2 e8").unwrap();
-        let (engine, timeout) = (script(&sandbox, on_go), if fault == "timeout" { 2 } else { 60 });
+        let engine = script(&sandbox, on_go);
+        let timeout = if fault == "timeout" { 2 } else { 60 };
         let command = format!(
             "match 'titanium {engine}' 'qfarm --depth 1' --openings openings.txt --timeout {timeout} --threads 2"
         );
@@ -228,7 +229,8 @@ fn an_imported_match_counts_the_games_that_the_store_keeps() {
 
 #[test]
 fn a_farm_plays_its_own_games_but_never_runs_a_command() {
-    let (here, there) = (Sandbox::new(), Sandbox::new());
+    let here = Sandbox::new();
+    let there = Sandbox::new();
     let farm = there.coordinator("");
     let _worker = there.worker(&farm, "far");
     let at = &farm.at;
@@ -238,7 +240,8 @@ fn a_farm_plays_its_own_games_but_never_runs_a_command() {
     assert_eq!(workers(1)[0]["worker"], "far");
 
     // The same command would work where the coordinator and the worker run.
-    let engine = [&there, &here].map(|it| script(it, "[ -e free ] || sleep 999; echo bestmove"))[0];
+    let engine = [&there, &here]
+        .map(|sandbox| script(sandbox, "[ -e free ] || sleep 999; echo bestmove"))[0];
     let command = format!("match qfarm 'uci {engine}' --depth 1 --games 2 --threads 1 {at}");
     let mut run = here.start(&command);
     eventually("a move to be asked for", || {

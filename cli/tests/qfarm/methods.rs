@@ -26,7 +26,8 @@ fn auto_says_which_method_it_took() {
 fn auto_takes_a_finished_count_by_either_method_and_of_either_shape() {
     let sandbox = Sandbox::new();
     for (first, then) in [("perft 5 --method tree", "divide 5"), ("divide 6", "perft 6")] {
-        let (first, then) = (sandbox.json(first), sandbox.json(then));
+        let first = sandbox.json(first);
+        let then = sandbox.json(then);
         assert_eq!((&then["job"], &then["units_reused"]), (&first["job"], &first["units"]));
     }
 }
@@ -37,7 +38,7 @@ fn divide_is_the_same_by_both_methods() {
     for question in ["5 d8v", "1", "0", "9 --board 4x4 --walls 3", "3 --fen ' / / e9 e2 / 1 1 / 2'"]
     {
         let [tree, sets] = ["tree", "sets"]
-            .map(|it| sandbox.run(&format!("divide {question} --method {it}")).succeeded());
+            .map(|method| sandbox.run(&format!("divide {question} --method {method}")).succeeded());
         assert_eq!(tree, sets);
     }
 }
@@ -79,7 +80,8 @@ fn a_killed_count_by_sets_resumes_and_equals_its_divide() {
 
 #[test]
 fn a_wrong_part_is_outvoted() {
-    let (sandbox, (question, nodes)) = (Sandbox::new(), SMALL_BOARD);
+    let sandbox = Sandbox::new();
+    let (question, nodes) = SMALL_BOARD;
     sandbox.run(&format!("perft {question} --method sets --store s")).counted(nodes);
     sandbox.run("jobs remove 1 --store s").succeeded();
     let mut entries = sandbox.export("--store s");

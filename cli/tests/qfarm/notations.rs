@@ -72,6 +72,27 @@ fn show_draws_the_games_of_a_file() {
     assert_eq!(fs::read_to_string(sandbox.path("games")).unwrap(), GAMES);
 }
 
+#[test]
+fn records_and_commands_read_the_same_in_any_encoding() {
+    let sandbox = Sandbox::new();
+    let text = "Café club\r\n1.\u{a0}e2 e8 ½-½\r\n";
+    let marked = format!("\u{feff}{text}");
+    let utf_16 = marked.repeat(2).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(sandbox.path("games"), text.repeat(2)).unwrap();
+    let clean = sandbox.json("show games");
+    for bytes in [marked.repeat(2).into_bytes(), utf_16] {
+        fs::write(sandbox.path("games"), bytes).unwrap();
+        assert_eq!(sandbox.json("show games"), clean);
+    }
+    fs::write(sandbox.path("games"), b"Jos\xe9\r\ne2\xa0e8 \xbd-\xbd\r\ne2 e8\r\ne3\r\n").unwrap();
+    assert_eq!(
+        sandbox.run("convert games --to modern").succeeded(),
+        "# Jos\u{fffd}\ne2 e8\ne2 e8 e3\n"
+    );
+    sandbox.run("show --notation ishtar --moves '\u{feff}e2 e8'").succeeded();
+    assert_eq!(qtp("\u{feff}name; \u{feff}name"), ["= qfarm"; 2]);
+}
+
 fn qtp(commands: &str) -> Vec<String> {
     let mut command = Command::new(QFARM);
     command.args(["engine", "--protocol", "qtp", "--game-time", "300ms"]);
@@ -104,7 +125,7 @@ fn qtp_answers_each_command_once() {
         ("dance", "? unknown command"),
         ("quit", "="),
     ];
-    let replies = qtp(&format!("{}; name", dialogue.map(|it| it.0).join("; ")));
+    let replies = qtp(&format!("{}; name", dialogue.map(|(command, _)| command).join("; ")));
     assert_eq!(replies.len(), dialogue.len(), "{replies:?}");
     for ((command, expected), reply) in dialogue.into_iter().zip(replies) {
         assert!(reply.replace("= \n", "=\n").starts_with(expected), "{command}: {reply}");
@@ -116,7 +137,8 @@ fn qtp_plays_legal_games_and_wins_a_won_race() {
     let play = |walls: u8| {
         let turns = "genmove black; genmove white; ".repeat(20);
         let replies = qtp(&format!("boardsize 5; walls {walls}; {turns}"));
-        let moves: Vec<&str> = replies.iter().filter_map(|it| it.strip_prefix("= ")).collect();
+        let moves: Vec<&str> =
+            replies.iter().filter_map(|reply| reply.strip_prefix("= ")).collect();
         let line = format!("--notation qtp --moves '{}'", moves.join(" "));
         (Sandbox::new().json(&format!("show --board 5x5 --walls {walls} {line}")), moves.len())
     };

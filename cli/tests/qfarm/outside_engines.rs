@@ -15,10 +15,8 @@ const SHIPPED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../suites/standard.t
 static PLANTED: LazyLock<String> = LazyLock::new(|| {
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/planted_engine.rs");
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let (draft, program) = (
-        folder.path().join("draft"),
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join("planted_engine"),
-    );
+    let draft = folder.path().join("draft");
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("planted_engine");
     let mut rustc = Command::new(Path::new(env!("CARGO")).with_file_name("rustc"));
     assert!(
         rustc.args(["-O", "--edition=2024", source, "-o"]).arg(&draft).status().unwrap().success()
@@ -44,7 +42,7 @@ fn differs(sandbox: &Sandbox, command: &str) -> Value {
 }
 
 fn words(list: &Value) -> Vec<&str> {
-    list.as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect()
+    list.as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect()
 }
 
 /// The moves that the planted engine gives after a line.
@@ -166,12 +164,12 @@ fn an_engine_that_misbehaves_is_quoted_and_ended_with_its_children() {
         let ended = sandbox.run(&format!("diff 2 --timeout {timeout} {}", script(&sandbox, text)));
         [trouble, output, "Command: /bin/sh engine.sh 1"]
             .iter()
-            .for_each(|it| ended.refused(3, it));
+            .for_each(|part| ended.refused(3, part));
     }
     let child = fs::read_to_string(sandbox.path("child")).unwrap();
     let is_asleep = || {
         fs::read_to_string(format!("/proc/{}/stat", child.trim()))
-            .is_ok_and(|it| it.contains(") S "))
+            .is_ok_and(|stat| stat.contains(") S "))
     };
     eventually("the child's end", || (!is_asleep()).then_some(()));
     sandbox.run("diff 2 --engine './none {depth} {moves}'").refused(2, "cannot run the engine");

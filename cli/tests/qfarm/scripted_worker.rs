@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use qfarm_engine::perft::Tree;
 use qfarm_engine::{Control, InstructionSet};
+use qfarm_kinds::counting::positions_of;
 use qfarm_proto::pb::task_result::Result as Reported;
 use qfarm_proto::pb::work_client::WorkClient;
 use qfarm_proto::pb::{
@@ -77,8 +78,10 @@ impl ScriptedWorker {
         };
         let results = worker.compute(tasks.into_inner().tasks, in_self_test);
         let self_test = results.into_iter().map(answer).collect();
-        let (name, build) = (name.to_owned(), "scripted".to_owned());
-        let (threads, memory) = (1, 0);
+        let name = name.to_owned();
+        let build = "scripted".to_owned();
+        let threads = 1;
+        let memory = 0;
         let request = JoinRequest {
             name,
             build,
@@ -115,8 +118,7 @@ impl ScriptedWorker {
                 Script::AlwaysMisses(walls) => buggy_perft(position, unit.depth, walls),
                 _ => self.tree.count_here(position, unit.depth, &Control::new()).unwrap(),
             };
-            let mut counts: Vec<u128> =
-                unit.decode_positions().unwrap().iter().map(count).collect();
+            let mut counts: Vec<u128> = positions_of(unit).unwrap().iter().map(count).collect();
             counts[0] -= u128::from(matches!(script, Script::Lies));
             let result = match script {
                 Script::FailsAtDepth(depth) if depth == unit.depth => {

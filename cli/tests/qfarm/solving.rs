@@ -8,7 +8,7 @@ use crate::harness::{Sandbox, eventually, testdata};
 const ENDGAME: &str = "d3f3h3d4g4d5h5c6e6g6 / b1c4f5a6b7h7 / e4 e6";
 
 fn checkpoints(folder: &Path) -> usize {
-    let names = fs::read_dir(folder).into_iter().flatten().map(|it| it.unwrap().file_name());
+    let names = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().file_name());
     names.filter(|name| name.to_str().unwrap().contains(".layers-")).count()
 }
 
@@ -46,7 +46,7 @@ fn both_methods_give_every_move_the_same_value() {
         let lines = sandbox.run(&question).succeeded();
         let moves = lines.split_once("\n\n").unwrap().0.lines();
         let mut values: Vec<_> =
-            moves.map(|it| it.split(" in ").next().unwrap().to_owned()).collect();
+            moves.map(|value| value.split(" in ").next().unwrap().to_owned()).collect();
         values.sort();
         values
     };
@@ -77,12 +77,14 @@ fn what_cannot_be_solved_is_refused_with_the_cause() {
 #[test]
 fn a_solve_that_runs_out_of_time_has_bounds_and_carries_on() {
     let sandbox = Sandbox::new();
-    let bounded =
-        |_| Some(sandbox.json("solve --time 300ms")).filter(|it| it["units"].as_u64() > Some(5));
+    let bounded = |_| {
+        Some(sandbox.json("solve --time 300ms")).filter(|solve| solve["units"].as_u64() > Some(5))
+    };
     let first = eventually("some bounds", || bounded(()));
     assert_eq!((&first["winner"], &first["move"]), (&"Unknown".into(), &serde_json::Value::Null));
     assert!(first["player1_not_before"].as_u64().unwrap() > 1);
-    let later = eventually("more work", || bounded(()).filter(|it| it["units"] != first["units"]));
+    let later =
+        eventually("more work", || bounded(()).filter(|solve| solve["units"] != first["units"]));
     assert!(
         later["job"] == first["job"] && later["units_reused"].as_u64() >= first["units"].as_u64()
     );

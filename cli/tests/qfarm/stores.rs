@@ -8,7 +8,8 @@ use crate::harness::{PERFT_5, Sandbox, testdata};
 fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        let (path, target) = (entry.path(), to.join(entry.file_name()));
+        let path = entry.path();
+        let target = to.join(entry.file_name());
         if path.is_dir() {
             copy_folder(&path, &target);
         } else {
@@ -150,7 +151,7 @@ fn an_export_reads_the_same_however_it_was_saved() {
     let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n\r\n")).into_bytes();
     for (number, bytes) in
-        [utf16, windows, text.repeat(2).trim_end().into()].into_iter().enumerate()
+        [utf16, windows.repeat(2), text.repeat(2).trim_end().into()].into_iter().enumerate()
     {
         fs::write(sandbox.path("saved.jsonl"), bytes).unwrap();
         sandbox.run(&format!("store import saved.jsonl --store {number}")).succeeded();

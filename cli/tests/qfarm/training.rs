@@ -20,7 +20,7 @@ fn killed_self_play_resumes_and_a_farm_plays_the_same_games() {
     sandbox.run(&format!("{command} --detach {}", farm.at)).succeeded();
     sandbox.run(&format!("{command} --out farm.tsv {}", farm.at)).succeeded();
     let [broken, whole] =
-        ["broken.tsv", "farm.tsv"].map(|it| fs::read_to_string(sandbox.path(it)).unwrap());
+        ["broken.tsv", "farm.tsv"].map(|name| fs::read_to_string(sandbox.path(name)).unwrap());
     assert!(broken == whole && whole.lines().count() == 151);
 
     sandbox.run("store prune --finished").succeeded();
@@ -48,7 +48,8 @@ fn a_trained_network_reaches_workers_that_have_no_file_of_it() {
     assert_eq!([&remote["version"], &remote["lines"]], [version, &local["lines"]]);
     assert_ne!(*version, sandbox.json("analyze --depth 1")["version"]);
 
-    let networks = || sandbox.export(at).iter().filter(|it| it.get("network").is_some()).count();
+    let networks =
+        || sandbox.export(at).iter().filter(|entry| entry.get("network").is_some()).count();
     sandbox.run(&format!("store prune --finished {at}")).succeeded();
     assert_eq!(networks(), 1);
     sandbox.run(&format!("jobs remove {id} {at}")).succeeded();

@@ -1,40 +1,12 @@
 //! The dashboard's routes, metrics and logs. `ops/check` has a real browser and a real Prometheus.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
-
 use serde_json::{Value, json};
 
-use crate::harness::{Process, Sandbox, eventually};
+use crate::harness::{Sandbox, eventually};
+use crate::http::Http;
 use crate::scripted_worker::{Script, ScriptedWorker};
 
 const HOSTILE: &str = "<script>alert(1)</script>";
-
-struct Http(String);
-
-impl Http {
-    fn of(process: &Process, mark: &str) -> Http {
-        let rest = process.log_after(&format!("{mark} at http://"));
-        Http(rest.split('/').next().unwrap().replace("0.0.0.0", "127.0.0.1"))
-    }
-
-    /// The status and the body.
-    fn request(&self, line: &str, headers: &str) -> (u32, String) {
-        let (mut stream, mut reply) = (TcpStream::connect(&self.0).unwrap(), String::new());
-        write!(stream, "{line} HTTP/1.0\r\n{headers}\r\n").unwrap();
-        stream.read_to_string(&mut reply).unwrap();
-        (reply[9..12].parse().unwrap(), reply.split_once("\r\n\r\n").unwrap().1.to_owned())
-    }
-
-    fn json(&self, path: &str) -> Value {
-        serde_json::from_str(&self.request(&format!("GET {path}"), "").1).unwrap()
-    }
-
-    fn metric(&self, series: &str) -> Option<f64> {
-        let text = self.request("GET /metrics", "").1;
-        text.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())
-    }
-}
 
 #[test]
 fn a_job_and_its_workers_show_in_the_routes_and_the_metrics() {
@@ -43,7 +15,7 @@ fn a_job_and_its_workers_show_in_the_routes_and_the_metrics() {
     let http = Http::of(&farm.process, "dashboard");
     sandbox.run(&format!("divide 5 --method tree --verify --detach {}", farm.at)).succeeded();
     eventually("the split", || {
-        http.metric(r#"qfarm_units{state="queued"}"#).filter(|&it| it > 0.0)
+        http.metric(r#"qfarm_units{state="queued"}"#).filter(|&units| units > 0.0)
     });
     let progress = r#"qfarm_job_progress_ratio{job_id="1",kind="perft"}"#;
     assert_eq!(http.metric(progress), Some(0.0));
@@ -70,15 +42,15 @@ fn a_job_and_its_workers_show_in_the_routes_and_the_metrics() {
     assert_eq!(http.metric(r#"qfarm_jobs_ended_total{state="done"}"#), Some(1.0));
     assert!(http.metric("qfarm_store_size_bytes") > Some(0.0));
     let own = Http::of(&worker, "health");
-    let [lookups, hits] = ["lookups", "hits"].map(|it| {
-        own.metric(&format!(r#"qfarm_worker_table_{it}_total{{method="tree"}}"#)).unwrap()
+    let [lookups, hits] = ["lookups", "hits"].map(|name| {
+        own.metric(&format!(r#"qfarm_worker_table_{name}_total{{method="tree"}}"#)).unwrap()
     });
     assert!(0.0 < hits && hits < lookups, "{hits} of {lookups}");
 
     let analysis = sandbox.json(&format!("analyze e2 --depth 4 {}", farm.at));
     let depths = &http.json("/api/jobs/2")["job"]["tally"]["depths"];
     assert_eq!((&depths[3]["depth"], &depths[3]["variation"]), (&json!(4), &analysis["best"]));
-    assert_eq!(http.request("GET /api/jobs/3", "").0, 404);
+    assert_eq!(http.request("GET /api/jobs/3", "").status, 404);
 }
 
 #[test]
@@ -93,13 +65,19 @@ fn a_lying_worker_shows_as_a_mismatch() {
     assert_eq!(http.metric("qfarm_quarantines_total"), Some(1.0));
     let overview = http.json("/api/overview");
     assert!(overview["jobs"][0]["troubles"][0].as_str().unwrap().starts_with("liar was outvoted"));
-    assert!(overview["workers"].as_array().unwrap().iter().any(|it| it["state"] == "quarantined"));
+    assert!(
+        overview["workers"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|worker| worker["state"] == "quarantined")
+    );
 }
 
 #[test]
 fn beyond_loopback_only_the_health_needs_no_token() {
     let sandbox = Sandbox::new();
-    let [full, worker, view] = ["full", "work", "view"].map(|it| format!("{it}-0123456789a"));
+    let [full, worker, view] = ["full", "work", "view"].map(|role| format!("{role}-0123456789a"));
     let tokens = format!("QFARM_TOKEN={full} QFARM_WORKER_TOKEN={worker} QFARM_VIEW_TOKEN={view}");
     let options = "--no-store --listen 127.0.0.1:0 --http 0.0.0.0:0";
     let coordinator = sandbox.start(&format!("{tokens} coordinator {options}"));
@@ -115,11 +93,15 @@ fn beyond_loopback_only_the_health_needs_no_token() {
         (basic, 200),
     ] {
         for path in ["/", "/assets/app.js", "/api/overview", "/metrics"] {
-            assert_eq!(http.request(&format!("GET {path}"), &header).0, status, "{path} {header}");
+            assert_eq!(
+                http.request(&format!("GET {path}"), &header).status,
+                status,
+                "{path} {header}"
+            );
         }
     }
-    assert_eq!(http.request("GET /healthz", "").0, 200);
-    assert_eq!(http.request("POST /api/overview", &bearer(&full)).0, 405);
+    assert_eq!(http.request("GET /healthz", "").status, 200);
+    assert_eq!(http.request("POST /api/overview", &bearer(&full)).status, 405);
     let url = coordinator.log_after("listening on ");
     assert_ne!(
         sandbox.run(&format!("QFARM_TOKEN={view} jobs --coordinator {url}")).status,
@@ -134,12 +116,12 @@ fn a_local_job_has_a_dashboard_with_a_rate_and_a_time_left() {
     let job = sandbox.start("perft 8 --method tree --threads 1 --http 127.0.0.1:0");
     let http = Http::of(&job, "dashboard");
     let shown = || Some(http.json("/api/overview")["jobs"][0].clone());
-    let shown = eventually("a time left", || shown().filter(|it| it["seconds_left"].is_f64()));
+    let shown = eventually("a time left", || shown().filter(|job| job["seconds_left"].is_f64()));
     assert!(
         shown["nodes_per_second"].as_f64() > Some(0.0) && shown["progress"].as_f64() > Some(0.0)
     );
-    assert_eq!(http.request("GET /", "Host: localhost:1\r\n").0, 200);
-    assert_eq!(http.request("GET /", "Host: rebound.example\r\n").0, 403);
+    assert_eq!(http.request("GET /", "Host: localhost:1\r\n").status, 200);
+    assert_eq!(http.request("GET /", "Host: rebound.example\r\n").status, 403);
 }
 
 #[test]
@@ -152,7 +134,7 @@ fn a_log_can_be_json_to_its_last_line() {
     coordinator.signal("TERM");
     let lines = coordinator.wait().err + &refused.err;
     let lines: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert!(lines.iter().all(|it| it["timestamp"].is_string() && it["message"].is_string()));
+    assert!(lines.iter().all(|line| line["timestamp"].is_string() && line["message"].is_string()));
     assert_eq!(
         (&lines[0]["level"], &lines[lines.len() - 1]["level"]),
         (&json!("INFO"), &json!("ERROR"))

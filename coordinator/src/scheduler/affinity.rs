@@ -1,7 +1,9 @@
-//! Giving a search to the worker whose table knows its position from the depth before.
+//! Giving a unit to the worker whose table knows its kin, such as its position from the depth before.
 
 use std::collections::HashMap;
 use std::time::Duration;
+
+use qfarm_kinds::Kin;
 
 use super::queue::Need;
 use super::run::Run;
@@ -13,7 +15,7 @@ const MOST_OWNERS: usize = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct Affinity {
-    /// By [`kin`](crate::kinds::Plan::kin), the session that last worked there.
+    /// By each name of a [`Kin`], the session that last worked there.
     owners: HashMap<u64, SessionId>,
     /// When the job may last have asked for units.
     pub(super) last_change: Option<Duration>,
@@ -29,8 +31,8 @@ pub(super) enum Preference {
 }
 
 impl Affinity {
-    pub(super) fn note(&mut self, kin: Option<[u64; 2]>, session: SessionId) {
-        let Some([own, region]) = kin else { return };
+    pub(super) fn note(&mut self, kin: Option<Kin>, session: SessionId) {
+        let Some(Kin { own, region }) = kin else { return };
         if self.owners.len() >= MOST_OWNERS {
             self.owners.clear();
         }
@@ -44,22 +46,21 @@ impl Scheduler {
     /// is about to.
     pub(super) fn preference(&self, run: &Run, need: &Need, id: SessionId) -> Preference {
         let owned = |index: u32| {
+            let Kin { own, region } = run.plan.handling(index)?.kin?;
             let owner =
-                run.plan.kin(index)?.iter().find_map(|it| run.affinity.owners.get(it).copied());
+                [own, region].iter().find_map(|name| run.affinity.owners.get(name).copied());
             Some((index, owner))
         };
         let units: Vec<_> = run.queue.units(need).take(UNITS_COMPARED).map_while(owned).collect();
         if units.is_empty() {
             return Preference::Any;
         }
-        let is_about_to =
-            |owner: SessionId| {
-                let has_room = |threads| self.leases.holding(owner).units.len() < threads;
-                run.affinity.last_change == Some(self.clock.now)
-                    && self.roster.sessions.get(&owner).is_some_and(|it| {
-                        it.is_dependable(run.plan.method()) && has_room(it.threads)
-                    })
-            };
+        let is_about_to = |owner: SessionId| {
+            let Some(session) = self.roster.sessions.get(&owner) else { return false };
+            run.affinity.last_change == Some(self.clock.now)
+                && session.is_dependable(need.demand.method)
+                && self.leases.holding(owner).units.len() < session.threads
+        };
         let own = units.iter().find(|&&(_, owner)| owner == Some(id));
         let other = || units.iter().find(|(_, owner)| !owner.is_some_and(is_about_to));
         own.or_else(other).map_or(Preference::Wait, |&(index, _)| Preference::Unit(index))

@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
+use qfarm_kinds::{Demand, of_difference, of_unit};
 use qfarm_proto::pb::task_result::Result as Reported;
 use qfarm_proto::pb::{Answer, Failure, Method, Mismatch, Receipt, TaskResult, Ticket, Unit, Vote};
 use qfarm_proto::{UnitKey, printable};
 use qfarm_store::{Records, StoreError};
 
-use super::run::Run;
 use super::{JobId, Scheduler, SessionId, UnitId};
 use crate::error::Error;
-use crate::kinds::{self, Probe};
 use crate::telemetry::{self, Event};
 use crate::verdict::{Judge, Verdict, Want, answer_of};
 
@@ -23,6 +22,7 @@ pub(super) struct Open {
     pub(super) unit: Unit,
     pub(super) key: UnitKey,
     pub(super) want: Want,
+    pub(super) demand: Demand,
     /// How many votes it has.
     pub(super) round: u32,
 }
@@ -38,9 +38,13 @@ impl Scheduler {
     }
 
     fn receive(&mut self, id: SessionId, result: TaskResult) -> Result<Receipt, Error> {
-        let (session, ticket) = (self.session(id)?, result.ticket.unwrap_or_default());
+        let session = self.session(id)?;
+        if session.barred {
+            return Ok(Receipt::Refused);
+        }
+        // No job has the id of an absent ticket.
+        let ticket = result.ticket.unwrap_or_default();
         let run = match self.active.get(&ticket.job).map(|active| &active.run) {
-            _ if session.barred => return Ok(Receipt::Refused),
             None => return Ok(Receipt::Unneeded),
             Some(None) => return Ok(Receipt::Later),
             Some(Some(run)) if run.is_settled(ticket.unit).is_none() => {
@@ -48,30 +52,23 @@ impl Scheduler {
             }
             Some(Some(run)) => run,
         };
-        let unit = run.plan.unit(ticket.unit);
-        if unit.kind.is_none() {
-            return Ok(Receipt::Unneeded);
-        }
-        let key = unit.key();
+        let Some(unit) = run.plan.unit(ticket.unit) else { return Ok(Receipt::Unneeded) };
+        let key = of_unit(&unit).key();
         if ticket.seal != self.seal(&ticket, &key, &session.name) {
             return Ok(Receipt::Refused);
         }
         let (receipt, why) = match result.result.unwrap_or(Reported::Answer(Answer::default())) {
             Reported::Failure(why) => (Receipt::Unneeded, printable(&why)),
-            Reported::Answer(answer) => match unit.check_answer(&answer) {
+            Reported::Answer(answer) => match of_unit(&unit).check_answer(&answer) {
                 Err(why) => (Receipt::Refused, format!("a malformed answer: {why}")),
                 Ok(()) => {
-                    self.end_lease(
-                        id,
-                        &ticket,
-                        unit.method(),
-                        Duration::from_micros(result.busy_us),
-                    );
+                    let busy = Duration::from_micros(result.busy_us);
+                    self.end_lease(id, &ticket, of_unit(&unit).algorithm(), busy);
                     return self.vote(id, &ticket, unit, &key, answer);
                 }
             },
         };
-        tracing::warn!("worker {} failed at {unit}: {why}", session.name);
+        tracing::warn!("worker {} failed at {}: {why}", session.name, of_unit(&unit));
         if self.leases.get_mut(&ticket, id).is_some() {
             self.lose((&ticket).into(), id, &why)?;
             self.note_lapse(id);
@@ -80,15 +77,16 @@ impl Scheduler {
     }
 
     fn end_lease(&mut self, id: SessionId, ticket: &Ticket, method: Method, busy: Duration) {
-        let now = self.clock.now;
-        let lease = self.leases.get_mut(ticket, id);
-        let Some((age, is_long)) = lease.map(|it| (now - it.granted, it.is_long)) else { return };
-        self.leases.remove(ticket.into(), id);
+        if self.leases.get_mut(ticket, id).is_none() {
+            return;
+        }
+        let Some(lease) = self.leases.remove(ticket.into(), id) else { return };
+        let age = self.clock.now - lease.granted;
         let took = if busy.is_zero() { age } else { busy.min(age) };
         telemetry::time_unit(method, took);
         let Some(active) = self.active.get_mut(&ticket.job) else { return };
         // A long unit says nothing of the next one's time, and so is charged for at its end.
-        if is_long {
+        if lease.is_long {
             let threads = self.roster.sessions.get(&id).map_or(1, |session| session.threads);
             active.service += took.as_secs_f64() * threads as f64 / active.weight();
         } else if let Some(run) = &mut active.run {
@@ -106,9 +104,12 @@ impl Scheduler {
         answer: Answer,
     ) -> Result<Receipt, Error> {
         let session = self.session_mut(id)?;
-        (session.lapsed, session.lagging) = (false, false);
+        session.lapsed = false;
+        session.lagging = false;
         let is_referee = session.is_referee();
-        let (worker, build) = (session.name.clone(), session.build.clone());
+        let worker = session.name.clone();
+        let build = session.build.clone();
+        let is_repeatable = of_unit(&unit).is_repeatable();
         let mut record = self.store.answers(key)?.unwrap_or_default();
         let earlier = self.standings.valid(&record.votes);
 
@@ -122,19 +123,23 @@ impl Scheduler {
             return Ok(if same { Receipt::Stored } else { Receipt::Refused });
         }
 
-        if !unit.is_repeatable() && !earlier.is_empty() {
+        if !is_repeatable && !earlier.is_empty() {
             self.reconsider(ticket.into())?;
             return Ok(Receipt::Unneeded);
         }
         let agrees = earlier.iter().all(|vote| *answer_of(vote) == answer);
-        telemetry::count_answer(unit.method());
-        let events = [(Event::Check, !earlier.is_empty()), (Event::Mismatch, !agrees)];
-        events.into_iter().filter(|it| it.1).for_each(|it| telemetry::count(it.0));
+        telemetry::count_answer(of_unit(&unit).algorithm());
+        if !earlier.is_empty() {
+            telemetry::count(Event::Check);
+        }
+        if !agrees {
+            telemetry::count(Event::Mismatch);
+        }
         let author = earlier.first().map(|vote| vote.worker.clone());
         let unconfirmed = earlier.iter().all(|vote| Some(&vote.worker) == author.as_ref());
         match author {
-            None if unit.is_repeatable() => {
-                record.spot_check |= self.draw_spot_check(&worker, ticket.job)
+            None if is_repeatable => {
+                record.spot_check |= self.draw_spot_check(&worker, ticket.into())
             }
             Some(author) if agrees && unconfirmed && author != worker => {
                 self.change_standing(&author, |standing| standing.confirmed += 1)?;
@@ -168,10 +173,13 @@ impl Scheduler {
 
     /// A worker's first answer is checked, its next with chance 1/2, and so on: 1 / (1 + checks).
     /// A lone worker can prove nothing by checking itself, and stays at the lowest rate.
-    fn draw_spot_check(&mut self, worker: &str, job: JobId) -> bool {
-        let (floor, dice) = (self.settings.spot_checks, self.random.f64());
-        let method = self.run(job).map_or(Method::Auto, |run| run.plan.method());
-        if floor == 0.0 || !self.roster.has_other(worker, method) {
+    fn draw_spot_check(&mut self, worker: &str, unit: UnitId) -> bool {
+        let floor = self.settings.spot_checks;
+        let dice = self.random.f64();
+        let demand = self.run(unit.job).and_then(|run| run.demand(unit.index));
+        if floor == 0.0
+            || !demand.is_some_and(|demand| self.roster.has_other(worker, demand.method))
+        {
             return dice < floor;
         }
         let confirmed = self.standings.get(worker).map_or(0, |standing| standing.confirmed);
@@ -196,10 +204,13 @@ impl Scheduler {
         else {
             return Ok(None);
         };
-        let (unit, method) = (run.plan.unit(id.index), run.plan.demand(id.index).method);
-        let key = unit.key();
+        let Some((unit, demand)) = run.plan.unit(id.index).zip(run.demand(id.index)) else {
+            debug_assert!(false, "a plan has forgotten a unit that is open");
+            return Ok(None);
+        };
+        let key = of_unit(&unit).key();
         let record = self.store.answers(&key)?.unwrap_or_default();
-        let has_other = |name: &str| self.roster.has_other(name, method);
+        let has_other = |name: &str| self.roster.has_other(name, demand.method);
         let verify = run.verifies(id.index);
         let judge = Judge { standings: &self.standings, verify, has_other: &has_other };
         let verdict = judge.verdict(&record);
@@ -216,7 +227,13 @@ impl Scheduler {
                 if !outdated.is_empty() {
                     self.requeue(id, want.clone());
                 }
-                return Ok(Some(Open { unit, key, want, round: record.votes.len() as u32 }));
+                return Ok(Some(Open {
+                    unit,
+                    key,
+                    want,
+                    demand,
+                    round: record.votes.len() as u32,
+                }));
             }
             Verdict::Settled(votes) => {
                 if let Some(run) = self.run_mut(id.job) {
@@ -229,12 +246,12 @@ impl Scheduler {
                 return self.examine(id);
             }
             Verdict::Disputed(first, second) => {
-                self.dispute(id.job, method, &unit, first, second)?
+                self.dispute_unit(id.job, demand.method, &unit, [first, second])?
             }
             Verdict::Undecided => {
-                let reason = format!("no two computations agree on {unit}");
-                self.fail(id.job, Failure { reason, past_limit: false });
-                self.redo_jobs_sharing(id.job, &unit)?;
+                let reason = format!("no two computations agree on {}", of_unit(&unit));
+                self.fail(id.job, Failure::fault(reason));
+                self.redo_jobs_holding(id.job, &unit)?;
             }
         }
         Ok(None)
@@ -249,17 +266,17 @@ impl Scheduler {
         let Some(run) = self.active.get_mut(&job).and_then(|active| active.run.as_mut()) else {
             return Ok(());
         };
-        let method = run.plan.method();
-        let has_other = |name: &str| self.roster.has_other(name, method);
+        let has_other = |name: &str, method| self.roster.has_other(name, method);
         contested.extend(run.catch_up(&self.store, &self.standings, &has_other)?);
         run.affinity.last_change = Some(self.clock.now);
-        let (is_complete, is_disputed) = (run.is_complete(), run.plan.dispute().is_some());
+        let is_complete = run.is_complete();
+        let is_contradicted = run.is_contradicted;
         for index in std::mem::take(&mut run.dropped) {
             self.revoke(UnitId { job, index });
         }
         if is_complete {
-            self.finish(job);
-        } else if is_disputed {
+            self.finish(job)?;
+        } else if is_contradicted {
             self.save(job);
         }
         contested.into_iter().try_for_each(|index| self.reconsider(UnitId { job, index }))
@@ -273,9 +290,10 @@ impl Scheduler {
         loser: &Vote,
         majority: &[&Vote],
     ) -> Result<(), StoreError> {
-        let (difference, _) = kinds::narrow(unit, answer_of(loser), answer_of(majority[0]));
+        let difference = of_unit(unit).narrow(answer_of(loser), answer_of(majority[0])).difference;
         let names: Vec<String> = majority.iter().map(|vote| vote.worker.clone()).collect();
-        let reason = format!("outvoted by {} on {difference}", names.join(" and "));
+        let reason =
+            format!("outvoted by {} on {}", names.join(" and "), of_difference(Some(&difference)));
         tracing::warn!("worker {} is quarantined: {reason}", loser.worker);
         telemetry::count(Event::Quarantine);
         if let Some(active) = self.active.get_mut(&job) {
@@ -292,35 +310,10 @@ impl Scheduler {
         self.roster.drawn.remove(&loser.worker);
         self.change_standing(&loser.worker, |standing| {
             standing.quarantines = standing.quarantines.max(loser.epoch).saturating_add(1);
-            (standing.quarantined, standing.confirmed, standing.reason) = (true, 0, reason);
+            standing.quarantined = true;
+            standing.confirmed = 0;
+            standing.reason = reason;
         })?;
         self.redo_tainted_jobs()
-    }
-
-    /// Replaces a job's plan by a probe one ply further down, until the two ways agree there.
-    fn dispute(
-        &mut self,
-        job: JobId,
-        method: Method,
-        unit: &Unit,
-        first: &Answer,
-        second: &Answer,
-    ) -> Result<(), StoreError> {
-        let (difference, next) = kinds::narrow(unit, first, second);
-        tracing::warn!("job {job} is disputed: {difference}");
-        self.leases.remove_job(job);
-        if self.run(job).is_some_and(|run| run.dispute.is_none()) {
-            self.redo_jobs_sharing(job, unit)?;
-        }
-        let Some(active) = self.active.get_mut(&job) else { return Ok(()) };
-        active.record = active.snapshot();
-        let Some(next) = next else {
-            self.end_disputed(job, difference);
-            return Ok(());
-        };
-        let mut probe = Run::new(Box::new(Probe(method, next)), true);
-        probe.dispute = Some(difference);
-        active.run = Some(probe);
-        self.advance(job, Vec::new())
     }
 }

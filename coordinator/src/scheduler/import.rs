@@ -1,5 +1,7 @@
 //! Merging the entries of another store in, and pruning this one.
 
+use qfarm_kinds::{Repeats, SCHEMA, of_difference, of_job, of_outcome, of_unit};
+use qfarm_proto::Invalid;
 use qfarm_proto::pb::entry::Kind;
 use qfarm_proto::pb::{
     Activity, ImportReply, ImportRequest, Job, JobState, Standing, UnitRecord, Vote,
@@ -9,9 +11,9 @@ use qfarm_store::{Records, check_entry};
 use super::Scheduler;
 use super::jobs::reopened;
 use super::run::Run;
+use crate::audit;
 use crate::error::Error;
 use crate::verdict::answer_of;
-use crate::{audit, kinds};
 
 enum Merge {
     Added,
@@ -22,7 +24,7 @@ enum Merge {
 impl Scheduler {
     pub(crate) fn import(&mut self, request: ImportRequest) -> Result<ImportReply, Error> {
         let ImportRequest { entries, after_conflict } = request;
-        entries.iter().try_for_each(check_entry)?;
+        entries.iter().try_for_each(|entry| check_entry(&SCHEMA, entry))?;
         let mut reply = ImportReply::default();
         for kind in entries.into_iter().filter_map(|entry| entry.kind) {
             let merge = match kind {
@@ -49,8 +51,8 @@ impl Scheduler {
 
     /// A running job finds the new answers by itself, when it next looks at their units.
     fn import_answers(&mut self, theirs: UnitRecord) -> Result<Merge, Error> {
-        let unit = theirs.unit.clone().unwrap_or_default();
-        let key = unit.key();
+        let unit = theirs.unit.ok_or_else(|| Invalid::because("the answers have no unit"))?;
+        let key = of_unit(&unit).key();
         let mut ours = self.store.answers(&key)?.unwrap_or_default();
         let is_new = |vote: &Vote| {
             !ours.votes.iter().any(|known| {
@@ -59,16 +61,18 @@ impl Scheduler {
             })
         };
         let new: Vec<Vote> = theirs.votes.into_iter().filter(is_new).collect();
-        // Of two searches with warm tables, neither is wrong.
-        if new.is_empty() || !unit.is_repeatable() && !self.standings.valid(&ours.votes).is_empty()
+        // Of two answers to a unit that has more than one, neither is wrong.
+        if new.is_empty()
+            || !of_unit(&unit).is_repeatable() && !self.standings.valid(&ours.votes).is_empty()
         {
             return Ok(Merge::Known);
         }
         if let Some(here) = self.standings.valid(&ours.votes).first()
             && let Some(there) =
-                self.standings.valid(&new).iter().find(|it| it.answer != here.answer)
+                self.standings.valid(&new).iter().find(|vote| vote.answer != here.answer)
         {
-            let (difference, _) = kinds::narrow(&unit, answer_of(here), answer_of(there));
+            let narrowed = of_unit(&unit).narrow(answer_of(here), answer_of(there));
+            let difference = of_difference(Some(&narrowed.difference));
             let workers = format!("{} in the store, {} in the file", here.worker, there.worker);
             return Ok(Merge::Conflict(format!("{difference} ({workers})")));
         }
@@ -80,24 +84,10 @@ impl Scheduler {
     }
 
     fn import_job(&mut self, mut theirs: Job, in_doubt: bool) -> Result<Merge, Error> {
-        let question = theirs.question.clone().unwrap_or_default();
-        if let Some(ours) = self.store.job_for(&question)? {
-            let has_one_outcome = question.is_solving()
-                || question.is_repeatable() && kinds::time_limit(&question).is_none();
-            let both = ours.outcome.as_ref().zip(theirs.outcome.as_ref());
-            let differ = both.map_or(ours.outcome != theirs.outcome, |(a, b)| !a.agrees_with(b));
-            let finding = |job: &Job| match job.state() {
-                JobState::Disputed => Some("disputed".to_owned()),
-                _ => job.outcome.as_ref().map(ToString::to_string),
-            };
-            return Ok(match (finding(&ours), finding(&theirs)) {
-                (Some(here), Some(there))
-                    if differ && has_one_outcome && !self.standings.taints(&theirs) =>
-                {
-                    Merge::Conflict(format!("{question}: {here} in the store, {there} in the file"))
-                }
-                _ => Merge::Known,
-            });
+        let question =
+            theirs.question.as_ref().ok_or_else(|| Invalid::because("the job has no question"))?;
+        if let Some(ours) = self.store.job_for(question)? {
+            return Ok(self.conflict(&ours, &theirs).map_or(Merge::Known, Merge::Conflict));
         }
         // It keeps its id where that is free, as it is when a backup goes into an empty store.
         let next = self.store.next_job_id();
@@ -106,8 +96,10 @@ impl Scheduler {
         }
         theirs.set_activity(Activity::None);
         theirs.long_units.clear();
-        // Where this store has played the same games, its own are the ones that stay.
-        if question.as_match().is_some() && theirs.state() == JobState::Done {
+        // Where this store has computed the same units, its own answers are the ones that stay.
+        if of_job(&theirs).terms().repeats == Repeats::ByItsAnswers
+            && theirs.state() == JobState::Done
+        {
             let memory = self.settings.split_memory;
             let run = audit::replay(&theirs, false, &self.standings, memory, &self.store)?.run;
             let outcome = run.ok().filter(Run::is_complete).and_then(|run| run.plan.outcome().ok());
@@ -120,8 +112,29 @@ impl Scheduler {
             theirs.set_state(JobState::Paused);
         }
         self.store.put_job(&theirs);
+        if let Some(disputed) = &mut self.disputed
+            && theirs.state() == JobState::Disputed
+        {
+            disputed.insert(theirs.id);
+        }
         self.redo_if_tainted(theirs);
         Ok(Merge::Added)
+    }
+
+    /// In words, if two jobs for one question have found what cannot both be right.
+    fn conflict(&self, ours: &Job, theirs: &Job) -> Option<String> {
+        let finding = |job: &Job| match job.state() == JobState::Disputed {
+            true => Some("disputed".to_owned()),
+            false => job.outcome.as_ref().map(|outcome| of_outcome(outcome).words()),
+        };
+        let [here, there] = [finding(ours)?, finding(theirs)?];
+        let differ = match ours.outcome.as_ref().zip(theirs.outcome.as_ref()) {
+            Some((ours, theirs)) => !of_outcome(ours).agrees_with(theirs),
+            None => ours.outcome != theirs.outcome,
+        };
+        let question = of_job(theirs);
+        (differ && question.terms().repeats == Repeats::Always && !self.standings.taints(theirs))
+            .then(|| format!("{question}: {here} in the store, {there} in the file"))
     }
 
     /// A quarantine carries over. What an operator has decided here stands.

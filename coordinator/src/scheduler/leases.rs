@@ -117,7 +117,8 @@ impl Leases {
         job: JobId,
     ) -> impl Iterator<Item = (u32, SessionId, &Lease)> {
         let holders = self.by_session.iter().filter(|(_, holding)| holding.long > 0);
-        let held = holders.flat_map(|(&id, holding)| holding.units.iter().map(move |&it| (it, id)));
+        let held =
+            holders.flat_map(|(&id, holding)| holding.units.iter().map(move |&unit| (unit, id)));
         held.filter(move |(unit, _)| unit.job == job)
             .map(|(unit, id)| (unit.index, id, &self.by_unit[&(unit, id)]))
             .filter(|(_, _, lease)| lease.is_long)
@@ -140,7 +141,8 @@ impl Scheduler {
     pub(super) fn seal(&self, ticket: &Ticket, key: &UnitKey, worker: &str) -> Vec<u8> {
         let mut hasher = SipHasher24::new_with_key(&self.store.secret());
         hasher.write(&ticket.job.to_le_bytes());
-        let (epoch, key) = (self.standings.epoch(worker), key.as_ref());
+        let epoch = self.standings.epoch(worker);
+        let key = key.as_ref();
         for number in [ticket.unit, ticket.way as u32, ticket.round, epoch, key.len() as u32] {
             hasher.write(&number.to_le_bytes());
         }

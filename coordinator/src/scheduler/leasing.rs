@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use qfarm_proto::pb::{Failure, JobState, Priority, Task, Ticket, Unit};
+use prost::Message;
+use qfarm_kinds::of_unit;
+use qfarm_proto::pb::{Failure, JobState, Priority, Task, Ticket};
 use qfarm_store::StoreError;
 
 use super::affinity::Preference;
@@ -27,9 +29,11 @@ const LOOKAHEAD: Duration = Duration::from_millis(200);
 const FIRST_ESTIMATE: Duration = Duration::from_millis(100);
 /// A worker that has had no room for this long is given a unit of each job that has none out, up to
 /// so many. It runs them on extra threads.
-const STUCK: (Duration, usize) = (Duration::from_secs(2), 4);
+const STUCK: Duration = Duration::from_secs(2);
+const MOST_URGENT: usize = 4;
 /// A unit is overdue after this many times its job's pace, but never sooner than this.
-const OVERDUE: (u32, Duration) = (4, Duration::from_secs(1));
+const OVERDUE_PACES: u32 = 4;
+const SOONEST_OVERDUE: Duration = Duration::from_secs(1);
 const MAX_COPIES: usize = 4;
 const MAX_TRIES: u32 = 5;
 const REST: Duration = Duration::from_secs(1);
@@ -56,7 +60,7 @@ impl Scheduler {
         }
         // Refilling only when half is gone makes for few, full replies.
         let urgent = !self.has_room(id, LOOKAHEAD / 2);
-        if urgent && now < session.last_fed + STUCK.0 {
+        if urgent && now < session.last_fed + STUCK {
             return Ok(Vec::new());
         }
 
@@ -64,7 +68,7 @@ impl Scheduler {
         while bytes < MAX_REPLY_BYTES
             && self.leases.holding(id).units.len() < MAX_LEASES_PER_WORKER
             && if urgent {
-                self.leases.holding(id).urgent < STUCK.1
+                self.leases.holding(id).urgent < MOST_URGENT
             } else {
                 self.has_room(id, LOOKAHEAD)
             }
@@ -75,7 +79,7 @@ impl Scheduler {
                 break;
             }
             if let Some(task) = self.take(id, job, &need, urgent)? {
-                bytes += task.unit.as_ref().map_or(0, Unit::size) + 64;
+                bytes += task.unit.as_ref().map_or(0, Message::encoded_len) + 64;
                 tasks.push(task);
                 if need.isolated {
                     break;
@@ -99,13 +103,12 @@ impl Scheduler {
     /// The job that has had least, of those with something for this session.
     fn choose(&self, id: SessionId, urgent: bool) -> Option<(JobId, Need)> {
         let session = self.roster.sessions.get(&id)?;
-        let (&job, _, need) = (self.active.iter())
+        let offers = (self.active.iter())
             .filter(|&(&job, _)| !urgent || self.leases.of_job(job).next().is_none())
-            .filter_map(|(job, active)| {
-                Some((job, active.service, self.offer(active, id, session)?))
-            })
-            .min_by(|a, b| a.1.total_cmp(&b.1))?;
-        Some((job, need.clone()))
+            .filter_map(|(_, active)| Some((active, self.offer(active, id, session)?)));
+        let (active, need) =
+            offers.min_by(|(one, _), (other, _)| one.service.total_cmp(&other.service))?;
+        Some((active.record.id, need.clone()))
     }
 
     /// The most pressing need of a job that this session may take.
@@ -114,8 +117,8 @@ impl Scheduler {
         let holding = self.leases.holding(id);
         // Towards a job's end, leave the other workers their share.
         let share = run.queue.len().min(LEASES_PER_JOB) / self.roster.sessions.len();
-        let least = session.threads * if run.plan.waits_for_answers() { 1 } else { 4 };
-        let is_ranked = run.queue.needs().next().is_some_and(|it| !it.demand.rank.is_empty());
+        let least = session.threads * if run.waits_for_answers { 1 } else { 4 };
+        let is_ranked = run.queue.needs().next().is_some_and(|need| !need.demand.rank.is_empty());
         if holding.units_of(active.record.id) >= if is_ranked { least } else { share.max(least) } {
             return None;
         }
@@ -140,10 +143,10 @@ impl Scheduler {
         let preference = self.run(job).map(|run| self.preference(run, need, id));
         let taken = self.run_mut(job).and_then(|run| match preference {
             Some(Preference::Unit(index)) => {
-                run.affinity.note(run.plan.kin(index), id);
+                run.affinity.note(run.plan.handling(index).and_then(|handling| handling.kin), id);
                 run.queue.take_unit(need, id, index)
             }
-            _ => run.queue.take(need, id),
+            Some(Preference::Any | Preference::Wait) | None => run.queue.take(need, id),
         });
         let Some(index) = taken else {
             return Ok(None);
@@ -166,9 +169,13 @@ impl Scheduler {
         };
         ticket.seal = self.seal(&ticket, &open.key, &self.session(id)?.name);
         self.grant(id, &ticket, &open, need.isolated, urgent);
-        let (way, cold) = (ticket.way, open.want.purpose == Purpose::Vote);
-        let memory = need.demand.memory;
-        Ok(Some(Task { ticket: Some(ticket), unit: Some(open.unit), way, cold, memory }))
+        Ok(Some(Task {
+            way: ticket.way,
+            ticket: Some(ticket),
+            unit: Some(open.unit),
+            cold: open.want.purpose == Purpose::Vote,
+            memory: need.demand.memory,
+        }))
     }
 
     pub(super) fn grant(
@@ -181,7 +188,7 @@ impl Scheduler {
     ) {
         let Some(active) = self.active.get_mut(&ticket.job) else { return };
         let estimate = active.run.as_ref().and_then(|run| run.pace).unwrap_or(FIRST_ESTIMATE);
-        let is_long = active.run.as_ref().is_some_and(|it| it.plan.demand(ticket.unit).memory > 0);
+        let is_long = open.demand.memory > 0;
         self.service_floor = self.service_floor.max(active.service);
         active.service = self.service_floor + estimate.as_secs_f64() / active.weight();
         let now = self.clock.now;
@@ -233,9 +240,12 @@ impl Scheduler {
             return Ok(());
         };
         telemetry::count(Event::UnitLost);
+        let Some((lost, demand)) = run.plan.unit(unit.index).zip(run.demand(unit.index)) else {
+            return Ok(());
+        };
         let trouble = run.troubles.entry(unit.index).or_default();
         // A worker that fails at everything says nothing about the unit, while there are others.
-        if !session.lapsed || self.roster.dependable(run.plan.method()).next().is_none() {
+        if !session.lapsed || self.roster.dependable(demand.method).next().is_none() {
             trouble.tries += 1;
         }
         if !trouble.workers.contains(&session.name) {
@@ -247,16 +257,17 @@ impl Scheduler {
         let reason = format!(
             "unit {} ({}) was tried {MAX_TRIES} times, last by {}: {why}",
             unit.index,
-            run.plan.unit(unit.index),
+            of_unit(&lost),
             session.name
         );
-        self.fail(unit.job, Failure { reason, past_limit: false });
+        self.fail(unit.job, Failure::fault(reason));
         Ok(())
     }
 
     pub(super) fn note_lapse(&mut self, id: SessionId) {
         if let Some(session) = self.roster.sessions.get_mut(&id) {
-            (session.lapsed, session.resting_until) = (true, self.clock.now + REST);
+            session.lapsed = true;
+            session.resting_until = self.clock.now + REST;
         }
     }
 
@@ -279,17 +290,25 @@ impl Scheduler {
 
     /// Once a job has no new units left, offers a copy of each overdue one to idle workers.
     pub(super) fn duplicate_stragglers(&mut self) {
-        let patience = |active: &Active| {
-            let run = active.run.as_ref().filter(|run| !run.queue.has_new_units())?;
-            Some(run.pace.map_or(self.settings.lease, |pace| (pace * OVERDUE.0).max(OVERDUE.1)))
-        };
-        let (mut stragglers, mut lagging, mut engrossed) =
-            (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        let patience =
+            |active: &Active| {
+                let run = active.run.as_ref().filter(|run| !run.queue.has_new_units())?;
+                Some(run.pace.map_or(self.settings.lease, |pace| {
+                    (pace * OVERDUE_PACES).max(SOONEST_OVERDUE)
+                }))
+            };
+        let mut stragglers = Vec::new();
+        let mut lagging = BTreeSet::new();
+        let mut engrossed = BTreeSet::new();
         for (unit, id, lease) in self.leases.iter_mut() {
             let age = self.clock.now - lease.granted;
             if !lease.overdue
                 && !lease.is_long
-                && self.active.get(&unit.job).and_then(patience).is_some_and(|p| age > p)
+                && self
+                    .active
+                    .get(&unit.job)
+                    .and_then(patience)
+                    .is_some_and(|patience| age > patience)
             {
                 lease.overdue = true;
                 stragglers.push((unit, lease.want.clone()));
@@ -298,7 +317,8 @@ impl Scheduler {
             engrossed.extend((age > self.settings.lease).then_some(id));
         }
         for (id, session) in &mut self.roster.sessions {
-            (session.lagging, session.engrossed) = (lagging.contains(id), engrossed.contains(id));
+            session.lagging = lagging.contains(id);
+            session.engrossed = engrossed.contains(id);
         }
         stragglers.into_iter().for_each(|(unit, want)| self.requeue(unit, want));
     }
@@ -309,8 +329,9 @@ impl Scheduler {
         if let Some(holders) = overdue.collect::<Option<Vec<SessionId>>>()
             && holders.len() < MAX_COPIES
             && let Some(run) = self.run_mut(unit.job)
+            && let Some(need) = run.need(unit.index, want)
         {
-            run.queue.push(Need { holders, ..run.need(unit.index, want) }, unit.index);
+            run.queue.push(Need { holders, ..need }, unit.index);
         }
     }
 }

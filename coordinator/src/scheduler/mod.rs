@@ -8,17 +8,21 @@
 
 mod affinity;
 mod answers;
-mod games;
+mod control;
+mod disputes;
 mod import;
 mod jobs;
 mod leases;
 mod leasing;
+mod listing;
+mod load;
 mod long_units;
 mod monitor;
 mod queue;
 mod redo;
 mod roster;
 mod run;
+mod submit;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -26,18 +30,19 @@ mod timekeeping;
 mod views;
 mod workers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use qfarm_proto::pb::{Job, JobState};
 use qfarm_store::{Reader, Store, StoreError};
 
 use self::leases::Leases;
+pub(crate) use self::load::{LoadOrder, Loaded, stored_networks};
 use self::monitor::{Monitor, Pulse};
 use self::roster::Roster;
 use self::run::Run;
-pub(crate) use self::run::{LoadOrder, Loaded};
 pub(crate) use self::views::Census;
+pub use self::views::{JobDetails, JobView, Overview};
 use crate::settings::{Mode, Settings};
 use crate::standings::Standings;
 
@@ -75,6 +80,8 @@ pub(crate) struct Scheduler {
     /// The `service` of the job that was last given a unit. A job that had nothing to give out
     /// rejoins here, and cannot save up.
     service_floor: f64,
+    /// The jobs that have been disputed, once that has been needed. It takes reading them all.
+    disputed: Option<BTreeSet<JobId>>,
     monitor: Monitor,
 }
 
@@ -110,6 +117,7 @@ impl Scheduler {
             load_orders: Vec::new(),
             last_load: 0,
             service_floor: 0.0,
+            disputed: None,
             monitor: Monitor::default(),
         };
         if scheduler.settings.mode == Mode::Farm {
@@ -129,9 +137,9 @@ impl Scheduler {
         self.store.reader()
     }
 
-    pub(crate) fn set_clock(&mut self, clock: Clock) {
+    pub(crate) fn set_clock(&mut self, clock: Clock) -> Result<(), StoreError> {
         let before = std::mem::replace(&mut self.clock, clock);
-        self.keep_time(clock.now.saturating_sub(before.now));
+        self.keep_time(clock.now.saturating_sub(before.now))
     }
 
     /// Acts on deadlines. Call it a few times a second.

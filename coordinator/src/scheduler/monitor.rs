@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use qfarm_kinds::{Share, of_job};
 use qfarm_proto::pb::Activity;
 
 use super::{Active, JobId, Scheduler};
@@ -15,37 +16,45 @@ const MOST_POINTS: usize = 240;
 
 /// How fast a number rises.
 #[derive(Default)]
-pub(super) struct Rate(VecDeque<(Duration, f64)>);
+pub(super) struct Rate(VecDeque<Change>);
+
+struct Change {
+    time: Duration,
+    value: f64,
+}
 
 impl Rate {
-    pub(super) fn note(&mut self, now: Duration, value: f64) {
-        self.0.retain(|&(_, earlier)| earlier <= value);
-        if self.0.back().is_none_or(|&(_, last)| last < value) {
-            self.0.push_back((now, value));
-            self.0.drain(..self.0.len().saturating_sub(CHANGES));
+    pub(super) fn note(&mut self, time: Duration, value: f64) {
+        let Rate(changes) = self;
+        changes.retain(|earlier| earlier.value <= value);
+        if changes.back().is_none_or(|last| last.value < value) {
+            changes.push_back(Change { time, value });
+            changes.drain(..changes.len().saturating_sub(CHANGES));
         }
     }
 
     /// Forgets the past if the number is still `value`, so that a wait is no part of the next rate.
     fn rest(&mut self, value: f64) {
-        if self.0.back().is_some_and(|&(_, last)| last == value) {
-            self.0.clear();
+        let Rate(changes) = self;
+        if changes.back().is_some_and(|last| last.value == value) {
+            changes.clear();
         }
     }
 
     /// It is 0 once the number has stood still for far longer than it used to.
     pub(super) fn per_second(&self, now: Duration) -> f64 {
-        let Some((first, last)) = self.0.front().zip(self.0.back()).filter(|_| self.0.len() > 1)
+        let Rate(changes) = self;
+        let Some((first, last)) = changes.front().zip(changes.back()).filter(|_| changes.len() > 1)
         else {
             return 0.0;
         };
-        let gap = (last.0 - first.0) / (self.0.len() - 1) as u32;
-        match now.saturating_sub(last.0) {
-            still if still > 5 * gap.max(SAMPLE_EVERY) => 0.0,
-            still => {
-                (last.1 - first.1) / (last.0 + still.saturating_sub(gap) - first.0).as_secs_f64()
-            }
+        let usual_gap = (last.time - first.time) / (changes.len() - 1) as u32;
+        let still = now.saturating_sub(last.time);
+        if still > 5 * usual_gap.max(SAMPLE_EVERY) {
+            return 0.0;
         }
+        let time = last.time + still.saturating_sub(usual_gap) - first.time;
+        (last.value - first.value) / time.as_secs_f64()
     }
 }
 
@@ -73,8 +82,8 @@ pub(super) struct Monitor {
     pub(super) answers: u64,
     pub(super) history: Vec<Point>,
     last_sample: Duration,
-    /// The time of the last point, and the answers by then.
-    last_point: (Duration, u64),
+    last_point: Duration,
+    answers_at_last_point: u64,
     halvings: u32,
 }
 
@@ -86,11 +95,11 @@ impl Scheduler {
     }
 
     pub(super) fn sample(&mut self) {
-        let (now, monitor) = (self.clock.now, &mut self.monitor);
-        if now < monitor.last_sample + SAMPLE_EVERY {
+        let now = self.clock.now;
+        if now < self.monitor.last_sample + SAMPLE_EVERY {
             return;
         }
-        monitor.last_sample = now;
+        self.monitor.last_sample = now;
         for (&id, session) in &mut self.roster.sessions {
             if self.leases.holding(id).units.is_empty() {
                 session.rate.rest(session.answers as f64);
@@ -101,16 +110,13 @@ impl Scheduler {
             let Some((job, active)) = self.job(id).ok().zip(self.active.get_mut(&id)) else {
                 continue;
             };
-            let (pulse, tally) = (&mut active.pulse, job.tally.clone().unwrap_or_default());
+            let pulse = &mut active.pulse;
             if job.activity() != Activity::Computing {
                 *pulse = Pulse { last_advance: pulse.last_advance, ..Pulse::default() };
             }
-            if active.run.is_some() {
-                pulse.share.note(now, job.share_done().map_or(0.0, ratio));
-                pulse.units.note(
-                    now,
-                    (tally.units_done + tally.cross_check.unwrap_or_default().units_done) as f64,
-                );
+            if let Some(tally) = job.tally.as_ref().filter(|_| active.run.is_some()) {
+                pulse.share.note(now, of_job(&job).share_done(&job).map_or(0.0, Share::ratio));
+                pulse.units.note(now, Share::of_units(&job).part as f64);
                 pulse.nodes.note(now, tally.nodes.parse().unwrap_or(0.0));
             }
         }
@@ -118,20 +124,22 @@ impl Scheduler {
     }
 
     fn add_point(&mut self) {
-        let (now, Monitor { answers, history, last_point, halvings, .. }) =
-            (self.clock.now, &mut self.monitor);
-        if now < last_point.0 + SAMPLE_EVERY * (1 << *halvings) {
+        let now = self.clock.now;
+        let Monitor { answers, history, last_point, answers_at_last_point, halvings, .. } =
+            &mut self.monitor;
+        if now < *last_point + SAMPLE_EVERY * (1 << *halvings) {
             return;
         }
         let nodes_per_second = |active: &Active| active.pulse.nodes.per_second(now);
         history.push(Point {
             time_ms: self.clock.wall_ms,
-            answers_per_second: (*answers - last_point.1) as f64
-                / (now - last_point.0).as_secs_f64(),
+            answers_per_second: (*answers - *answers_at_last_point) as f64
+                / (now - *last_point).as_secs_f64(),
             nodes_per_second: self.active.values().map(nodes_per_second).fold(0.0, |a, b| a + b),
             threads: self.roster.threads() as f64,
         });
-        *last_point = (now, *answers);
+        *last_point = now;
+        *answers_at_last_point = *answers;
         if history.len() == MOST_POINTS {
             let mean = |&[a, b]: &[Point; 2]| Point {
                 time_ms: b.time_ms,
@@ -139,14 +147,11 @@ impl Scheduler {
                 nodes_per_second: a.nodes_per_second.midpoint(b.nodes_per_second),
                 threads: a.threads.midpoint(b.threads),
             };
-            (*history, *halvings) =
-                (history.as_chunks().0.iter().map(mean).collect(), *halvings + 1);
+            let (pairs, _) = history.as_chunks();
+            *history = pairs.iter().map(mean).collect();
+            *halvings += 1;
         }
     }
-}
-
-pub(super) fn ratio((part, whole): (u64, u64)) -> f64 {
-    (part as f64 / whole.max(1) as f64).min(1.0)
 }
 
 #[cfg(test)]
@@ -155,10 +160,11 @@ mod tests {
 
     #[test]
     fn a_rate_holds_between_slow_steps_and_ends_with_them() {
-        let (mut rate, at) = (Rate::default(), Duration::from_secs);
+        let mut rate = Rate::default();
+        let at = Duration::from_secs;
         (0..=600).for_each(|second| rate.note(at(second), (second / 100 * 50) as f64));
         assert_eq!(
-            [600, 700, 1000, 1200].map(|it| rate.per_second(at(it))),
+            [600, 700, 1000, 1200].map(|second| rate.per_second(at(second))),
             [0.5, 0.5, 1.0 / 3.0, 0.0]
         );
         rate.note(at(1300), -1.0);

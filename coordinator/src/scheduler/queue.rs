@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use qfarm_kinds::Demand;
+
 use super::SessionId;
-use crate::kinds::Demand;
 use crate::verdict::{Purpose, Want};
 
 /// Bounds the search for the longest range, in a job that is full of holes.
@@ -121,7 +122,7 @@ fn is_new(need: &Need) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use qfarm_proto::pb::Way;
+    use qfarm_proto::pb::{Method, Way};
 
     use super::*;
 
@@ -132,7 +133,7 @@ mod tests {
             holders: vec![],
             isolated: false,
             want,
-            demand: Demand::default(),
+            demand: Demand::by(Method::Auto),
             failed: vec![],
         };
         let mut queue = Queue::default();

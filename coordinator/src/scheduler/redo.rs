@@ -1,11 +1,10 @@
-//! Reopening the jobs that rest on an answer which has fallen into doubt.
+//! Reopening the jobs that rest on an answer which a quarantine has voided.
 
-use qfarm_proto::pb::{Job, JobState, Unit};
+use qfarm_proto::pb::{Job, JobState};
 use qfarm_store::StoreError;
 
 use super::jobs::reopened;
 use super::{JobId, Scheduler};
-use crate::kinds;
 use crate::settings::Mode;
 
 impl Scheduler {
@@ -33,29 +32,13 @@ impl Scheduler {
         }
     }
 
-    /// Replays the other jobs that may have absorbed an answer to `unit`, which `job` finds disputed.
-    pub(super) fn redo_jobs_sharing(&mut self, job: JobId, unit: &Unit) -> Result<(), StoreError> {
-        for id in self.job_ids().filter(|&id| id != job) {
-            let stored = self.store.job(id)?;
-            let Some(other) = stored.filter(|it| kinds::may_ask(it.question.as_ref(), unit)) else {
-                continue;
-            };
-            if other.state() == JobState::Done {
-                self.redo(other);
-            } else if self.run(id).is_none_or(|run| run.dispute.is_none()) {
-                self.reload(id);
-            }
-        }
-        Ok(())
-    }
-
     /// A scan would miss what is staged, and a commit here would part a finding from its
     /// consequences. So ids are counted off.
     pub(super) fn job_ids(&self) -> impl Iterator<Item = JobId> + use<> {
         1..self.store.next_job_id()
     }
 
-    fn redo(&mut self, job: Job) {
+    pub(super) fn redo(&mut self, job: Job) {
         match self.settings.mode {
             Mode::Farm => self.start(reopened(job)),
             Mode::Local => self.store.put_job(&reopened(job)),

@@ -18,7 +18,7 @@ pub(super) struct Session {
     pub(super) methods: Vec<Method>,
     /// The bytes that it can give to one unit.
     pub(super) memory: u64,
-    /// If not 0, it plays the games of those outside engines, and does nothing else.
+    /// If not 0, it takes the units that demand this host, and no others.
     host: u64,
     /// Needless tasks that it has not been told of.
     pub(super) revoked: Vec<Ticket>,
@@ -54,6 +54,10 @@ impl Session {
     /// Whether it takes part in the ordinary work of `method`.
     pub(super) fn serves(&self, method: Method) -> bool {
         !self.barred && !self.leaving && !self.is_referee() && self.methods.contains(&method)
+    }
+
+    fn serves_any(&self) -> bool {
+        self.methods.iter().any(|&method| self.serves(method))
     }
 
     /// Whether a unit may be left waiting for it.
@@ -124,7 +128,8 @@ impl Roster {
     /// Notes that a session is alive.
     pub(super) fn hear(&mut self, id: SessionId, now: Duration) -> Option<&mut Session> {
         let session = self.sessions.get_mut(&id)?;
-        (session.last_heard, session.deadline) = (now, now + self.lease);
+        session.last_heard = now;
+        session.deadline = now + self.lease;
         Some(session)
     }
 
@@ -138,21 +143,18 @@ impl Roster {
 
     /// Of the workers that take part in the ordinary work.
     pub(super) fn threads(&self) -> usize {
-        let sessions = self.sessions.values();
-        sessions
-            .filter(|it| it.methods.iter().any(|&method| it.serves(method)))
-            .map(|it| it.threads)
-            .sum()
+        let serving = self.sessions.values().filter(|session| session.serves_any());
+        serving.map(|session| session.threads).sum()
     }
 
     /// Whether any worker takes part in the ordinary work.
     pub(super) fn has_workers(&self) -> bool {
-        let mut ordinary = self.sessions.values().filter(|it| it.host == 0);
-        ordinary.any(|it| it.methods.iter().any(|&method| it.serves(method)))
+        self.has_workers_of(0)
     }
 
-    pub(super) fn has_host(&self, host: u64) -> bool {
-        self.sessions.values().any(|it| it.host == host && it.serves(Method::Outside))
+    /// Whether any worker takes the units that demand `host`.
+    pub(super) fn has_workers_of(&self, host: u64) -> bool {
+        self.sessions.values().any(|session| session.host == host && session.serves_any())
     }
 
     /// Whether there are workers, and none knows `method`, as those of an earlier release may not.
@@ -164,7 +166,8 @@ impl Roster {
     pub(super) fn largest_memory(&self, method: Method) -> Option<u64> {
         let is_orphaned = self.is_orphaned(method);
         let sessions = self.sessions.values();
-        let able = sessions.filter(|it| it.serves(method) || is_orphaned && it.is_referee());
+        let able = sessions
+            .filter(|session| session.serves(method) || is_orphaned && session.is_referee());
         able.map(|session| session.memory).max()
     }
 
@@ -178,7 +181,7 @@ impl Roster {
         }
         // To a unit that needs an empty worker, one that is deep in a unit is not at hand.
         let is_better = |other: &Session, rank| {
-            other.rank(need).is_some_and(|it| it < rank)
+            other.rank(need).is_some_and(|theirs| theirs < rank)
                 && !(need.needs_empty_worker() && other.engrossed)
         };
         match session.rank(need) {

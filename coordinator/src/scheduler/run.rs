@@ -4,16 +4,14 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::time::Duration;
 
-use qfarm_proto::pb::{Answer, Difference, Failure, LineTally, Question, Tally, Vote};
-use qfarm_rules::Move;
+use qfarm_kinds::{Demand, Plan, Progress, Role, UnitState, of_unit};
+use qfarm_proto::UnitKey;
+use qfarm_proto::pb::{Answer, Difference, Method, Tally, Vote};
 use qfarm_store::{Records, StoreError};
 
-use super::JobId;
 use super::affinity::Affinity;
 use super::queue::{Need, Queue};
-use super::tally::{self, Check};
-use crate::evaluations::Evaluations;
-use crate::kinds::{self, Plan, Role};
+use super::tally;
 use crate::standings::Standings;
 use crate::verdict::{Judge, Verdict, Want, answer_of};
 
@@ -32,13 +30,28 @@ pub(crate) struct Run {
     /// The smallest difference so far, while the plan is a probe into a dispute.
     pub(super) dispute: Option<Difference>,
     pub(super) affinity: Affinity,
-    settled: Vec<bool>,
-    checks: Vec<Check>,
+    /// One for each unit that the plan has asked for.
+    slots: Vec<Slot>,
     /// How many are absorbed or dropped.
-    pub(super) absorbed: u32,
+    pub(super) closed: u32,
     /// Units that the plan has dropped, and that workers may still hold.
     pub(super) dropped: Vec<u32>,
+    /// As the plan's last agenda said.
+    has_ended: bool,
+    pub(super) is_contradicted: bool,
+    /// Some of its units are awaited.
+    pub(super) waits_for_answers: bool,
+    /// What its latest unit demands.
+    pub(super) host: u64,
+    /// Only the counts of units, and the contributions.
     tally: Tally,
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    state: UnitState,
+    /// A unit that was dropped as soon as it was asked for has none.
+    role: Option<Role>,
 }
 
 /// The bad luck of one unit.
@@ -48,7 +61,16 @@ pub(super) struct Trouble {
     pub(super) workers: Vec<String>,
 }
 
+/// Stored answers that wait to be absorbed, in the order they first came.
+#[derive(Default)]
+struct Replay {
+    /// The sequence of the vote, and the number of the unit.
+    order: BinaryHeap<Reverse<(u64, u32)>>,
+    answers: BTreeMap<u32, (Answer, UnitState)>,
+}
+
 impl Run {
+    /// It has no units until it has [caught up](Run::catch_up).
     pub(super) fn new(plan: Box<dyn Plan>, verify: bool) -> Run {
         Run {
             plan,
@@ -58,101 +80,102 @@ impl Run {
             pace: None,
             dispute: None,
             affinity: Affinity::default(),
-            settled: Vec::new(),
-            checks: Vec::new(),
-            absorbed: 0,
+            slots: Vec::new(),
+            closed: 0,
             dropped: Vec::new(),
+            has_ended: false,
+            is_contradicted: false,
+            waits_for_answers: false,
+            host: 0,
             tally: Tally::default(),
         }
     }
 
     /// `None` if there is no such unit.
     pub(super) fn is_settled(&self, index: u32) -> Option<bool> {
-        self.settled.get(index as usize).copied()
+        Some(self.slots.get(index as usize)?.state != UnitState::Open)
+    }
+
+    pub(super) fn open_units(&self) -> u32 {
+        self.slots.len() as u32 - self.closed
     }
 
     pub(crate) fn is_complete(&self) -> bool {
-        self.absorbed == self.plan.unit_count() || self.plan.has_ended()
+        self.open_units() == 0 || self.has_ended
     }
 
     /// Whether a unit must be computed both ways.
     pub(super) fn verifies(&self, index: u32) -> bool {
-        self.verify && self.plan.role(index) != Role::Witness
+        self.verify && self.slots[index as usize].role != Some(Role::Witness)
     }
 
-    /// The smallest difference so far, between two ways or two methods.
-    pub(super) fn difference(&self) -> Option<Difference> {
-        self.dispute.clone().or_else(|| self.plan.dispute())
+    /// Of a unit that the plan has not forgotten.
+    pub(super) fn demand(&self, index: u32) -> Option<Demand> {
+        Some(self.plan.handling(index)?.demand)
     }
 
-    pub(super) fn tally(&self) -> Tally {
-        let (nodes, cross_check) = (self.plan.nodes().to_string(), self.plan.cross_check());
-        let (steps_done, steps) = self.plan.steps();
+    pub(super) fn bytes(&self) -> usize {
+        self.plan.progress(None).bytes
+    }
+
+    /// The plan's progress, with how each part of its work is checked. That may take long.
+    pub(super) fn progress_in_detail(&self) -> Progress {
+        self.plan.progress(Some(&|index| self.slots[index as usize].state))
+    }
+
+    /// The counts of units, with what only the plan knows.
+    pub(super) fn tally(&self, progress: &Progress) -> Tally {
+        let counts = &self.tally;
         Tally {
-            nodes,
-            cross_check,
-            steps,
-            steps_done,
-            depths: self.plan.depths(),
-            ..self.tally.clone()
+            units: counts.units,
+            units_done: counts.units_done,
+            units_reused: counts.units_reused,
+            checked_by_another: counts.checked_by_another,
+            checked_by_same: counts.checked_by_same,
+            replayed: counts.replayed,
+            contributions: counts.contributions.clone(),
+            nodes: progress.nodes.to_string(),
+            steps: progress.steps.whole,
+            steps_done: progress.steps.part,
+            ..progress.particulars.clone()
         }
     }
 
-    /// It takes several passes over the job's split.
-    pub(super) fn line_tallies(&self) -> Vec<LineTally> {
-        let (all, done) =
-            (self.plan.spread(&|_| true), self.plan.spread(&|it| self.settled[it as usize]));
-        let spread = |check| match self.checks.contains(&check) {
-            true => self.plan.spread(&|index| self.checks[index as usize] == check),
-            false => all.iter().map(|&(mv, _)| (mv, 0)).collect(),
-        };
-        let [by_another, by_same, replayed] =
-            [Check::ByAnother, Check::BySame, Check::Replayed].map(spread);
-        let line = |(at, (mv, nodes)): (usize, (Move, u128))| {
-            // Rounded down, so that only the whole is a million. A winning move has no work under it.
-            let share = |part: &[(Move, u128)]| match (part[at].1, all[at].1) {
-                (part, whole) if part == whole => 1_000_000,
-                (part, whole) => ((1e6 * part as f64 / whole as f64) as u32).min(999_999),
-            };
-            let of_checks = |part: &[(Move, u128)]| if part[at].1 == 0 { 0 } else { share(part) };
-            LineTally {
-                r#move: mv.to_string(),
-                nodes: nodes.to_string(),
-                done: share(&done),
-                checked_by_another: of_checks(&by_another),
-                checked_by_same: of_checks(&by_same),
-                replayed: of_checks(&replayed),
-            }
-        };
-        self.plan.subtotals().into_iter().take(all.len()).enumerate().map(line).collect()
+    pub(super) fn counts(&self) -> &Tally {
+        &self.tally
     }
 
     /// `want`, with what this unit has been through.
-    pub(super) fn need(&self, index: u32, want: Want) -> Need {
+    pub(super) fn need(&self, index: u32, want: Want) -> Option<Need> {
         let trouble = self.troubles.get(&index);
-        Need {
+        Some(Need {
             holders: Vec::new(),
             isolated: trouble.is_some_and(|trouble| trouble.tries >= TRIES_IN_COMPANY),
             want,
-            demand: self.plan.demand(index),
-            failed: trouble.map(|trouble| trouble.workers.clone()).unwrap_or_default(),
-        }
+            demand: self.demand(index)?,
+            failed: trouble.map_or(Vec::new(), |trouble| trouble.workers.clone()),
+        })
     }
 
     pub(super) fn settle(&mut self, index: u32, votes: &[&Vote]) {
-        self.checks[index as usize] =
-            tally::add_unit(&mut self.tally, self.plan.role(index), votes);
-        self.absorb(index, answer_of(votes[0]));
+        let state = self.count(index, votes);
+        self.close(index, state);
+        self.plan.absorb(index, answer_of(votes[0]));
     }
 
-    fn absorb(&mut self, index: u32, answer: &Answer) {
-        self.close(index);
-        self.plan.absorb(index, answer);
+    fn is_own(&self, index: u32) -> bool {
+        self.slots[index as usize].role == Some(Role::Own)
     }
 
-    fn close(&mut self, index: u32) {
-        self.settled[index as usize] = true;
-        self.absorbed += 1;
+    fn count(&mut self, index: u32, votes: &[&Vote]) -> UnitState {
+        let is_own = self.is_own(index);
+        tally::add_unit(&mut self.tally, is_own, votes)
+    }
+
+    fn close(&mut self, index: u32, state: UnitState) {
+        debug_assert_eq!(self.is_settled(index), Some(false), "a unit is closed once");
+        self.slots[index as usize].state = state;
+        self.closed += 1;
         self.troubles.remove(&index);
     }
 
@@ -162,91 +185,86 @@ impl Run {
 
     /// Looks up the units that the plan has newly asked for. Stored answers are replayed in the
     /// order they first came, and the rest is queued. Returns the units whose votes are in conflict.
+    ///
+    /// `has_other` says whether a worker of another name than the one given computes by a method.
     pub(super) fn catch_up(
         &mut self,
         records: &impl Records,
         standings: &Standings,
-        has_other: &dyn Fn(&str) -> bool,
+        has_other: &dyn Fn(&str, Method) -> bool,
     ) -> Result<Vec<u32>, StoreError> {
-        let (mut due, mut answers) = (BinaryHeap::new(), Vec::new());
         // A unit that is found later may be one that this job has asked twice.
-        let (is_loading, mut contested) = (self.settled.is_empty(), Vec::new());
+        let is_loading = self.slots.is_empty();
+        let mut replay = Replay::default();
+        let mut contested = Vec::new();
         loop {
-            let new = self.settled.len() as u32..self.plan.unit_count();
-            self.settled.resize(new.end as usize, false);
-            self.checks.resize(new.end as usize, Check::None);
-            self.tally.units +=
-                new.clone().filter(|&it| self.plan.role(it) == Role::Own).count() as u64;
-            for index in self.plan.take_dropped() {
-                // One whose answer is due has been counted as done.
-                let is_due = due.iter().any(|&Reverse((_, other, _))| other == index);
-                self.tally.units -= u64::from(!is_due && self.plan.role(index) == Role::Own);
-                self.close(index);
-                self.dropped.push(index);
-            }
-            let new = new.filter(|&index| !self.settled[index as usize]);
+            let mut new = self.follow_agenda(&mut replay);
             // In the order of their keys, each page of the store is read once.
-            let mut keys: Vec<_> = new.map(|index| (self.plan.unit(index).key(), index)).collect();
-            keys.sort_unstable();
-            for block in keys.chunks(READ_AT_ONCE) {
-                let found = records
-                    .answers_to_all(&block.iter().map(|(key, _)| key).collect::<Vec<_>>())?;
-                for (&(_, index), record) in block.iter().zip(found) {
-                    let (role, judge) = (
-                        self.plan.role(index),
-                        Judge { standings, verify: self.verifies(index), has_other },
-                    );
+            new.sort_unstable();
+            for block in new.chunks(READ_AT_ONCE) {
+                let keys: Vec<&UnitKey> = block.iter().map(|unit| &unit.key).collect();
+                for (unit, record) in block.iter().zip(records.answers_to_all(&keys)?) {
+                    let &NewUnit { index, method, .. } = unit;
+                    let has_other = |name: &str| has_other(name, method);
+                    let judge =
+                        Judge { standings, verify: self.verifies(index), has_other: &has_other };
                     match judge.verdict(&record.unwrap_or_default()) {
-                        Verdict::Wanted(want) => self.queue.push(self.need(index, want), index),
-                        Verdict::Settled(votes) => {
-                            self.checks[index as usize] =
-                                tally::add_unit(&mut self.tally, role, &votes);
-                            self.tally.units_reused += u64::from(is_loading && role == Role::Own);
-                            due.push(Reverse((votes[0].sequence, index, answers.len())));
-                            answers.push(answer_of(votes[0]).clone());
+                        Verdict::Wanted(want) => {
+                            if let Some(need) = self.need(index, want) {
+                                self.queue.push(need, index);
+                            }
                         }
-                        _ => contested.push(index),
+                        Verdict::Settled(votes) => {
+                            self.tally.units_reused += u64::from(is_loading && self.is_own(index));
+                            let state = self.count(index, &votes);
+                            replay.order.push(Reverse((votes[0].sequence, index)));
+                            replay.answers.insert(index, (answer_of(votes[0]).clone(), state));
+                        }
+                        Verdict::Outvoted { .. } | Verdict::Disputed(..) | Verdict::Undecided => {
+                            contested.push(index);
+                        }
                     }
                 }
             }
-            let Some(Reverse((_, index, at))) = due.pop() else { return Ok(contested) };
-            let answer = std::mem::take(&mut answers[at]);
-            if !self.settled[index as usize] {
-                self.absorb(index, &answer);
+            let Some(Reverse((_, index))) = replay.order.pop() else { return Ok(contested) };
+            if let Some((answer, state)) = replay.answers.remove(&index) {
+                self.close(index, state);
+                self.plan.absorb(index, &answer);
             }
         }
     }
-}
 
-/// All that it takes to plan a job and replay its answers, away from the scheduler.
-pub(crate) struct LoadOrder {
-    pub(crate) job: JobId,
-    pub(crate) number: u64,
-    pub(crate) question: Question,
-    pub(crate) verify: bool,
-    pub(crate) memory: usize,
-    pub(crate) standings: Standings,
-    /// The workers that could check an answer.
-    pub(crate) workers: Vec<String>,
-}
-
-pub(crate) struct Loaded {
-    pub(super) job: JobId,
-    pub(super) number: u64,
-    pub(crate) run: Result<Run, Failure>,
-    pub(crate) contested: Vec<u32>,
-}
-
-impl LoadOrder {
-    pub(crate) fn carry_out(self, records: &impl Records) -> Result<Loaded, StoreError> {
-        let has_other = |name: &str| self.workers.iter().any(|other| other != name);
-        let evaluations = Evaluations::of(&self.question, records)?;
-        let mut run = kinds::plan(&self.question, self.verify, self.memory, &evaluations)
-            .map(|plan| Run::new(plan, self.verify));
-        let contested = match &mut run {
-            Ok(run) => run.catch_up(records, &self.standings, &has_other)?,
-            Err(_) => Vec::new(),
-        };
-        Ok(Loaded { job: self.job, number: self.number, run, contested })
+    /// Takes up the plan's agenda, and returns the new units that it still wants.
+    fn follow_agenda(&mut self, replay: &mut Replay) -> Vec<NewUnit> {
+        let agenda = self.plan.agenda();
+        self.has_ended = agenda.has_ended;
+        self.is_contradicted = agenda.is_disputed;
+        let mut new = Vec::new();
+        for index in self.slots.len() as u32..agenda.unit_count {
+            let handling = self.plan.handling(index);
+            let role = handling.as_ref().map(|handling| handling.role);
+            self.slots.push(Slot { state: UnitState::Open, role });
+            self.tally.units += u64::from(self.is_own(index));
+            let Some((handling, unit)) = handling.zip(self.plan.unit(index)) else { continue };
+            self.waits_for_answers |= handling.is_awaited;
+            self.host = handling.demand.host;
+            new.push(NewUnit { key: of_unit(&unit).key(), index, method: handling.demand.method });
+        }
+        for index in agenda.dropped {
+            // One whose answer waits has been counted as done.
+            let is_counted = replay.answers.remove(&index).is_some();
+            self.tally.units -= u64::from(!is_counted && self.is_own(index));
+            self.close(index, UnitState::Unchecked);
+            self.dropped.push(index);
+        }
+        new.retain(|unit| self.is_settled(unit.index) == Some(false));
+        new
     }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct NewUnit {
+    key: UnitKey,
+    index: u32,
+    method: Method,
 }

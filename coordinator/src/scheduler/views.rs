@@ -2,21 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use qfarm_proto::pb::{Job, JobState, Question};
+use qfarm_kinds::{Nodes, Share, of_difference, of_job, of_outcome};
+use qfarm_proto::pb::{Job, JobState};
 use serde::Serialize;
 
-use super::monitor::{Point, ratio};
+use super::monitor::{Point, Pulse, Rate};
 use super::roster::Session;
 use super::{JobId, Scheduler, SessionId};
 use crate::error::Error;
 
 const LATEST_JOBS: usize = 50;
 const MOST_WORKERS: usize = 1000;
-/// A larger split takes too long to add up for each look.
-const LARGEST_DIVIDED: usize = 64 << 20;
+/// A larger plan takes too long to go through for each look.
+const LARGEST_DETAILED: usize = 64 << 20;
 
+/// The farm at a glance.
 #[derive(Serialize)]
-pub(crate) struct Overview {
+pub struct Overview {
     build: &'static str,
     time_ms: u64,
     jobs: Vec<JobView>,
@@ -26,8 +28,9 @@ pub(crate) struct Overview {
     history: Vec<Point>,
 }
 
+/// A job in a list.
 #[derive(Serialize)]
-pub(crate) struct JobView {
+pub struct JobView {
     pub(crate) id: JobId,
     pub(crate) kind: &'static str,
     question: String,
@@ -37,6 +40,7 @@ pub(crate) struct JobView {
     pub(crate) progress: Option<f64>,
     checked: f64,
     nodes: String,
+    nodes_are: &'static str,
     pub(crate) nodes_per_second: f64,
     units_per_second: f64,
     seconds_left: Option<f64>,
@@ -46,13 +50,12 @@ pub(crate) struct JobView {
     troubles: Vec<String>,
 }
 
-#[derive(Serialize)]
-pub(crate) struct JobPage {
-    #[serde(flatten)]
-    view: JobView,
-    board: Option<String>,
-    fen: Option<String>,
-    job: Job,
+/// A job by itself.
+pub struct JobDetails {
+    /// As in a list.
+    pub view: JobView,
+    /// Its record, with the most that its plan can tell of its progress.
+    pub job: Job,
 }
 
 #[derive(Default, Serialize)]
@@ -75,8 +78,9 @@ pub(crate) struct WorkerView {
 pub(crate) struct Census {
     pub(crate) running: Vec<JobView>,
     pub(crate) paused: usize,
-    /// Queued, leased and done.
-    pub(crate) units: [u64; 3],
+    pub(crate) queued_units: u64,
+    pub(crate) leased_units: u64,
+    pub(crate) done_units: u64,
     /// The state of each worker.
     pub(crate) workers: Vec<&'static str>,
     pub(crate) threads: usize,
@@ -90,9 +94,9 @@ impl Scheduler {
         let jobs = ids.into_iter().rev().flat_map(|id| self.job(id)).map(|job| self.view_of(&job));
 
         let mut sessions: Vec<_> =
-            self.roster.sessions.iter().filter(|it| !it.1.is_referee()).collect();
+            self.roster.sessions.iter().filter(|(_, session)| !session.is_referee()).collect();
         let workers_connected = sessions.len();
-        sessions.sort_by_key(|(_, it)| (!it.barred, !it.lagging, &it.name));
+        sessions.sort_by_key(|(_, session)| (!session.barred, !session.lagging, &session.name));
         let is_absent = |name: &&str| sessions.iter().all(|(_, session)| session.name != *name);
         let absent = self.standings.names().filter(|name| self.standings.is_barred(name));
         let absent = absent.filter(is_absent).map(|name| self.standing_of(name));
@@ -108,73 +112,84 @@ impl Scheduler {
         }
     }
 
-    pub(crate) fn job_page(&self, id: JobId) -> Result<JobPage, Error> {
+    pub(crate) fn job_details(&self, id: JobId) -> Result<JobDetails, Error> {
         let mut job = self.job(id)?;
-        let run = self.run(id).filter(|run| run.plan.bytes() <= LARGEST_DIVIDED);
-        if let Some((run, tally)) = run.zip(job.tally.as_mut()) {
-            tally.lines = run.line_tallies();
+        let run =
+            self.run(id).filter(|run| run.dispute.is_none() && run.bytes() <= LARGEST_DETAILED);
+        if let Some(run) = run {
+            job.tally = Some(run.tally(&run.progress_in_detail()));
         }
-        let position = job.question.as_ref().and_then(Question::position);
-        let (board, fen) = position.map(|it| (it.board().to_string(), it.fen())).unzip();
-        Ok(JobPage { view: self.view_of(&job), board, fen, job })
+        Ok(JobDetails { view: self.view_of(&job), job })
     }
 
     pub(crate) fn census(&self) -> Census {
         let jobs = self.active.keys().flat_map(|&id| self.job(id));
         let (running, paused): (Vec<Job>, _) =
             jobs.partition(|job| job.state() == JobState::Running);
-        let runs = || self.active.iter().filter_map(|(&id, it)| Some((id, it.run.as_ref()?)));
-        let [open, done] = runs().fold([0, 0], |[open, done], (_, run)| {
-            [open + u64::from(run.plan.unit_count() - run.absorbed), done + u64::from(run.absorbed)]
-        });
+        let runs =
+            || self.active.iter().filter_map(|(&id, active)| Some((id, active.run.as_ref()?)));
+        let open: u64 = runs().map(|(_, run)| u64::from(run.open_units())).sum();
         let leased = runs().flat_map(|(id, _)| self.leases.of_job(id)).map(|(unit, _)| unit);
         let leased = leased.collect::<BTreeSet<_>>().len() as u64;
         let sessions = self.roster.sessions.iter().filter(|(_, session)| !session.is_referee());
         Census {
             running: running.iter().map(|job| self.view_of(job)).collect(),
             paused: paused.len(),
-            units: [open.saturating_sub(leased), leased, done],
+            queued_units: open.saturating_sub(leased),
+            leased_units: leased,
+            done_units: runs().map(|(_, run)| u64::from(run.closed)).sum(),
             workers: sessions.map(|(&id, session)| self.state_of(id, session)).collect(),
             threads: self.roster.threads(),
         }
     }
 
     fn view_of(&self, job: &Job) -> JobView {
-        let (now, question) = (self.clock.now, job.question.as_ref());
+        let now = self.clock.now;
+        let question = of_job(job);
         let active = self.active.get(&job.id).filter(|_| job.state() == JobState::Running);
-        let [share, units, nodes] = active.map_or([0.0; 3], |active| {
-            [&active.pulse.share, &active.pulse.units, &active.pulse.nodes]
-                .map(|it| it.per_second(now))
+        let per_second = |rate: fn(&Pulse) -> &Rate| {
+            active.map_or(0.0, |active| rate(&active.pulse).per_second(now))
+        };
+        let share_per_second = per_second(|pulse| &pulse.share);
+        let progress = if job.outcome.is_some() {
+            Some(1.0)
+        } else {
+            question.share_done(job).map(Share::ratio)
+        };
+        let mismatches = job.mismatches.iter().map(|mismatch| {
+            let majority = mismatch.majority.join(" and ");
+            let difference = of_difference(mismatch.difference.as_ref());
+            format!("{} was outvoted by {majority} on {difference}", mismatch.outvoted)
         });
-        let progress = if job.outcome.is_some() { Some(1.0) } else { job.share_done().map(ratio) };
-        let mismatches = job.mismatches.iter().map(|it| {
-            let (majority, difference) = (it.majority.join(" and "), it.difference.clone());
-            format!(
-                "{} was outvoted by {majority} on {}",
-                it.outvoted,
-                difference.unwrap_or_default()
-            )
-        });
-        let troubles = (job.dispute.iter().map(|difference| format!("disputed on {difference}")))
-            .chain(job.failure.iter().map(|failure| format!("failed: {}", failure.reason)))
-            .chain(mismatches);
+        let troubles = (job
+            .dispute
+            .iter()
+            .map(|difference| format!("disputed on {}", of_difference(Some(difference)))))
+        .chain(job.failure.iter().map(|failure| format!("failed: {}", failure.reason)))
+        .chain(mismatches);
         JobView {
             id: job.id,
-            kind: question.map_or("unknown", Question::kind_name),
-            question: question.map(Question::to_string).unwrap_or_default(),
+            kind: question.command(),
+            question: question.words(),
             state: job.state().to_string(),
             activity: job.activity().to_string(),
             priority: job.priority().to_string(),
             progress,
-            checked: ratio(job.share_checked()),
+            checked: question.share_checked(job).ratio(),
             nodes: job.tally.as_ref().map_or("0".into(), |tally| tally.nodes.clone()),
-            nodes_per_second: nodes,
-            units_per_second: units,
+            nodes_are: match question.nodes_are() {
+                Nodes::TheResult => "the_result",
+                Nodes::TheWork => "the_work",
+                Nodes::SomeWork => "some_work",
+            },
+            nodes_per_second: per_second(|pulse| &pulse.nodes),
+            units_per_second: per_second(|pulse| &pulse.units),
             seconds_left: progress
-                .filter(|&done| share > 0.0 && done < 1.0)
-                .map(|done| (1.0 - done) / share),
-            stalled_seconds: active.map_or(0.0, |it| (now - it.pulse.last_advance).as_secs_f64()),
-            result: job.outcome.as_ref().or(job.so_far.as_ref()).map(ToString::to_string),
+                .filter(|&done| share_per_second > 0.0 && done < 1.0)
+                .map(|done| (1.0 - done) / share_per_second),
+            stalled_seconds: active
+                .map_or(0.0, |active| (now - active.pulse.last_advance).as_secs_f64()),
+            result: job.findings().map(|outcome| of_outcome(outcome).words()),
             troubles: troubles.collect(),
         }
     }

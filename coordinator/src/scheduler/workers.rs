@@ -47,7 +47,8 @@ impl Scheduler {
         if self.roster.sessions.len() >= MAX_SESSIONS {
             return Err(Error::Full(format!("a farm has at most {MAX_SESSIONS} workers")));
         }
-        let (session, name) = (self.random.u64(1..), &request.name);
+        let session = self.random.u64(1..);
+        let name = &request.name;
         self.roster.add(session, request, self.standings.is_barred(name), self.clock.now);
         if !self.session(session)?.is_referee() {
             tracing::info!("worker {name} joined (threads: {})", request.threads);
@@ -58,7 +59,8 @@ impl Scheduler {
     /// A session has begun to wait for work.
     pub(crate) fn note_asking(&mut self, id: SessionId) -> Result<(), Error> {
         let session = self.hear(id)?;
-        (session.asking, session.last_asked) = (true, session.last_heard);
+        session.asking = true;
+        session.last_asked = session.last_heard;
         Ok(())
     }
 
@@ -86,7 +88,8 @@ impl Scheduler {
         let standing = self.standings.get(&session.name);
         let guard = if session.name.starts_with('-') { "-- " } else { "" };
         let name = format!("{guard}{}", shlex::try_quote(&session.name).unwrap_or_default());
-        let mut running = self.active.values().filter(|it| it.record.state() == JobState::Running);
+        let mut running =
+            self.active.values().filter(|active| active.record.state() == JobState::Running);
         if let Some(Standing { reason, .. }) = standing.filter(|standing| standing.quarantined) {
             format!("quarantined: {reason}; `qfarm workers unblock {name}` lifts that")
         } else if session.barred {
@@ -99,7 +102,9 @@ impl Scheduler {
             "no job is running".into()
         } else if running.all(|active| active.run.is_none()) {
             "the jobs are being prepared".into()
-        } else if let Some(memory) = self.least_memory_wanted().filter(|&it| it > session.memory) {
+        } else if let Some(memory) =
+            self.least_memory_wanted().filter(|&least| least > session.memory)
+        {
             format!("what is left needs a worker with --memory {}", mebibytes_up(memory))
         } else {
             "the units that are left are with other workers, or are for them to check".into()
@@ -111,11 +116,10 @@ impl Scheduler {
         let HeartbeatRequest { session: id, tickets, advanced, progress } = request;
         self.hear(id)?;
         for TaskProgress { ticket, millionths } in progress {
-            let (ticket, millionths) = (ticket.unwrap_or_default(), millionths.min(1_000_000));
-            let lease = self.leases.get_mut(&ticket, id);
-            if lease
-                .is_some_and(|it| std::mem::replace(&mut it.millionths, millionths) < millionths)
-            {
+            let Some(ticket) = ticket else { continue };
+            let Some(lease) = self.leases.get_mut(&ticket, id) else { continue };
+            let millionths = millionths.min(1_000_000);
+            if std::mem::replace(&mut lease.millionths, millionths) < millionths {
                 self.note_advance(ticket.job);
             }
         }
@@ -221,11 +225,13 @@ impl Scheduler {
         let was_barred = self.standings.is_barred(name);
         let standing = self.standings.entry(name);
         change(standing);
-        let (standing, barred) = (standing.clone(), self.standings.is_barred(name));
+        let standing = standing.clone();
+        let barred = self.standings.is_barred(name);
         self.store.put_standing(&standing);
         if barred != was_barred {
             let mut ids = Vec::new();
-            for (&id, session) in self.roster.sessions.iter_mut().filter(|(_, it)| it.name == name)
+            for (&id, session) in
+                self.roster.sessions.iter_mut().filter(|(_, session)| session.name == name)
             {
                 session.barred = barred;
                 ids.push(id);
@@ -239,7 +245,9 @@ impl Scheduler {
     pub(crate) fn list_workers(&self, after: &str) -> Vec<WorkerStatus> {
         let mut sessions: BTreeMap<&str, Vec<pb::Session>> =
             self.standings.names().map(|name| (name, Vec::new())).collect();
-        for (&id, session) in self.roster.sessions.iter().filter(|(_, it)| !it.is_referee()) {
+        for (&id, session) in
+            self.roster.sessions.iter().filter(|(_, session)| !session.is_referee())
+        {
             sessions.entry(&session.name).or_default().push(pb::Session {
                 build: session.build.clone(),
                 threads: session.threads as u32,

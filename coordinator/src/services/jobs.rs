@@ -39,7 +39,8 @@ impl Jobs for Services {
 
     async fn list_games(&self, request: Request<ListGamesRequest>) -> Reply<ListGamesReply> {
         let ListGamesRequest { id, skip } = request.into_inner();
-        let answers = self.scheduler.call(move |scheduler| scheduler.list_games(id, skip)).await?;
+        let answers =
+            self.scheduler.call(move |scheduler| scheduler.list_answers(id, skip)).await?;
         Ok(Response::new(ListGamesReply { answers }))
     }
 

@@ -1,25 +1,25 @@
 use std::collections::BTreeSet;
 
+use qfarm_kinds::Networks;
 use qfarm_proto::pb::work_server::Work;
 use qfarm_proto::pb::{
     GetNetworkRequest, HeartbeatReply, HeartbeatRequest, JoinReply, JoinRequest, LeaseReply,
     LeaseRequest, LeaveReply, LeaveRequest, Network, ReportReply, ReportRequest, SelfTestReply,
     SelfTestRequest,
 };
+use qfarm_store::Records;
 use tonic::{Request, Response, Status};
 
 use super::{Reply, Services};
 use crate::actor::Attempt;
+use crate::admission;
 use crate::settings::REFEREE;
-use crate::{evaluations, self_test};
 
 #[tonic::async_trait]
 impl Work for Services {
     async fn self_test(&self, request: Request<SelfTestRequest>) -> Reply<SelfTestReply> {
-        let tasks = self_test::tasks(request.get_ref().methods());
-        Ok(Response::new(SelfTestReply {
-            tasks: tasks.into_iter().map(|(task, _)| task).collect(),
-        }))
+        let tasks = admission::self_test(request.get_ref().methods())?.tasks();
+        Ok(Response::new(SelfTestReply { tasks }))
     }
 
     async fn join(&self, request: Request<JoinRequest>) -> Reply<JoinReply> {
@@ -27,7 +27,7 @@ impl Work for Services {
         if request.name == REFEREE && !self.inside {
             return Err(Status::invalid_argument(format!("the name {REFEREE} is taken")));
         }
-        self_test::check(&mut request).inspect_err(|why| {
+        admission::examine(&mut request).inspect_err(|why| {
             tracing::warn!(
                 "worker {} is turned away: {why}",
                 qfarm_proto::printable(&request.name)
@@ -47,7 +47,8 @@ impl Work for Services {
                 }
                 Attempt::Again | Attempt::Last => {}
             }
-            let (tasks, revoked) = (scheduler.lease(session)?, scheduler.take_revoked(session)?);
+            let tasks = scheduler.lease(session)?;
+            let revoked = scheduler.take_revoked(session)?;
             if tasks.is_empty() && revoked.is_empty() {
                 (attempt == Attempt::Last).then(|| scheduler.no_tasks(session)).transpose()
             } else {
@@ -60,7 +61,7 @@ impl Work for Services {
     async fn report(&self, request: Request<ReportRequest>) -> Reply<ReportReply> {
         let ReportRequest { session, mut results } = request.into_inner();
         let jobs: BTreeSet<u64> =
-            results.iter().flat_map(|it| &it.ticket).map(|it| it.job).collect();
+            results.iter().flat_map(|result| &result.ticket).map(|ticket| ticket.job).collect();
         let receipts = self.scheduler.wait(self.settings.heartbeat(), move |scheduler, attempt| {
             // After a restart every worker has answers, and asking them to retry would slow the load.
             let early = !jobs.is_empty() && jobs.iter().all(|&job| scheduler.is_preparing(job));
@@ -79,7 +80,11 @@ impl Work for Services {
 
     async fn get_network(&self, request: Request<GetNetworkRequest>) -> Reply<Network> {
         let name = request.into_inner().name;
-        self.read(move |reader| Ok(evaluations::network(&name, reader)?.unwrap_or_default())).await
+        self.read(move |reader| {
+            let file = reader.network(&name)?.or_else(|| Networks::built_in_file(&name));
+            Ok(file.unwrap_or(Network { file: Vec::new() }))
+        })
+        .await
     }
 
     async fn leave(&self, request: Request<LeaveRequest>) -> Reply<LeaveReply> {

@@ -6,7 +6,7 @@ use serde_json::Value;
 /// The games that `text` holds if it is such a record, and otherwise itself.
 pub(super) fn unwrap(text: String, board: Board, notation: Notation) -> Result<String, String> {
     let is_wrapping =
-        |line: &str| ["#", "//", "```"].iter().any(|it| line.trim_start().starts_with(it));
+        |line: &str| ["#", "//", "```"].iter().any(|mark| line.trim_start().starts_with(mark));
     let lines: Vec<&str> =
         text.lines().map(|line| if is_wrapping(line) { "" } else { line }).collect();
     match serde_json::Deserializer::from_str(&lines.join("\n"))
@@ -14,9 +14,11 @@ pub(super) fn unwrap(text: String, board: Board, notation: Notation) -> Result<S
         .collect::<Result<Vec<Value>, _>>()
     {
         Ok(documents) => {
-            let mut named = documents.iter().filter_map(|it| it["notation"].as_str()?.parse().ok());
-            let as_read = |it| if it == Notation::Barricade { Notation::Modern } else { it };
-            if let Some(other) = named.find(|&it| as_read(it) != as_read(notation)) {
+            let mut named =
+                documents.iter().filter_map(|document| document["notation"].as_str()?.parse().ok());
+            let as_read =
+                |named| if named == Notation::Barricade { Notation::Modern } else { named };
+            if let Some(other) = named.find(|&other| as_read(other) != as_read(notation)) {
                 return Err(format!("it says that it is in {other}: pass --notation {other}"));
             }
             Ok(from_json(&documents.into(), board, "\n")?.unwrap_or(text))
@@ -33,7 +35,7 @@ fn from_json(json: &Value, board: Board, between: &str) -> Result<Option<String>
     if let Some(size) = size.filter(|size| *size != board.to_string()) {
         return Err(format!("the game is on {size}: add --board {size}"));
     }
-    if let Some(list) = json.get("games").or(json.get("moves")).filter(|it| it.is_array()) {
+    if let Some(list) = json.get("games").or(json.get("moves")).filter(|list| list.is_array()) {
         return from_json(&Value::Array(vec![list.clone()]), board, "\n");
     }
     let Value::Array(items) = json else {
@@ -41,11 +43,16 @@ fn from_json(json: &Value, board: Board, between: &str) -> Result<Option<String>
     };
     let text = |item: &Value| {
         let is_move = |item: &Value| {
-            item.as_str()
-                .is_some_and(|it| !it.trim().contains([' ', ',']) || MoveName::read(it).is_some())
+            item.as_str().is_some_and(|word| {
+                !word.trim().contains([' ', ',']) || MoveName::read(word).is_some()
+            })
         };
         let is_game = item.as_array().is_some_and(|items| items.iter().all(is_move));
         from_json(item, board, if is_game { " " } else { "\n" })
     };
-    Ok(items.iter().map(text).collect::<Result<Option<Vec<_>>, _>>()?.map(|it| it.join(between)))
+    Ok(items
+        .iter()
+        .map(text)
+        .collect::<Result<Option<Vec<_>>, _>>()?
+        .map(|texts| texts.join(between)))
 }

@@ -1,25 +1,18 @@
 //! Games, as people and sites write them.
 //!
-//! - `json`: the text within a JSON record. `words`: what a line holds. `reader`: where games begin.
+//! - `json`: the text within a JSON record.  `reader`: where games begin.
 
 mod json;
 mod reader;
-pub(crate) mod words;
+mod record;
 
-use qfarm_rules::{Move, Notation, Position};
+use qfarm_rules::{Notation, Position};
 
-use self::reader::Reader;
+use self::reader::{Failure, Reader};
+pub use self::record::Record;
 use crate::spelling::with_hint;
-use crate::tidy;
-
-/// A game, and the line of text that stood before it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Record {
-    /// It may be empty.
-    pub title: String,
-    /// All are legal, and there is at least one.
-    pub moves: Vec<Move>,
-}
+use crate::tidy::tidy;
+use crate::words;
 
 /// The games in `text`, each from `start`. There is at least one.
 pub fn parse(text: &str, start: Position, notation: Notation) -> Result<Vec<Record>, String> {
@@ -28,7 +21,8 @@ pub fn parse(text: &str, start: Position, notation: Notation) -> Result<Vec<Reco
     with_hint(notation, "record", |notation| {
         let records = Reader::new(start, notation, true).read(&text).or_else(|by_lines| {
             // Of two failures, the one that got further is nearer to what was meant.
-            let furthest = |whole| std::cmp::max_by_key(by_lines, whole, |it| it.0).1;
+            let progress = |failure: &Failure| failure.moves_read;
+            let furthest = |whole| std::cmp::max_by_key(by_lines, whole, progress).reason;
             Reader::new(start, notation, false).read(&text).map_err(furthest)
         })?;
         if records.is_empty() { Err("there is no move in it".into()) } else { Ok(records) }

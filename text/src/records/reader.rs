@@ -2,12 +2,18 @@
 
 use qfarm_rules::{MAX_PLIES, Notation, Player, Position};
 
-use super::Record;
-use super::words::{has_cell, has_move, is_result, is_title, split_number, words_of};
-use crate::spelling::join_walls;
-use crate::{Spelling, excerpt};
+use super::record::Record;
+use crate::spelling::{Spelling, join_walls};
+use crate::tidy::excerpt;
+use crate::words::{Word, has_cell, has_move, is_result, is_title, split_number, words_of};
 
 const TITLE_LENGTH: usize = 500;
+
+/// Why a text could not be read, and how far the reader got.
+pub(super) struct Failure {
+    pub(super) moves_read: usize,
+    pub(super) reason: String,
+}
 
 pub(super) struct Reader {
     start: Position,
@@ -25,26 +31,27 @@ pub(super) struct Reader {
 
 impl Reader {
     pub(super) fn new(start: Position, notation: Notation, by_lines: bool) -> Reader {
-        let (records, title) = (Vec::new(), String::new());
-        let spelling = Spelling::new(notation, &start);
         Reader {
             start,
-            spelling,
+            spelling: Spelling::new(notation, &start),
             by_lines,
-            records,
-            title,
+            records: Vec::new(),
+            title: String::new(),
             position: None,
             doubt: None,
             moves_read: 0,
         }
     }
 
-    /// An error comes with the number of moves that were read before it.
-    pub(super) fn read(mut self, text: &str) -> Result<Vec<Record>, (usize, String)> {
+    pub(super) fn read(mut self, text: &str) -> Result<Vec<Record>, Failure> {
         for (number, line) in (1..).zip(text.lines()) {
-            self.read_line(number, line).map_err(|why| (self.moves_read, why))?;
+            self.read_line(number, line)
+                .map_err(|reason| Failure { moves_read: self.moves_read, reason })?;
         }
-        self.doubt.map_or(Ok(self.records), |doubt| Err((self.moves_read, doubt)))
+        match self.doubt {
+            Some(reason) => Err(Failure { moves_read: self.moves_read, reason }),
+            None => Ok(self.records),
+        }
     }
 
     fn read_line(&mut self, number: usize, mut line: &str) -> Result<(), String> {
@@ -61,7 +68,7 @@ impl Reader {
             line = rest;
         }
         let words = join_walls(words_of(line).into_iter(), self.spelling.notation);
-        let move_number = words.first().and_then(|word| split_number(word).0);
+        let move_number = words.first().and_then(|word| split_number(word).number);
         let is_next_row = self.position.is_some() && move_number == Some(self.plies() / 2 + 1);
         if is_title(&words) && !is_next_row {
             if (has_move(&words) || has_cell(&words)) && self.position.is_some() {
@@ -73,7 +80,8 @@ impl Reader {
             self.note_title(line);
             return Ok(());
         }
-        let (plies, is_row) = (self.plies(), words.len() <= 3 && self.start.turn() == Player::One);
+        let plies = self.plies();
+        let is_row = words.len() <= 3 && self.start.turn() == Player::One;
         if is_row && plies > 1 && plies % 2 == 1 && move_number == Some(plies / 2 + 2) {
             return Err(format!("line {number}: Player 2's move {} is missing", plies / 2 + 1));
         }
@@ -102,7 +110,7 @@ impl Reader {
     }
 
     fn take(&mut self, word: &str) -> Result<(), String> {
-        let (number, text) = split_number(word);
+        let Word { number, text } = split_number(word);
         // `1. e2 1... e8` numbers both moves of one game.
         if is_result(word) || number == Some(1) && !word.contains("..") {
             self.position = None;
@@ -118,7 +126,7 @@ impl Reader {
             self.start
         });
         let game_number = self.records.len();
-        let Some(Record { moves, .. }) = self.records.last_mut() else { return Ok(()) };
+        let moves = &mut self.records[game_number - 1].moves;
         let place = match (game_number, moves.len() + 1) {
             (_, ply) if ply > MAX_PLIES => {
                 return Err(format!("a game may have at most {MAX_PLIES} plies"));

@@ -1,6 +1,8 @@
 //! The scheduler in a simulated world: a virtual clock, scripted workers, and a store in memory.
 
+mod disputes;
 mod policies;
+mod reference;
 mod schedules;
 mod solving;
 mod worker;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use qfarm_proto::Perft;
+use qfarm_kinds::counting::Perft;
+use qfarm_kinds::of_unit;
 use qfarm_proto::pb::{Action, ControlRequest, JobState, Method, Priority, Task, Way, difference};
 use qfarm_rules::{Player, Position};
 
@@ -150,8 +151,7 @@ fn a_check_goes_to_another_worker_and_is_resumed() {
     let tally = world.finish(id, 20).tally.unwrap();
     assert_eq!(tally.checked_by_another, tally.units);
     assert!(tally.cross_check.unwrap().agreed);
-    let by_tree =
-        |task: &&Task| task.unit.as_ref().unwrap().key().as_ref()[2] == Method::Tree as u8;
+    let by_tree = |task: &&Task| of_unit(task.unit.as_ref().unwrap()).algorithm() == Method::Tree;
     let checks: Vec<&Task> = world.workers[2].computed.iter().filter(by_tree).collect();
     assert!(
         checks.len() as u64 == tally.units && checks.iter().all(|task| task.way() == Way::Second)

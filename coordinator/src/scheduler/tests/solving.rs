@@ -2,18 +2,11 @@
 
 use std::time::Duration;
 
-use qfarm_proto::pb::{Activity, JobState, Method, Question, SolveQuestion, question};
-use qfarm_rules::Position;
+use qfarm_kinds::solving::solutions_of;
+use qfarm_proto::pb::{Activity, JobState, Method};
 
 use super::worker::Conduct;
-use super::world::{STEP, World, exact, question, total};
-
-fn solve(board: &str, walls: u8, method: Method) -> Question {
-    let fen = Position::start(board.parse().unwrap(), walls).unwrap().fen();
-    let solve =
-        SolveQuestion { board: board.into(), fen, method: method.into(), ..Default::default() };
-    Question { kind: Some(question::Kind::Solve(solve)) }
-}
+use super::world::{STEP, World, exact, question, solve, total};
 
 fn hire(world: &mut World, name: &str, memory: u64, pace: Duration) {
     world.hire(name, Conduct::Honest, pace);
@@ -64,7 +57,7 @@ fn a_proof_is_shared_out_and_needless_units_are_taken_back_through_every_fault()
         world.coordinator.mishaps = (0, 0);
         let job = world.finish(id, 300);
         assert_eq!(job.state(), JobState::Done, "seed {seed}: {job:?}");
-        let solution = &job.outcome.as_ref().unwrap().as_solve().unwrap().solutions[0];
+        let solution = &solutions_of(&job).unwrap().solutions[0];
         assert_eq!((solution.depth, solution.r#move.as_str()), (13, "b1h"), "seed {seed}");
         assert!(job.tally.unwrap().contributions.len() > 1);
         revoked += world.workers.iter().map(|worker| worker.revoked).sum::<usize>();

@@ -3,25 +3,30 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use qfarm_kinds::counting::positions_of;
+use qfarm_kinds::drill::falsify;
+use qfarm_kinds::{Equipment, of_unit, self_test};
+use qfarm_proto::Sum;
 use qfarm_proto::pb::task_result::Result as Reported;
 use qfarm_proto::pb::{
     Answer, CountUnit, Counts, HeartbeatRequest, JoinRequest, LeaveRequest, Method, Receipt, Task,
-    TaskResult, Ticket, Unit, Way, unit,
+    TaskResult, Ticket, Unit, Values, Way,
 };
 use qfarm_rules::Position;
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::reference::true_answer;
 use super::world::{Coordinator, STEP};
 use crate::error::Error;
-use crate::kinds::solving;
 use crate::scheduler::{Scheduler, SessionId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Conduct {
     Honest,
-    /// Adds this to the counts of one unit in so many.
+    /// Is off by this in one unit of so many, among those that workers vote on.
     Lies {
-        by: u128,
-        one_in: u128,
+        by: u8,
+        one_in: u64,
     },
     /// Takes units and beats, but says that it gets nowhere.
     Stalls,
@@ -33,6 +38,9 @@ pub(super) enum Conduct {
     MissesJumps,
     /// Has that bug in both ways of one method.
     MissesJumpsBy(Method),
+    ErrsInTheSecondWayOf(Box<Unit>),
+    /// In each retrograde solve.
+    SwapsWinsAndLosses,
 }
 
 pub(super) struct Worker {
@@ -145,47 +153,63 @@ impl Worker {
     }
 
     fn finish(&mut self, task: Task, took: Duration, random: &mut fastrand::Rng) {
-        let (unit, mut ticket) = (task.unit.clone().unwrap(), task.ticket.clone().unwrap());
-        let answer = match &unit.kind {
-            Some(unit::Kind::Count(count)) => self.count(count, task.way(), &mut ticket, random),
-            _ => solving::tests::answer(&unit),
-        };
-        let (result, busy_us) = (Some(Reported::Answer(answer)), took.as_micros() as u64);
+        let unit = task.unit.clone().unwrap();
+        let mut ticket = task.ticket.clone().unwrap();
+        let result = Some(Reported::Answer(self.answer(&unit, &mut ticket, random)));
+        let busy_us = took.as_micros() as u64;
         self.finished.push((TaskResult { ticket: Some(ticket), result, busy_us }, unit));
         self.computed.push(task);
     }
 
-    fn count(
-        &self,
-        count: &CountUnit,
-        way: Way,
-        ticket: &mut Ticket,
-        random: &mut fastrand::Rng,
-    ) -> Answer {
-        let buggy = self.conduct == Conduct::MissesJumps && way == Way::Second
-            || self.conduct == Conduct::MissesJumpsBy(count.method());
-        let positions = count.decode_positions().unwrap();
-        let mut counts: Vec<u128> =
-            positions.iter().map(|position| plain_perft(position, count.depth, buggy)).collect();
-        match self.conduct {
-            Conduct::Lies { by, one_in } if positions[0].stable_hash().is_multiple_of(one_in) => {
-                counts[0] += by
+    fn answer(&self, unit: &Unit, ticket: &mut Ticket, random: &mut fastrand::Rng) -> Answer {
+        let mut truth = true_answer(unit);
+        let is_second_way = ticket.way() == Way::Second;
+        let lie = |error| falsify(unit, &truth, error).unwrap_or(truth.clone());
+        let without_jumps = |count: &CountUnit| {
+            let positions = positions_of(count).unwrap().into_iter();
+            let counts = positions.map(|position| plain_perft(&position, count.depth, true));
+            Counts::new(&counts.collect::<Vec<_>>()).into()
+        };
+        match (&self.conduct, unit.arm::<CountUnit>()) {
+            (&Conduct::Lies { by, one_in }, _)
+                if xxh3_64(of_unit(unit).key().as_ref()).is_multiple_of(one_in) =>
+            {
+                lie(by)
             }
-            Conduct::Garbles if random.bool() => match random.u8(..4) {
-                0 => counts.push(1),
-                1 => counts[0] = u128::MAX,
-                2 => (ticket.unit, counts[0]) = (ticket.unit ^ 1, counts[0] + 1),
-                _ => (ticket.seal, counts[0]) = (vec![0; 16], counts[0] + 1),
+            (Conduct::Garbles, _) if random.bool() => match random.u8(..4) {
+                0 => Answer::default(),
+                1 => Counts::new(&[u128::MAX; 300]).into(),
+                2 => {
+                    ticket.unit ^= 1;
+                    lie(1)
+                }
+                _ => {
+                    ticket.seal = vec![0; 16];
+                    lie(1)
+                }
             },
-            _ => {}
+            (Conduct::MissesJumps, Some(count)) if is_second_way => without_jumps(count),
+            (&Conduct::MissesJumpsBy(method), Some(count)) if count.method() == method => {
+                without_jumps(count)
+            }
+            (Conduct::ErrsInTheSecondWayOf(faulty), _) if is_second_way && **faulty == *unit => {
+                lie(1)
+            }
+            (Conduct::SwapsWinsAndLosses, _) => {
+                if let Some(values) = truth.arm::<Values>().cloned() {
+                    truth = Values { wins: values.losses, losses: values.wins, ..values }.into();
+                }
+                truth
+            }
+            _ => truth,
         }
-        Counts::new(&counts).into()
     }
 
     fn talk(&mut self, coordinator: &mut Coordinator) -> Option<()> {
         if self.session.is_none() {
-            let methods = [Method::Tree, Method::Sets, Method::Retrograde, Method::Proof];
-            let (name, methods) = (self.name.clone(), methods.map(i32::from).into());
+            let methods =
+                self_test::offer(&Equipment::new(1, 0)).into_iter().map(i32::from).collect();
+            let name = self.name.clone();
             let &mut Worker { threads, memory, .. } = self;
             let request = JoinRequest { name, methods, threads, memory, ..JoinRequest::default() };
             self.session =
@@ -216,8 +240,10 @@ impl Worker {
                 }
             }
         }
-        let lease = |it: &mut Scheduler| it.note_asking(session).and_then(|()| it.lease(session));
-        let lease = |it: &mut Scheduler| Ok((lease(it)?, it.take_revoked(session)?));
+        let lease = |scheduler: &mut Scheduler| {
+            scheduler.note_asking(session)?;
+            Ok((scheduler.lease(session)?, scheduler.take_revoked(session)?))
+        };
         let (tasks, revoked) = self.call(coordinator, lease)?;
         self.revoked += revoked.len();
         self.tasks.retain(|task| !revoked.contains(task.ticket.as_ref().unwrap()));

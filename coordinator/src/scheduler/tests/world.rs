@@ -1,7 +1,10 @@
 use std::time::Duration;
 
-use qfarm_proto::Perft;
-use qfarm_proto::pb::{Action, ControlRequest, Job, Question, SubmitRequest, Unit};
+use qfarm_kinds::counting::Perft;
+use qfarm_kinds::{SCHEMA, of_outcome, of_unit};
+use qfarm_proto::pb::{
+    Action, ControlRequest, Job, Method, Question, SolveQuestion, SubmitRequest, Unit,
+};
 use qfarm_rules::Position;
 use qfarm_store::{Records, Store};
 
@@ -55,7 +58,7 @@ impl Coordinator {
     pub(super) fn crash(&mut self) {
         let store = self.scheduler.take().unwrap().store.reopen().unwrap();
         for (unit, worker) in &self.acknowledged {
-            let votes = store.answers(&unit.key()).unwrap().unwrap_or_default().votes;
+            let votes = store.answers(&of_unit(unit).key()).unwrap().unwrap_or_default().votes;
             assert!(votes.iter().any(|vote| vote.worker == *worker), "{worker}'s answer is lost");
         }
         self.scheduler =
@@ -69,14 +72,15 @@ impl Coordinator {
     pub(super) fn damage_a_record(&mut self) {
         let Some((unit, _)) = self.random.choice(&self.acknowledged).cloned() else { return };
         self.acknowledged.retain(|(other, _)| *other != unit);
-        self.scheduler().store.prune(|key| key != unit.key().as_ref()).unwrap();
+        let damaged = of_unit(&unit).key();
+        self.scheduler().store.prune(|key| key != damaged.as_ref()).unwrap();
     }
 
     fn step(&mut self) {
         self.now += STEP;
         let Some(now) = self.now.checked_sub(self.started) else { return };
         let scheduler = self.scheduler.as_mut().unwrap();
-        scheduler.set_clock(Clock { now, wall_ms: self.now.as_millis() as u64 });
+        scheduler.set_clock(Clock { now, wall_ms: self.now.as_millis() as u64 }).unwrap();
         scheduler.commit().unwrap();
         // A load reads the store now, and arrives some steps later.
         for order in scheduler.take_load_orders() {
@@ -103,12 +107,17 @@ pub(super) fn question(board: &str, walls: u8, depth: u32) -> Perft {
     Perft { split: Some(2), unit_size: Some(1), ..Perft::new(root, depth) }
 }
 
+pub(super) fn solve(board: &str, walls: u8, method: Method) -> Question {
+    let fen = Position::start(board.parse().unwrap(), walls).unwrap().fen();
+    SolveQuestion { board: board.into(), fen, method: method.into(), ..Default::default() }.into()
+}
+
 pub(super) fn exact(question: &Perft) -> String {
     plain_perft(&question.root, question.depth, false).to_string()
 }
 
 pub(super) fn total(job: &Job) -> Option<String> {
-    job.outcome.as_ref().map(ToString::to_string)
+    job.outcome.as_ref().map(|outcome| of_outcome(outcome).words())
 }
 
 impl World {
@@ -116,7 +125,9 @@ impl World {
         let settings =
             Settings { lease: Duration::from_secs(3), spot_checks, ..Settings::new(Mode::Farm) };
         let coordinator = Coordinator {
-            scheduler: Some(Scheduler::new(Store::in_memory(), settings.clone(), seed).unwrap()),
+            scheduler: Some(
+                Scheduler::new(Store::in_memory(&SCHEMA), settings.clone(), seed).unwrap(),
+            ),
             settings,
             random: fastrand::Rng::with_seed(seed),
             now: Duration::ZERO,
@@ -161,7 +172,11 @@ impl World {
     }
 
     pub(super) fn is_quarantined(&mut self, name: &str) -> bool {
-        self.coordinator.scheduler().standings.get(name).is_some_and(|it| it.quarantined)
+        self.coordinator
+            .scheduler()
+            .standings
+            .get(name)
+            .is_some_and(|standing| standing.quarantined)
     }
 
     pub(super) fn step(&mut self) {

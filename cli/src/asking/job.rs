@@ -1,0 +1,90 @@
+//! What every command that starts a job has in common.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use qfarm_client::{Farm, Finished, Request, Resources, Result};
+use qfarm_kinds::Host;
+use qfarm_proto::pb::{Network, Question};
+use qfarm_rules::Notation;
+
+use super::observer::Terminal;
+use super::visit::{Visit, show_dashboard};
+use crate::options::job::JobOptions;
+use crate::reports::kinds::Kind;
+use crate::reports::work::{Form, GamesFile, print_id};
+
+/// A question, with all that a command may add to it.
+pub(crate) struct Asking<'a> {
+    pub(crate) options: &'a JobOptions,
+    pub(crate) question: Question,
+    pub(crate) verify: bool,
+    pub(crate) notation: Notation,
+    pub(crate) networks: Vec<Network>,
+    /// Plays the games that have an outside engine.
+    pub(crate) host: Option<Arc<dyn Host>>,
+}
+
+impl Asking<'_> {
+    pub(crate) fn new(options: &JobOptions, question: Question) -> Asking<'_> {
+        Asking {
+            options,
+            question,
+            verify: false,
+            notation: Notation::Modern,
+            networks: Vec::new(),
+            host: None,
+        }
+    }
+
+    /// Submits the question, waits for its job, and has `report` print it.
+    pub(crate) async fn run(self, report: impl Fn(&Finished, Form) -> Result<()>) -> Result<()> {
+        self.run_for_games(None, |finished, form, _| report(finished, form)).await
+    }
+
+    /// The same. If there is a file for them, `report` also gets the games of a job that has ended.
+    pub(crate) async fn run_for_games(
+        self,
+        out: Option<&Path>,
+        report: impl Fn(&Finished, Form, Option<GamesFile<'_>>) -> Result<()>,
+    ) -> Result<()> {
+        let Asking { options, question, verify, notation, networks, host } = self;
+        options.farm.check_detach(options.detach)?;
+        let form = Form { json: options.json, notation };
+        let terminal = Terminal { notation, is_host: host.is_some() };
+
+        let mut resources = options.resources.resources();
+        let is_remote = options.farm.is_remote();
+        // Outside engines run here, whoever coordinates.
+        let host = host.map(|host| resources.host(host));
+        // The one limit that a farm takes from its client.
+        let memory =
+            resources.memory.take_if(|_| is_remote && Kind::of(Some(&question)).takes_memory);
+        if is_remote && host.is_some() {
+            // The host has them, so there is nothing to warn of.
+            resources = Resources::default();
+        }
+        let request =
+            Request { question, verify, priority: options.priority, memory, networks, host };
+        let dashboard = options.http.map(|address| options.farm.dashboard(address)).transpose()?;
+
+        let command = async |farm: &mut Farm| {
+            if let Some(dashboard) = dashboard {
+                show_dashboard(farm, dashboard)?;
+            }
+            let job = farm.submit(request).await?;
+            if job.outcome.is_none() {
+                (Kind::of_job(&job).announce)(&job);
+            }
+            if options.detach {
+                return print_id(job.id, options.json);
+            }
+            let finished = farm.follow(job).await?;
+            let Some(path) = out else { return report(&finished, form, None) };
+            let answers = farm.games(finished.job.id).await?;
+            report(&finished, form, Some(GamesFile { path, answers: &answers }))
+        };
+        let visit = Visit { farm: &options.farm, resources, terminal };
+        visit.run_or(command, |so_far| report(so_far, form, None)).await
+    }
+}

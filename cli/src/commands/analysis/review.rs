@@ -1,0 +1,83 @@
+//! `review`: each move of some games, beside the best one.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use qfarm_client::{Error, Result};
+use qfarm_engine::search::MAX_DEPTH;
+use qfarm_kinds::analysis::reviewed_games;
+use qfarm_proto::Game;
+use qfarm_proto::pb::{Question, ReviewQuestion, question};
+
+use crate::asking::Asking;
+use crate::files;
+use crate::options::job::JobOptions;
+use crate::options::position::PositionOptions;
+use crate::options::search::{EvaluationOption, check_output};
+use crate::options::values::{from_one_to, parse_nodes};
+use crate::reports::review::report;
+
+const DEFAULT_DEPTH: u32 = 10;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  qfarm review game.txt
+  qfarm review club-night.txt --depth 14 --html review.html
+  echo 'e2 e8 e3 e7 e4 e6 a1h' | qfarm review - --json
+
+The file holds one game or many, in the notation of --notation. The same command again resumes.
+Scores and losses are in hundredths of a step, for the player who moves.")]
+pub(crate) struct Arguments {
+    /// The games; - is standard input
+    file: PathBuf,
+    /// Search each position to this depth, 1 to 64 [default: 10, unless --nodes is given]
+    #[arg(long, value_name = "N", value_parser = from_one_to(MAX_DEPTH), allow_negative_numbers = true)]
+    depth: Option<u32>,
+    /// Search each position for about this many nodes, such as 500000 or 2M
+    #[arg(long, value_name = "N", value_parser = parse_nodes, allow_negative_numbers = true)]
+    nodes: Option<u64>,
+    /// Also write one self-contained page, with a board and a graph
+    #[arg(long, value_name = "FILE", conflicts_with = "detach")]
+    html: Option<PathBuf>,
+    /// Start every unit from an empty table, and have it replayed exactly
+    #[arg(long)]
+    verify: bool,
+    #[command(flatten)]
+    guide: EvaluationOption,
+    #[command(flatten)]
+    job: JobOptions,
+    #[command(flatten)]
+    position: PositionOptions,
+}
+
+pub(crate) async fn run(arguments: Arguments) -> Result<()> {
+    let Arguments { ref file, depth, nodes, ref html, .. } = arguments;
+    let start = arguments.position.position(&[])?;
+    let notation = arguments.position.notation();
+    let records = files::read_games(file, start, notation)?;
+    if let Some(html) = html {
+        files::check_spared(html, "--html", file)?;
+        check_output(html)?;
+    }
+    let question = ReviewQuestion {
+        games: records
+            .iter()
+            .map(|record| (&Game { start, moves: record.moves.clone() }).into())
+            .collect(),
+        depth: depth.unwrap_or(if nodes.is_some() { 0 } else { DEFAULT_DEPTH }),
+        nodes: nodes.unwrap_or(0),
+        version: arguments.guide.version(),
+        ..ReviewQuestion::default()
+    };
+    reviewed_games(&question).map_err(Error::usage)?;
+    let titles: Vec<String> = records.into_iter().map(|record| record.title).collect();
+    let question = Question { kind: Some(question::Kind::Review(question)) };
+    let asking = Asking {
+        verify: arguments.verify,
+        notation,
+        networks: arguments.guide.networks(),
+        ..Asking::new(&arguments.job, question)
+    };
+    asking.run(|finished, form| report(finished, form, &titles, html.as_deref())).await
+}

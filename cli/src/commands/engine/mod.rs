@@ -1,0 +1,71 @@
+//! `engine`: the search behind a protocol, with no farm and no store.
+
+mod qtp;
+mod settings;
+mod stdio;
+mod uci;
+
+use std::time::Duration;
+
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use qfarm_client::Result;
+use qfarm_engine::InstructionSet;
+use qfarm_kinds::games::MAX_THINKING_THREADS;
+use qfarm_rules::{Board, MAX_WALLS};
+
+use self::settings::Settings;
+use crate::options::search::SearchOptions;
+use crate::options::values::{from_one_to, parse_size, parse_time, up_to};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  printf 'position startpos moves e2 e8\\ngo movetime 500\\n' | qfarm engine
+  printf 'genmove black\\nshowboard\\n' | qfarm engine --protocol qtp
+
+UCI: uci (or ugi), isready, setoption, ucinewgame, position, go, stop, quit. QTP: see list_commands.")]
+pub(crate) struct Arguments {
+    /// The protocol on standard input and output
+    #[arg(long, default_value = "uci", value_parser = PossibleValuesParser::new(["uci", "qtp"]))]
+    protocol: String,
+    /// The board: 2 to 9 files by 3 to 9 ranks
+    #[arg(long, value_name = "WxH", default_value = "9x9")]
+    board: Board,
+    /// Walls in each hand at the start, 0 to 20
+    #[arg(long, value_name = "N", default_value = "10", value_parser = up_to(MAX_WALLS.into()))]
+    walls: u32,
+    /// Under QTP, the time for all of a player's moves in one game [default: 16 s for each file]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    game_time: Option<Duration>,
+    #[command(flatten)]
+    search: SearchOptions,
+    /// How many threads search
+    #[arg(long, value_name = "N", default_value = "1", value_parser = from_one_to(MAX_THINKING_THREADS))]
+    threads: u32,
+    /// The most memory for the table, taken as needed
+    #[arg(long, value_name = "SIZE", default_value = "256M", value_parser = parse_size)]
+    memory: u64,
+    /// Vector instructions: auto, portable, sse2, sse4.2, avx2, avx512 or neon
+    #[arg(long, value_name = "NAME", env = "QFARM_SIMD", default_value = "auto")]
+    simd: InstructionSet,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<()> {
+    let &Arguments { board, walls, threads, memory, simd: instructions, .. } = arguments;
+    let settings = Settings {
+        board,
+        walls: walls as u8,
+        threads: threads as usize,
+        memory: memory as usize,
+        lines: 1,
+        instructions,
+        search: arguments.search.clone(),
+    };
+    settings.search.guide.check(board)?;
+    if arguments.protocol == "qtp" {
+        qtp::run(settings, arguments.game_time)
+    } else {
+        uci::run(settings)
+    }
+}

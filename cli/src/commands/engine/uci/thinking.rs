@@ -1,0 +1,147 @@
+//! A search or a count that runs while more commands are read.
+
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use qfarm_engine::Control;
+use qfarm_engine::perft::CountError;
+use qfarm_engine::play::{Limits, Thinker};
+use qfarm_engine::search::{GameOver, History, Line, Report};
+use qfarm_outside::counts::Counter;
+use qfarm_proto::words;
+use qfarm_rules::{Move, Position};
+
+use super::go::Go;
+use super::input::Input;
+use crate::commands::engine::settings::Settings;
+use crate::commands::engine::stdio::say;
+
+pub(super) struct Thinking {
+    control: Control,
+    /// Dropped to let an infinite search give its move.
+    release: Option<Sender<()>>,
+    is_count: bool,
+    thread: JoinHandle<()>,
+}
+
+impl Thinking {
+    pub(super) fn start(
+        go: Go,
+        history: History,
+        settings: Settings,
+        thinker: Arc<Mutex<Thinker>>,
+    ) -> Thinking {
+        let control = Control::new();
+        let own_control = control.clone();
+        let (release, released) = mpsc::channel::<()>();
+        let release = go.infinite.then_some(release);
+        let is_count = go.perft.is_some();
+        let thread = std::thread::spawn(move || match go.perft {
+            Some(depth) => divide(history.position(), depth, &settings, &own_control),
+            None => {
+                let mut thinker = thinker.lock().unwrap_or_else(PoisonError::into_inner);
+                let best = analyse(&go, &history, settings.lines, &mut thinker, &own_control);
+                let _ = released.recv();
+                say(format_args!("bestmove {}", best.map_or("(none)".into(), |mv| mv.to_string())));
+            }
+        });
+        Thinking { control, release, is_count, thread }
+    }
+
+    /// A script that asks for a count and then quits wants the count.
+    fn is_ended_by(&self, command: &str) -> bool {
+        command == "stop" || command == "quit" && !self.is_count
+    }
+
+    /// For `stop` and `quit`.
+    pub(super) fn obey(self, command: &str) {
+        if self.is_ended_by(command) {
+            self.control.cancel();
+        }
+        self.finish();
+    }
+
+    /// Like [`Thinking::finish`], but a command further on in `input` may end it sooner.
+    pub(super) fn wait(self, input: &mut Input) {
+        while self.release.is_none() && !self.thread.is_finished() {
+            if input.ahead().any(|command| self.is_ended_by(command)) {
+                self.control.cancel();
+                break;
+            }
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        self.finish();
+    }
+
+    /// Waits for its end, unless it would have none.
+    pub(super) fn finish(self) {
+        if let Some(release) = self.release {
+            self.control.cancel();
+            drop(release);
+        }
+        let _ = self.thread.join();
+    }
+}
+
+/// The first move of the last line that was shown.
+fn analyse(
+    go: &Go,
+    history: &History,
+    lines: usize,
+    thinker: &mut Thinker,
+    control: &Control,
+) -> Option<Move> {
+    if let Some(winner) = history.position().winner() {
+        say(format_args!("info string {}", GameOver(winner)));
+    }
+    let started = Instant::now();
+    let mut limits = Limits::default();
+    limits.depth = go.depth.unwrap_or(limits.depth);
+    limits.nodes = go.nodes.unwrap_or(limits.nodes);
+    if let Some(time) = go.time {
+        limits.soft_time = time.soft;
+        limits.time = time.hard;
+    }
+    let best = thinker.think(history, (limits, lines), control, |report| {
+        (1..)
+            .zip(&report.lines)
+            .for_each(|(rank, line)| tell(report, rank, line, started.elapsed()));
+    });
+    best.inspect_err(|why| say(format_args!("info string error: {why}"))).ok()?
+}
+
+fn tell(report: &Report, rank: usize, line: &Line, time: Duration) {
+    let score = match line.score.plies() {
+        Some(plies) => format!("mate {}", plies.div_ceil(2) as i32 * line.score.value().signum()),
+        None => format!("cp {}", line.score.value()),
+    };
+    let &Report { depth, nodes, .. } = report;
+    let variation = words(&line.variation);
+    let rate = (nodes as f64 / time.as_secs_f64()) as u64;
+    let time = time.as_millis();
+    say(format_args!(
+        "info depth {depth} multipv {rank} score {score} nodes {nodes} nps {rate} time {time} pv {variation}"
+    ));
+}
+
+fn divide(position: &Position, depth: u32, settings: &Settings, control: &Control) {
+    let &Settings { memory, instructions, .. } = settings;
+    let count = || -> Result<Vec<(Move, u128)>, Box<dyn std::error::Error + Send + Sync>> {
+        let counter = Counter::new(memory, instructions)?;
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build()?;
+        Ok(threads.install(|| counter.divide(position, depth, control))?)
+    };
+    let total = count().and_then(|lines| {
+        let total = lines
+            .iter()
+            .try_fold(u128::from(depth == 0), |total, &(_, nodes)| total.checked_add(nodes));
+        lines.iter().for_each(|(mv, nodes)| say(format_args!("{mv}: {nodes}")));
+        Ok(total.ok_or(CountError::Overflow)?)
+    });
+    match total {
+        Ok(total) => say(format_args!("\nNodes searched: {total}")),
+        Err(why) => say(format_args!("info string error: {why}")),
+    }
+}

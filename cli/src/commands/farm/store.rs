@@ -1,0 +1,117 @@
+//! `store`: checking, measuring, pruning and copying what a farm remembers.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use qfarm_client::{Error, Farm, Result};
+use qfarm_proto::pb::{CheckRequest, PruneRequest, StatsRequest, StoreStats};
+use qfarm_proto::printable;
+use qfarm_text::figures::{count_of, mebibytes};
+
+use super::transfer::{self, CheckedExport};
+use crate::asking::Visit;
+use crate::options::farm::FarmOptions;
+use crate::terminal::output::{note, print, print_json, table};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  qfarm store export backup.jsonl --coordinator http://127.0.0.1:7410
+  qfarm store import backup.jsonl --store restored
+  qfarm store check")]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(flatten)]
+    farm: FarmOptions,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write all answers, jobs and standings as JSON Lines; - is standard output
+    Export { file: PathBuf },
+    /// Merge an export in; conflicts are reported and left out; - is standard input
+    Import { file: PathBuf },
+    /// Check every record, and each finished job against its units
+    Check,
+    /// Show what the store holds, and the room that it takes
+    Stats,
+    /// Drop damaged records and the answers that no job needs, and win the room back
+    Prune {
+        /// Also drop the units of finished jobs, keeping their results
+        #[arg(long)]
+        finished: bool,
+    },
+}
+
+pub(crate) async fn run(arguments: Arguments) -> Result<()> {
+    let json = arguments.json;
+    let visit = Visit::to(&arguments.farm);
+    if !matches!(arguments.command, Command::Import { .. }) {
+        arguments.farm.check_store_exists()?;
+    }
+    match arguments.command {
+        Command::Export { file } => {
+            visit.run(async |farm| transfer::export(farm, &file, json).await).await
+        }
+        Command::Import { file } => {
+            let export = CheckedExport::open(&file)?;
+            visit.run(async |farm| export.import(farm, json).await).await
+        }
+        Command::Check => visit.run(async |farm| check(farm, json).await).await,
+        Command::Stats => print_stats(&visit.run(stats).await?, json),
+        Command::Prune { finished } => {
+            print_stats(&visit.run(async |farm| prune(farm, finished).await).await?, json)
+        }
+    }
+}
+
+async fn prune(farm: &mut Farm, finished: bool) -> Result<StoreStats> {
+    let before = stats(farm).await?;
+    let after = farm.call(async |to| to.upkeep().prune(PruneRequest { finished }).await).await?;
+    let dropped = count_of(before.units.saturating_sub(after.units), "unit");
+    note!("dropped {dropped}; the store took {}", mebibytes(before.disk_bytes));
+    Ok(after)
+}
+
+async fn stats(farm: &mut Farm) -> Result<StoreStats> {
+    farm.call(async |to| to.upkeep().stats(StatsRequest {}).await).await
+}
+
+fn print_stats(stats: &StoreStats, json: bool) -> Result<()> {
+    if json {
+        return print_json(stats);
+    }
+    let facts = [
+        ("Format:", stats.format.to_string()),
+        ("Jobs:", stats.jobs.to_string()),
+        ("Units:", stats.units.to_string()),
+        ("Answers:", stats.votes.to_string()),
+        ("Workers:", stats.workers.to_string()),
+        ("Damaged:", stats.damaged.to_string()),
+        ("Records:", mebibytes(stats.record_bytes)),
+        ("On disk:", mebibytes(stats.disk_bytes)),
+    ];
+    print(table(facts.map(|(name, fact)| [name.to_owned(), fact])))
+}
+
+async fn check(farm: &mut Farm, json: bool) -> Result<()> {
+    let audit = farm.call(async |to| to.upkeep().check(CheckRequest {}).await).await?;
+    let problems = count_of(audit.problem_count, "problem");
+    if json {
+        print_json(&audit)?;
+    } else {
+        audit.problems.iter().try_for_each(|problem| print(printable(problem)))?;
+        let records = count_of(audit.records, "record");
+        let jobs = count_of(audit.jobs_replayed, "job");
+        print(format_args!("{records} checked, {jobs} worked out again, {problems}"))?;
+    }
+    if audit.problem_count == 0 {
+        Ok(())
+    } else {
+        Err(Error::Difference(format!("the store has {problems}")))
+    }
+}

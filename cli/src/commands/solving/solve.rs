@@ -1,0 +1,83 @@
+//! `solve`: who wins a position.
+
+use std::time::Duration;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use qfarm_client::{Error, Result};
+use qfarm_kinds::solving::solved_position;
+use qfarm_proto::pb::{Method, Question, SolveQuestion, question};
+use qfarm_rules::{Board, MAX_WALLS};
+
+use crate::asking::Asking;
+use crate::options::job::JobOptions;
+use crate::options::position::PositionOptions;
+use crate::options::values::{parse_time, up_to};
+use crate::reports::solve::report;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  qfarm solve 5 5 5
+  qfarm solve 4 5 4 --method proof --verify
+  qfarm solve --board 5x5 --walls 5 --moves 'c2 c4' --all-moves
+  qfarm solve --fen 'd3f3h3d4g4d5h5c6e6g6 / b1c4f5a6b7h7 / e4 e6 / 2 2 / 1'
+
+The same command again resumes, or answers from the store. A retrograde solve runs on one worker; a
+proof uses all of them.")]
+pub(crate) struct Arguments {
+    /// Solve the start of this board: its files
+    #[arg(requires_all = ["height", "in_hand"], conflicts_with_all = ["board", "walls", "fen"])]
+    #[arg(value_parser = up_to(u8::MAX.into()), allow_negative_numbers = true)]
+    width: Option<u32>,
+    /// Its ranks
+    #[arg(value_parser = up_to(u8::MAX.into()), allow_negative_numbers = true)]
+    height: Option<u32>,
+    /// The walls in each hand
+    #[arg(value_name = "WALLS", value_parser = up_to(MAX_WALLS.into()))]
+    #[arg(allow_negative_numbers = true)]
+    in_hand: Option<u32>,
+    /// Retrograde analysis finds draws too; a proof finds the shortest win, in little memory
+    #[arg(long, default_value = "auto")]
+    #[arg(value_parser = PossibleValuesParser::new(["auto", "retrograde", "proof"]).try_map(|name| name.parse::<Method>()))]
+    method: Method,
+    /// Give the value of every legal move
+    #[arg(long)]
+    all_moves: bool,
+    /// End after this time, such as 90s, 20m or 8h, with what is proved by then
+    #[arg(long, value_parser = parse_time, allow_hyphen_values = true)]
+    time: Option<Duration>,
+    /// Check the winner by the other method, or where that cannot be done by an audit
+    #[arg(long)]
+    verify: bool,
+    #[command(flatten)]
+    job: JobOptions,
+    #[command(flatten)]
+    position: PositionOptions,
+}
+
+pub(crate) async fn run(mut arguments: Arguments) -> Result<()> {
+    if let Arguments { width: Some(width), height: Some(height), in_hand: Some(walls), .. } =
+        arguments
+    {
+        let board = Board::new(width, height).map_err(Error::usage)?;
+        arguments.position.set_variant(board, walls);
+    }
+    let position = arguments.position.position(&[])?;
+    let question = SolveQuestion {
+        board: position.board().to_string(),
+        fen: position.fen(),
+        method: arguments.method.into(),
+        all_moves: arguments.all_moves,
+        time_ms: arguments.time.map_or(0, |time| time.as_millis() as u64),
+        fits: false,
+    };
+    solved_position(&question).map_err(Error::usage)?;
+    let question = Question { kind: Some(question::Kind::Solve(question)) };
+    let asking = Asking {
+        verify: arguments.verify,
+        notation: arguments.position.notation(),
+        ..Asking::new(&arguments.job, question)
+    };
+    asking.run(report).await
+}

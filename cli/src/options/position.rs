@@ -1,0 +1,73 @@
+//! `--board`, `--walls`, `--fen`, `--moves` and `--notation`: the position that a command is about.
+
+use clap::Args;
+use qfarm_client::{Error, Result};
+use qfarm_proto::Game;
+use qfarm_rules::{Board, MAX_WALLS, Notation, Position};
+use qfarm_text::{Spelling, decode};
+
+use super::values::{notation, up_to};
+
+#[derive(Args)]
+#[command(next_help_heading = "Position")]
+pub(crate) struct VariantOptions {
+    /// The board: 2 to 9 files by 3 to 9 ranks
+    #[arg(long, value_name = "WxH", default_value = "9x9")]
+    board: Board,
+    /// Walls in each hand at the start, 0 to 20; a FEN brings its own
+    #[arg(long, value_name = "N", default_value = "10", allow_negative_numbers = true)]
+    #[arg(value_parser = up_to(MAX_WALLS.into()))]
+    walls: u32,
+    /// How moves are read and written; a FEN is always modern
+    #[arg(long, value_name = "NAME", default_value = "modern", ignore_case = true)]
+    #[arg(value_parser = notation())]
+    pub(crate) notation: Notation,
+}
+
+impl VariantOptions {
+    pub(crate) fn start(&self) -> Result<Position> {
+        Position::start(self.board, self.walls as u8).map_err(Error::usage)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Position")]
+pub(crate) struct PositionOptions {
+    #[command(flatten)]
+    pub(crate) variant: VariantOptions,
+    /// Start from this position, such as 'd4f4e7 / a2a8 / e4 e6 / 7 8 / 2'
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    fen: Option<String>,
+    /// Play these moves first, such as 'e2 e8 e3v'
+    #[arg(long, value_name = "TEXT")]
+    moves: Vec<String>,
+}
+
+impl PositionOptions {
+    pub(crate) fn set_variant(&mut self, board: Board, walls: u32) {
+        self.variant.board = board;
+        self.variant.walls = walls;
+    }
+
+    pub(crate) fn notation(&self) -> Notation {
+        self.variant.notation
+    }
+
+    /// The position after `--moves`, and then after `more_moves`.
+    pub(crate) fn position(&self, more_moves: &[String]) -> Result<Position> {
+        Ok(self.game(more_moves)?.end())
+    }
+
+    /// The same, with the moves that lead to it.
+    pub(crate) fn game(&self, more_moves: &[String]) -> Result<Game> {
+        let start = match &self.fen {
+            Some(fen) => Position::from_fen(self.variant.board, fen)
+                .map_err(|why| Error::Usage(format!("--fen: {why}")))?,
+            None => self.variant.start()?,
+        };
+        // They may be the contents of a file, as in `--moves "$(cat game.txt)"`.
+        let line = decode([&self.moves, more_moves].concat().join(" ").as_bytes());
+        let moves = Spelling::new(self.notation(), &start).read_line(&start, &line);
+        Ok(Game { start, moves: moves.map_err(Error::usage)? })
+    }
+}

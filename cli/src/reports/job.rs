@@ -1,0 +1,118 @@
+//! Jobs of any kind, as `qfarm jobs` lists and shows them.
+
+use std::time::{Duration, SystemTime};
+
+use qfarm_kinds::{of_difference, of_job, of_outcome};
+use qfarm_proto::pb::{Activity, Contribution, Job, JobState, LongUnit, Outcome};
+use qfarm_proto::{mebibytes_up, printable};
+use qfarm_text::figures::percent;
+
+use super::checks;
+use crate::terminal::output::table;
+
+pub(crate) fn list(jobs: &[Job]) -> String {
+    let row = |job: &Job| {
+        let done = if job.outcome.is_some() {
+            "100%".into()
+        } else {
+            let share = of_job(job).share_done(job);
+            share.map_or("-".into(), |share| percent(share.part, share.whole))
+        };
+        [
+            job.id.to_string(),
+            describe_state(job),
+            job.priority().to_string(),
+            done,
+            checks::share(job),
+            job.outcome.as_ref().or(job.so_far.as_ref()).map_or("-".into(), describe_outcome),
+            of_job(job).words(),
+        ]
+    };
+    let header =
+        ["JOB", "STATE", "PRIORITY", "DONE", "CHECKED", "RESULT", "QUESTION"].map(String::from);
+    table(std::iter::once(header).chain(jobs.iter().map(row)))
+}
+
+/// Its facts, and then who has done what.
+pub(crate) fn show(job: &Job) -> String {
+    let mut state = describe_state(job);
+    if job.state() == JobState::Running && job.activity() == Activity::None {
+        state += &format!("; `qfarm jobs wait {}` carries on", job.id);
+    }
+    let mut facts = vec![
+        ("Job", job.id.to_string()),
+        ("Question", of_job(job).words()),
+        ("State", state),
+        ("Priority", job.priority().to_string()),
+        ("Created", date(job.created_ms)),
+    ];
+    facts.extend(job.state().has_ended().then(|| ("Ended", date(job.ended_ms))));
+    let done = job.tally.as_ref().map_or(0, |tally| tally.units_done);
+    let units = job.tally.as_ref().map_or(0, |tally| tally.units);
+    facts.push(("Units", format!("{done} of {units} done")));
+    facts.extend(job.long_units.iter().map(|unit| ("Long unit", describe_long_unit(unit))));
+    facts.push(("Checked", checks::describe(job)));
+    facts.extend(job.outcome.as_ref().map(|outcome| ("Result", describe_outcome(outcome))));
+    facts.extend(job.so_far.as_ref().map(|outcome| ("So far", describe_outcome(outcome))));
+    facts.extend(
+        job.earlier_outcome.as_ref().map(|outcome| ("Earlier result", describe_outcome(outcome))),
+    );
+    facts.extend(job.failure.as_ref().map(|failure| ("Failure", printable(&failure.reason))));
+    facts.extend(
+        job.dispute.as_ref().map(|difference| ("Dispute", of_difference(Some(difference)).words())),
+    );
+    for mismatch in &job.mismatches {
+        let who = format!("{} outvoted by {}", mismatch.outvoted, mismatch.majority.join(" and "));
+        let difference = match &mismatch.difference {
+            Some(difference) => of_difference(Some(difference)).words(),
+            None => "a unit".into(),
+        };
+        facts.push((
+            "Mismatch",
+            format!("{}: {} on {difference}", date(mismatch.time_ms), printable(&who)),
+        ));
+    }
+    let facts = table(facts.into_iter().map(|(name, fact)| [format!("{name}:"), fact]));
+
+    let contributions = job.tally.as_ref().map_or(&[][..], |tally| &tally.contributions);
+    if contributions.is_empty() {
+        return facts;
+    }
+    let header = ["WORKER", "COMPUTED", "CHECKED"].map(String::from);
+    let row = |Contribution { worker, computed, checked, .. }: &Contribution| {
+        [printable(worker), computed.to_string(), checked.to_string()]
+    };
+    format!("{facts}\n\n{}", table(std::iter::once(header).chain(contributions.iter().map(row))))
+}
+
+fn describe_outcome(outcome: &Outcome) -> String {
+    of_outcome(outcome).words()
+}
+
+/// A job's state in a word or three.
+pub(crate) fn describe_state(job: &Job) -> String {
+    match (job.state(), job.activity()) {
+        (JobState::Running, Activity::None) => "interrupted".into(),
+        (JobState::Running, Activity::Preparing) => "preparing".into(),
+        (JobState::Running, Activity::WaitingForWorkers) => "waiting for workers".into(),
+        (JobState::Running, Activity::Narrowing) => "narrowing a dispute".into(),
+        (state, _) => state.to_string(),
+    }
+}
+
+/// Such as `12.5% of a retrograde solve of …, on big-1`.
+pub(crate) fn describe_long_unit(long: &LongUnit) -> String {
+    let unit = printable(&long.unit);
+    let worker = printable(&long.worker);
+    match worker.is_empty() {
+        true => format!("{unit} waits for a worker with {}", mebibytes_up(long.memory)),
+        false => format!("{} of {unit}, on {worker}", percent(long.millionths.into(), 1_000_000)),
+    }
+}
+
+/// Milliseconds since 1970, as a date and time in UTC.
+fn date(ms: u64) -> String {
+    const END_OF_9999: u64 = 253_402_300_799_000;
+    let time = SystemTime::UNIX_EPOCH + Duration::from_millis(ms.min(END_OF_9999));
+    humantime::format_rfc3339_seconds(time).to_string()
+}

@@ -1,0 +1,54 @@
+//! Analysed lines as text and as JSON.
+
+use qfarm_engine::search::Score;
+use qfarm_proto::pb::{AnalysisLine, Job, question};
+use qfarm_rules::{Board, Move, Notation};
+use qfarm_text::Spelling;
+use serde_json::{Value, json};
+
+use super::work::question_of;
+
+/// What is proven of a line, for the side to move.
+pub(crate) fn proven(line: &AnalysisLine) -> Option<&'static str> {
+    line.proven.then_some(match line.score {
+        1.. => "win",
+        0 => "draw",
+        _ => "loss",
+    })
+}
+
+/// Such as `+135`, `win in 7`, `win` or `draw`.
+pub(crate) fn score(line: &AnalysisLine) -> String {
+    if proven(line) == Some("draw") { "draw".into() } else { Score::new(line.score).to_string() }
+}
+
+/// For the moves of an analysis.
+pub(crate) fn spelling(job: &Job, notation: Notation) -> Spelling {
+    let board = if let Some(question::Kind::Analyze(question)) = question_of(job) {
+        question.game.as_ref().and_then(|game| game.board.parse().ok())
+    } else {
+        None
+    };
+    Spelling { notation, board: board.unwrap_or(Board::STANDARD) }
+}
+
+pub(crate) fn moves(line: &AnalysisLine) -> impl Iterator<Item = Move> {
+    line.variation.split(' ').map_while(|word| word.parse().ok())
+}
+
+/// The first `plies` moves of the variation.
+pub(crate) fn variation(line: &AnalysisLine, plies: usize, spelling: Spelling) -> String {
+    spelling.line(moves(line).take(plies))
+}
+
+pub(crate) fn to_json(line: &AnalysisLine, spelling: Spelling) -> Value {
+    json!({
+        "move": variation(line, 1, spelling),
+        "score": line.score,
+        "complexity": line.complexity,
+        "depth": line.depth,
+        "pv": spelling.each(moves(line)),
+        "proven": proven(line),
+        "plies": Score::new(line.score).plies(),
+    })
+}

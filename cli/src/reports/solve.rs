@@ -1,0 +1,87 @@
+//! Who wins one position.
+
+use qfarm_client::{Finished, Result};
+use qfarm_engine::solve::Retrograde;
+use qfarm_kinds::solving::{solutions_of, solved_position, title, winner_of};
+use qfarm_proto::pb::{Job, Method, MoveValue, Solution, Winner, question};
+use qfarm_proto::{mebibytes_up, position_of, printable};
+use qfarm_rules::Position;
+use qfarm_text::Spelling;
+
+use super::solutions;
+use super::work::{Form, note_units, question_of, unknown_kind, with_work};
+use crate::terminal::output::{note, print, print_json};
+
+/// Warns of a solve that may never end.
+pub(crate) fn note_choice(job: &Job) {
+    if let Some(question::Kind::Solve(question)) = question_of(job)
+        && question.method() == Method::Auto
+        && !question.fits
+        && let Ok(position) = solved_position(question)
+    {
+        let needed = match Retrograde::forecast(&position).memory {
+            memory @ ..0x1_0000_0000_0000 => mebibytes_up(memory),
+            _ => "more memory than any machine has".into(),
+        };
+        let limit = if question.time_ms == 0 { "; --time sets a limit" } else { "" };
+        note!(
+            "a retrograde solve would need {needed}, so a proof is sought, which finds no draw{limit}"
+        );
+    }
+}
+
+pub(crate) fn report(finished: &Finished, form: Form) -> Result<()> {
+    let job = &finished.job;
+    let outcome = solutions_of(job).ok_or_else(|| unknown_kind(job))?;
+    let [solution] = &outcome.solutions[..] else { return Err(unknown_kind(job)) };
+    let position = position_of(&solution.board, &solution.fen).map_err(|_| unknown_kind(job))?;
+    let spelling = Spelling::new(form.notation, &position);
+    let mut solution = solution.clone();
+    let moves = solution.moves.iter_mut().map(|value| &mut value.r#move);
+    moves.chain([&mut solution.r#move]).for_each(|mv| *mv = spelling.translate(mv));
+    let solution = &solution;
+    note_units(finished, &solutions::describe_attempts(solution));
+    if job.state().has_ended() && outcome.cut_short {
+        note!("the time is up; the same command carries on for as long again");
+    }
+
+    if form.json {
+        return print_json(&with_work(solutions::to_json(solution, &position), finished));
+    }
+    let line = |value: &MoveValue| {
+        format!("{}: {}\n", printable(&value.r#move), solutions::describe_move(value, &position))
+    };
+    let moves: String = solution.moves.iter().map(line).collect();
+    print(format_args!(
+        "{moves}{}{}",
+        if moves.is_empty() { "" } else { "\n" },
+        pairs(solution, &position)
+    ))
+}
+
+fn pairs(solution: &Solution, position: &Position) -> String {
+    let board = position.board();
+    let [first, second] = solutions::hands(position);
+    let walls = if first == second { first.to_string() } else { format!("{first},{second}") };
+    let winner = solution.winner();
+    let mut pairs = vec![format!(
+        "width={} height={} walls={walls} winner={} method={}",
+        board.width(),
+        board.height(),
+        title(winner),
+        solution.method()
+    )];
+    if Position::start(board, first) != Ok(*position) {
+        pairs.push(format!("turn={}", title(winner_of(position.turn()))));
+    }
+    if winner != Winner::Unknown {
+        pairs.push(format!("move={}", printable(&solution.r#move).replace(' ', "-")));
+    }
+    pairs.extend((solution.depth > 0).then(|| format!("depth={}", solution.depth)));
+    pairs.extend(solutions::proof_nodes(solution).map(|nodes| format!("nodes={nodes}")));
+    if let Some([first, second]) = solutions::bounds(solution) {
+        pairs.push(format!("player1_not_before={first} player2_not_before={second}"));
+    }
+    pairs.extend(solutions::verified(solution).map(|how| format!("verified={how}")));
+    pairs.join(" ")
+}

@@ -1,0 +1,34 @@
+//! Reaches a farm or embeds one, asks it a question, and follows the job to its end.
+//!
+//! ```no_run
+//! # use qfarm_client::{Farm, Place, Request, Resources, Result, Silent};
+//! # async fn ask(question: qfarm_proto::pb::Question) -> Result<()> {
+//! let place = Place::Local(None);
+//! let mut farm = Farm::open(place, &Resources::default(), std::sync::Arc::new(Silent)).await?;
+//! let job = farm.submit(Request::new(question)).await?;
+//! let finished = farm.follow(job).await?;
+//! farm.close().await
+//! # }
+//! ```
+//!
+//! It prints nothing and knows no kind of job: notices and progress go to an [`Observer`].
+
+mod error;
+mod farm;
+mod follow;
+mod link;
+mod local;
+mod observer;
+mod remote;
+mod requests;
+mod resources;
+mod security;
+
+pub use error::{Error, Result, with_causes};
+pub use farm::{Farm, Finished, Place};
+pub use local::{default_store, referee, serve_owner};
+pub use observer::{Observer, Progress, Silent};
+pub use remote::connect;
+pub use requests::Request;
+pub use resources::{Resources, cores, host_name, memory_budget};
+pub use security::{Credentials, KeyPair, TOKEN, VIEW_TOKEN, WORKER_TOKEN, server_tls, token};

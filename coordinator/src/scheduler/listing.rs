@@ -1,0 +1,38 @@
+//! Reading a job's answers back from the store, where its kind lets clients do that.
+
+use prost::Message;
+use qfarm_kinds::{of_job, of_unit};
+use qfarm_proto::pb::{Answer, JobState};
+use qfarm_store::Records;
+
+use super::{JobId, Scheduler};
+use crate::error::Error;
+use crate::verdict::answer_of;
+
+/// A page ends once it has this much, so that the scheduler is not held up for long.
+const PAGE_BYTES: usize = 256 << 10;
+
+impl Scheduler {
+    /// In order, up to the first that is missing or on which workers differ.
+    pub(crate) fn list_answers(&self, id: JobId, skip: u32) -> Result<Vec<Answer>, Error> {
+        let job = self.job(id)?;
+        if job.state() == JobState::Disputed {
+            return Err(Error::NotNow(format!("job {id} is disputed, and has no result")));
+        }
+        let mut answers = Vec::new();
+        let mut bytes = 0;
+        for unit in (skip..u32::MAX).map_while(|index| of_job(&job).listed_unit(index)) {
+            let unit = of_unit(&unit);
+            let Some(record) = self.store.answers(&unit.key())? else { break };
+            let votes = self.standings.valid(&record.votes);
+            let Some((first, others)) = votes.split_first() else { break };
+            let is_contested = others.iter().any(|other| other.answer != first.answer);
+            if bytes >= PAGE_BYTES || is_contested && unit.is_repeatable() {
+                break;
+            }
+            bytes += answer_of(first).encoded_len();
+            answers.push(answer_of(first).clone());
+        }
+        Ok(answers)
+    }
+}

@@ -1,0 +1,57 @@
+//! Planning a job and replaying its answers, which is slow and happens away from the scheduler.
+
+use qfarm_kinds::{Networks, Planning, of_question};
+use qfarm_proto::pb::{Failure, Question};
+use qfarm_store::{Records, StoreError};
+
+use super::JobId;
+use super::run::Run;
+use crate::standings::Standings;
+
+/// All that it takes to load a job.
+pub(crate) struct LoadOrder {
+    pub(crate) job: JobId,
+    pub(crate) number: u64,
+    pub(crate) question: Option<Question>,
+    pub(crate) verify: bool,
+    pub(crate) memory: usize,
+    pub(crate) standings: Standings,
+    /// The workers that could check an answer.
+    pub(crate) workers: Vec<String>,
+}
+
+pub(crate) struct Loaded {
+    pub(super) job: JobId,
+    pub(super) number: u64,
+    pub(crate) run: Result<Run, Failure>,
+    pub(crate) contested: Vec<u32>,
+}
+
+impl LoadOrder {
+    pub(crate) fn carry_out(self, records: &impl Records) -> Result<Loaded, StoreError> {
+        let networks = stored_networks(self.question.as_ref(), records)?;
+        let planning = Planning { verify: self.verify, memory: self.memory, networks: &networks };
+        let plan = of_question(self.question.as_ref()).plan(&planning);
+        let mut run = plan.map(|plan| Run::new(plan, self.verify));
+        let has_other = |name: &str, _| self.workers.iter().any(|other| other != name);
+        let contested = match &mut run {
+            Ok(run) => run.catch_up(records, &self.standings, &has_other)?,
+            Err(_) => Vec::new(),
+        };
+        Ok(Loaded { job: self.job, number: self.number, run, contested })
+    }
+}
+
+/// Those that `question` names. One that cannot be read is missing, and its kind says so.
+pub(crate) fn stored_networks(
+    question: Option<&Question>,
+    records: &impl Records,
+) -> Result<Networks, StoreError> {
+    let networks = Networks::default();
+    for name in of_question(question).networks() {
+        if let Some(Err(why)) = records.network(name)?.map(|file| networks.add(&file)) {
+            tracing::warn!("the stored network {name} is ignored: {why}");
+        }
+    }
+    Ok(networks)
+}

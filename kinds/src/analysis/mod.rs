@@ -1,0 +1,17 @@
+//! Analysis: the best moves of a position, and the review of every move of some games.
+
+mod check;
+mod compute;
+#[cfg(feature = "testing")]
+pub(crate) mod drill;
+mod plan;
+mod question;
+pub(crate) mod self_test;
+mod unit;
+mod words;
+
+pub use question::{MAX_LINES, MAX_REVIEWED_MOVES, analysed_game, reviewed_games};
+pub use words::first_move;
+
+/// The score of a win in no plies. No score is further from 0.
+pub(crate) const WIN: i32 = 30_000;

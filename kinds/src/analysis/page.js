@@ -1,0 +1,59 @@
+// The best lines of an analysis, and its score by depth.
+
+import { LETTERS, besideBoard } from "../board.js";
+import { chart } from "../chart.js";
+import { card, html, quiet, table } from "../dom.js";
+
+/**
+ * @typedef {{ variation: string, score: number, proven: boolean, depth: number }} Line
+ * @typedef {{ analyze?: { depth: number, lines: Line[] } }} Outcome
+ */
+
+/** Past this many hundredths a game is decided, and a chart need go no further. */
+const DECIDED = 2000;
+/** The score of a win in no plies. */
+const WIN = 30000;
+/** A win that seems to take so long has no known length. */
+const UNKNOWN_PLIES = 1000;
+
+/** @param {{score: number, proven: boolean}} line */
+function score({ score, proven }) {
+  if (!proven) return score > 0 ? `+${score}` : String(score);
+  if (score === 0) return "draw";
+  const plies = WIN - Math.abs(score);
+  return (score > 0 ? "win" : "loss") + (plies < UNKNOWN_PLIES ? ` in ${plies}` : "");
+}
+
+/** @param {Outcome["analyze"]} analysis @param {Line[]} depths */
+function analysisCards(analysis, depths) {
+  const lines = table(
+    ["", "Score#", "Depth#", "Variation"],
+    (analysis?.lines ?? []).map((line, rank) => [
+      {},
+      rank < LETTERS.length && html("span", { class: `letter rank-${rank}` }, LETTERS[rank]),
+      score(line),
+      line.depth,
+      html("code", {}, line.variation),
+    ]),
+  );
+  const scores = chart(
+    depths.map((line) => [
+      line.depth,
+      Math.max(-DECIDED, Math.min(DECIDED, line.score)),
+      `depth ${line.depth}: ${line.variation}, ${score(line)}`,
+    ]),
+    { x: (depth) => `depth ${depth}`, y: (value) => score({ score: value, proven: false }), empty: "It takes two depths." },
+  );
+  return html(
+    "div",
+    { class: "pile" },
+    card("Best lines", analysis ? lines : quiet("No depth is finished yet.")),
+    card("Score by depth", scores, quiet("In hundredths of a step, for the player to move.")),
+  );
+}
+
+/** @param {JobPage<{}, Outcome, { depths: Line[] }>} page */
+export function findings(page) {
+  const { outcome, so_far, tally } = page.job;
+  return besideBoard(page, analysisCards((outcome ?? so_far)?.analyze, tally?.depths ?? []));
+}

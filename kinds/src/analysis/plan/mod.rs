@@ -1,0 +1,100 @@
+//! `analyses` is the pruned search of one position or many, and `trees` is MCTS. `solved_first` puts a
+//! solve before an analysis, and `second_opinion` the other method beside it.
+
+mod analyses;
+mod second_opinion;
+mod solved_first;
+mod trees;
+
+use qfarm_engine::mcts;
+use qfarm_engine::search::{Evaluation, History, Options, Score};
+use qfarm_proto::Invalid;
+use qfarm_proto::pb::{AnalyzeQuestion, Failure, ReviewQuestion};
+use qfarm_rules::Move;
+
+use self::analyses::{Analyses, Purpose};
+pub(super) use self::solved_first::choose_solve;
+use self::trees::Trees;
+use super::question::{evaluation_for, history_of};
+use super::{analysed_game, reviewed_games};
+use crate::networks::unknown_version;
+use crate::{Networks, Plan, Planned, Planning, Setback};
+
+const BYTES_PER_ANALYSIS: usize = 64 << 10;
+
+fn no_result() -> Setback {
+    Failure::fault("a position has no result").into()
+}
+
+/// In a message, 0 is no limit.
+fn options(depth: u32, nodes: u64, evaluation: &Evaluation) -> Options {
+    let mut options = Options::default();
+    options.splits = true;
+    options.evaluation = evaluation.clone();
+    if depth > 0 {
+        options.depth = depth;
+    }
+    if nodes > 0 {
+        options.nodes = nodes;
+    }
+    options
+}
+
+impl Planned for AnalyzeQuestion {
+    fn plan(&self, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
+        let first = plan_one_method(self, planning.networks)?;
+        if self.second_opinion.is_empty() {
+            return Ok(first);
+        }
+        let second = plan_one_method(&second_opinion::question_of(self), planning.networks)?;
+        Ok(second_opinion::plan(first, second))
+    }
+}
+
+fn plan_one_method(
+    question: &AnalyzeQuestion,
+    networks: &Networks,
+) -> Result<Box<dyn Plan>, Invalid> {
+    let history = history_of(&analysed_game(question)?)?;
+    let position = *history.position();
+    if question.mcts && question.version != mcts::VERSION {
+        return Err(unknown_version(&question.version));
+    } else if question.mcts {
+        return Ok(Box::new(Trees::new(question.clone(), position)));
+    }
+    let evaluation = networks.choose(&question.version, &position)?;
+    let mut options = options(question.depth, question.nodes, &evaluation);
+    options.lines = question.lines as usize;
+    options.until_stable = question.until_stable;
+    let is_repeatable = question.repeatable;
+    let analyse = move |solved: Vec<(Move, Score)>| -> Box<dyn Plan> {
+        options.solved = solved;
+        let only = Box::new([(history, options)].into_iter());
+        Box::new(Analyses::new(only, Purpose::BestMoves, is_repeatable, evaluation))
+    };
+    match question.solved_by.as_str() {
+        "" => Ok(analyse(Vec::new())),
+        solve => solved_first::plan(position, solve, is_repeatable, Box::new(analyse)),
+    }
+}
+
+impl Planned for ReviewQuestion {
+    fn plan(&self, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
+        let games = reviewed_games(self)?;
+        let evaluation = evaluation_for(&games, &self.version, planning.networks)?;
+        let limits = options(self.depth, self.nodes, &evaluation);
+        let purpose = Purpose::Review { moves: games.iter().map(|game| game.moves.len()).sum() };
+        // Made as they are needed: the histories of a long game without walls would fill the memory.
+        let positions = games.into_iter().flat_map(move |game| {
+            let limits = limits.clone();
+            game.moves.into_iter().scan(History::new(game.start), move |history, mv| {
+                let before = history.clone();
+                history.play(mv).ok()?;
+                let mut options = limits.clone();
+                options.also = Some(mv);
+                Some((before, options))
+            })
+        });
+        Ok(Box::new(Analyses::new(Box::new(positions), purpose, self.repeatable, evaluation)))
+    }
+}

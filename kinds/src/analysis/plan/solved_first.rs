@@ -1,0 +1,157 @@
+//! An analysis that starts from the exact values of its moves.
+
+use qfarm_engine::search::Score;
+use qfarm_proto::pb::{
+    AnalyzeQuestion, Answer, Method, MoveValue, Outcome, Question, Solution, SolveOutcome, Winner,
+};
+use qfarm_proto::{Invalid, Sum};
+use qfarm_rules::{Move, Player, Position};
+
+use super::no_result;
+use crate::plan::composite::{Director, PartId, Parts, compose};
+use crate::solving::{self, Preliminary};
+use crate::{Circumstances, Plan, Progress, Role, Setback, UnitStates};
+
+/// The seconds of one thread that a solve may take beside a limit of depth.
+const SECONDS_BESIDE_DEPTH: f64 = 0.25;
+/// The same with no limit but a stable result.
+const SECONDS_WITHOUT_LIMIT: f64 = 60.0;
+/// The same as a share of a time limit.
+const SHARE_OF_TIME: f64 = 0.5;
+const SEARCHED_PER_SECOND: f64 = 5e6;
+
+/// A solve that an analysis can start from.
+struct Solve {
+    /// As in [`AnalyzeQuestion::solved_by`].
+    name: &'static str,
+    method: Method,
+    audits: bool,
+}
+
+const SOLVES: [Solve; 3] = [
+    Solve { name: "retrograde", method: Method::Retrograde, audits: false },
+    Solve { name: "audited", method: Method::Retrograde, audits: true },
+    Solve { name: "proof", method: Method::Proof, audits: false },
+];
+
+impl Solve {
+    fn of(&self, position: Position, is_repeatable: bool) -> Preliminary {
+        Preliminary::new(position, self.method, self.audits || is_repeatable)
+    }
+}
+
+/// The name of a solve of `position` that has been done, or else that is quick beside the limits.
+pub(crate) fn choose_solve(
+    position: &Position,
+    question: &AnalyzeQuestion,
+    circumstances: &Circumstances<'_>,
+) -> Option<&'static str> {
+    // The analysis settles a race by itself.
+    if Player::ALL.iter().all(|&player| position.walls_in_hand(player) == 0) {
+        return None;
+    }
+    let is_at_hand = |solve: &&Solve| {
+        let preliminary = solve.of(*position, question.repeatable);
+        let is_retrograde = solve.method == Method::Retrograde;
+        is_retrograde && is_quick(&preliminary, question, circumstances)
+            || preliminary.is_stored(circumstances)
+    };
+    SOLVES.iter().find(is_at_hand).map(|solve| solve.name)
+}
+
+fn is_quick(
+    solve: &Preliminary,
+    question: &AnalyzeQuestion,
+    circumstances: &Circumstances<'_>,
+) -> bool {
+    let limits = [
+        (question.time_ms > 0).then(|| question.time_ms as f64 / 1000.0 * SHARE_OF_TIME),
+        (question.nodes > 0).then(|| question.nodes as f64 / SEARCHED_PER_SECOND),
+        (question.depth > 0).then_some(SECONDS_BESIDE_DEPTH),
+    ];
+    let seconds = limits.into_iter().flatten().reduce(f64::min).unwrap_or(SECONDS_WITHOUT_LIMIT);
+    // Behind another job, it might wait for hours for a whole worker.
+    let is_same_game = |other: &&Question| {
+        other.arm::<AnalyzeQuestion>().is_some_and(|other| other.game == question.game)
+    };
+    let has_a_worker = solving::memory_at_hand(circumstances) >= Some(solve.forecast().memory)
+        && circumstances.running.iter().all(is_same_game);
+    solve.forecast().seconds <= seconds
+        && (solve.is_small() || has_a_worker)
+        && (circumstances.is_offered)(Method::Retrograde)
+}
+
+/// Makes the analysis from its moves' scores, best first.
+type Continuation = Box<dyn FnOnce(Vec<(Move, Score)>) -> Box<dyn Plan> + Send>;
+
+pub(super) fn plan(
+    position: Position,
+    solve: &str,
+    is_repeatable: bool,
+    then: Continuation,
+) -> Result<Box<dyn Plan>, Invalid> {
+    let solve = SOLVES.iter().find(|known| known.name == solve);
+    let solve = solve.ok_or_else(|| Invalid::because("an unknown solve"))?;
+    // No solve can be replayed, so in a job that is to be, it counts as a check.
+    let role = is_repeatable.then_some(Role::Witness);
+    let mut parts = Parts::default();
+    let solve = parts.run(solve.of(position, is_repeatable).plan(), role);
+    Ok(compose(parts, SolvedFirst { position, solve, then: Some(then), analysis: None }))
+}
+
+struct SolvedFirst {
+    position: Position,
+    solve: PartId,
+    /// Until the solve has ended.
+    then: Option<Continuation>,
+    analysis: Option<PartId>,
+}
+
+/// Best first.
+fn scores(position: &Position, solution: &Solution) -> Vec<(Move, Score)> {
+    let mover = solving::winner_of(position.turn());
+    let score = |winner: Winner, plies: u32| {
+        let won = if plies > 0 { Score::win_in(plies) } else { Score::WON };
+        match winner {
+            Winner::Draw | Winner::Unknown => Score::default(),
+            Winner::Player1 | Winner::Player2 if winner == mover => won,
+            Winner::Player1 | Winner::Player2 => -won,
+        }
+    };
+    if !solution.moves.is_empty() {
+        let scored = |value: &MoveValue| {
+            Some((value.r#move.parse().ok()?, score(value.winner(), value.depth)))
+        };
+        return solution.moves.iter().filter_map(scored).collect();
+    }
+    // A proof names one move. If that loses, all others do, and no later.
+    let Ok(best) = solution.r#move.parse::<Move>() else { return Vec::new() };
+    let is_lost = solution.winner() != mover;
+    let others = position.legal_moves().into_iter().filter(|&mv| is_lost && mv != best);
+    let moves = [best].into_iter().chain(others);
+    moves.map(|mv| (mv, score(solution.winner(), solution.depth))).collect()
+}
+
+impl Director for SolvedFirst {
+    fn part_ended(&mut self, parts: &mut Parts, _: PartId, _: Option<&Answer>) {
+        let Some(then) = self.then.take() else { return };
+        let outcome = parts.plan(self.solve).outcome().ok();
+        let solved = outcome.as_ref().and_then(Sum::arm::<SolveOutcome>);
+        let solutions = solved.into_iter().flat_map(|solved| &solved.solutions);
+        let scores = solutions.flat_map(|solution| scores(&self.position, solution)).collect();
+        self.analysis = Some(parts.run(then(scores), None));
+    }
+
+    fn progress(&self, parts: &Parts, _: Option<UnitStates<'_>>) -> Progress {
+        match self.analysis {
+            Some(analysis) => parts.progress(analysis, None),
+            None => {
+                Progress { bytes: parts.progress(self.solve, None).bytes, ..Progress::default() }
+            }
+        }
+    }
+
+    fn outcome(&self, parts: &Parts) -> Result<Outcome, Setback> {
+        parts.plan(self.analysis.ok_or_else(no_result)?).outcome()
+    }
+}

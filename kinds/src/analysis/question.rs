@@ -1,0 +1,199 @@
+use qfarm_engine::mcts;
+use qfarm_engine::search::{Evaluation, History};
+use qfarm_proto::pb::{
+    self, AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Outcome, Question, ReviewOutcome,
+    ReviewQuestion,
+};
+use qfarm_proto::{Game, Invalid, Sum};
+use qfarm_rules::{MoveSet, Position};
+
+use super::plan::choose_solve;
+use super::unit::game_of;
+use crate::networks::{named_by, unknown_version};
+use crate::positions::{check_depth, unfinished};
+use crate::{
+    Checking, Circumstances, Networks, OutcomeKind, QuestionKind, Repeats, Terms, TimeLimit, keys,
+};
+
+/// The most moves in one review, which keeps its outcome within a message.
+pub const MAX_REVIEWED_MOVES: usize = 20_000;
+/// No position has more moves.
+pub const MAX_LINES: u32 = MoveSet::MAX_LEN as u32;
+
+/// The game of an analysis, if the question is within every limit and has a move to analyse.
+pub fn analysed_game(question: &AnalyzeQuestion) -> Result<Game, Invalid> {
+    check_depth(question.depth)?;
+    if question.lines > MAX_LINES {
+        return Err(Invalid(format!("there are at most {MAX_LINES} lines")));
+    }
+    let game = Game::of_field(&question.game)?;
+    unfinished(game.end())?;
+    Ok(game)
+}
+
+pub(super) fn history_of(game: &Game) -> Result<History, Invalid> {
+    History::of_game(game.start, &game.moves).map_err(Invalid::because)
+}
+
+fn terms(is_repeatable: bool, time_ms: u64) -> Terms {
+    const WARM: &str =
+        "searched with warm tables, which nobody can replay: ask again with --verify";
+    let time_limit = TimeLimit::of_field(time_ms);
+    Terms {
+        time_limit,
+        checking: if is_repeatable { Checking::OfUnits } else { Checking::Impossible(WARM) },
+        repeats: if is_repeatable && time_limit.is_none() {
+            Repeats::Always
+        } else {
+            Repeats::Never
+        },
+    }
+}
+
+/// The one spelling of the version that is `asked` for, of the one method or the other.
+fn version_of(
+    asked: &str,
+    is_mcts: bool,
+    position: &Position,
+    networks: &Networks,
+) -> Result<String, Invalid> {
+    if !is_mcts {
+        Ok(networks.choose(asked, position)?.version())
+    } else if ["", mcts::VERSION].contains(&asked) {
+        Ok(mcts::VERSION.to_owned())
+    } else {
+        Err(unknown_version(asked))
+    }
+}
+
+impl QuestionKind for AnalyzeQuestion {
+    fn key(&self) -> Result<Vec<u8>, Invalid> {
+        Ok(keys::hashed(b'a', Some(analysed_game(self)?.end()), self))
+    }
+
+    fn settle(&self, circumstances: &Circumstances<'_>) -> Result<Vec<Question>, Invalid> {
+        let &Circumstances { verify, networks, .. } = circumstances;
+        let history = history_of(&analysed_game(self)?)?;
+        let position = history.position();
+        let has_two_methods = !mcts::hands_over(position);
+        let is_mcts = self.mcts && has_two_methods;
+        let is_handed_over = self.mcts && !is_mcts;
+        let version = match self.version.as_str() {
+            "" | mcts::VERSION if is_handed_over => Evaluation::Routes.version(),
+            asked => version_of(asked, is_mcts, position, networks)?,
+        };
+        let wants_second = has_two_methods && (verify || !self.second_opinion.is_empty());
+        let second_opinion = match wants_second {
+            true => version_of(&self.second_opinion, !is_mcts, position, networks)?,
+            false => String::new(),
+        };
+        let mut settled = AnalyzeQuestion {
+            game: Some(game_of(&history)),
+            lines: self.lines.max(1),
+            repeatable: self.repeatable || verify || is_mcts,
+            version,
+            solved_by: String::new(),
+            mcts: is_mcts,
+            seed: if is_mcts || wants_second { self.seed } else { 0 },
+            second_opinion,
+            ..*self
+        };
+        if !is_mcts && let Some(solve) = choose_solve(position, &settled, circumstances) {
+            settled.solved_by = solve.into();
+        }
+        Ok(vec![settled.into()])
+    }
+
+    fn terms(&self) -> Terms {
+        terms(self.repeatable, self.time_ms)
+    }
+
+    fn networks(&self) -> Vec<&str> {
+        named_by([&self.version, &self.second_opinion])
+    }
+
+    fn abridged(&self) -> Question {
+        self.clone().into()
+    }
+}
+
+impl OutcomeKind for AnalyzeOutcome {
+    fn agrees_with(&self, other: &Outcome) -> bool {
+        other.arm() == Some(self)
+    }
+
+    fn abridged(&self) -> Outcome {
+        let best = |lines: &[AnalysisLine]| lines.iter().take(1).cloned().collect();
+        let lines = best(&self.lines);
+        AnalyzeOutcome { lines, second_opinion: best(&self.second_opinion), ..*self }.into()
+    }
+}
+
+/// The games of a review, if the question is within every limit.
+pub fn reviewed_games(question: &ReviewQuestion) -> Result<Vec<Game>, Invalid> {
+    check_depth(question.depth)?;
+    if question.depth == 0 && question.nodes == 0 {
+        return Err(Invalid::because("a review needs a depth or a number of nodes"));
+    }
+    let checked = |(number, game): (u32, &pb::Game)| {
+        Game::try_from(game).map_err(|why| Invalid(format!("game {number}: {why}")))
+    };
+    let games: Vec<Game> = (1..).zip(&question.games).map(checked).collect::<Result<_, _>>()?;
+    match games.iter().map(|game| game.moves.len()).sum() {
+        1..=MAX_REVIEWED_MOVES => Ok(games),
+        moves => Err(Invalid(format!("a review has 1 to {MAX_REVIEWED_MOVES} moves, not {moves}"))),
+    }
+}
+
+/// One evaluation judges all the games: the network only if it is the best for each.
+pub(super) fn evaluation_for(
+    games: &[Game],
+    version: &str,
+    networks: &Networks,
+) -> Result<Evaluation, Invalid> {
+    let each = games.iter().map(|game| networks.choose(version, &game.start));
+    let mut each: Vec<Evaluation> = each.collect::<Result<_, _>>()?;
+    each.dedup();
+    Ok(if let [only] = &each[..] { only.clone() } else { Evaluation::Routes })
+}
+
+impl QuestionKind for ReviewQuestion {
+    fn key(&self) -> Result<Vec<u8>, Invalid> {
+        reviewed_games(self)?;
+        Ok(keys::hashed(b'r', None, self))
+    }
+
+    fn settle(&self, circumstances: &Circumstances<'_>) -> Result<Vec<Question>, Invalid> {
+        let games = reviewed_games(self)?;
+        let settled = ReviewQuestion {
+            games: games.iter().map(Into::into).collect(),
+            repeatable: self.repeatable || circumstances.verify,
+            version: evaluation_for(&games, &self.version, circumstances.networks)?.version(),
+            ..*self
+        };
+        Ok(vec![settled.into()])
+    }
+
+    fn terms(&self) -> Terms {
+        terms(self.repeatable, 0)
+    }
+
+    fn networks(&self) -> Vec<&str> {
+        named_by([&self.version])
+    }
+
+    fn abridged(&self) -> Question {
+        let games = vec![pb::Game::default(); self.games.len()];
+        ReviewQuestion { games, version: self.version.clone(), ..*self }.into()
+    }
+}
+
+impl OutcomeKind for ReviewOutcome {
+    fn agrees_with(&self, other: &Outcome) -> bool {
+        other.arm() == Some(self)
+    }
+
+    fn abridged(&self) -> Outcome {
+        ReviewOutcome::default().into()
+    }
+}

@@ -1,0 +1,138 @@
+use qfarm_proto::pb::{
+    AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Job, ReviewOutcome, ReviewQuestion, SearchUnit,
+    TreeUnit, difference,
+};
+use qfarm_proto::{Game, Sum, printable};
+
+use super::analysed_game;
+use super::unit::{root_of, searched_position};
+use crate::contract::words::{replays_differ, time_limit};
+use crate::positions::describe;
+use crate::{Diagram, Nodes, Report, Share, Words, solving};
+
+/// A line's own move.
+pub fn first_move(line: &AnalysisLine) -> &str {
+    line.variation.split_once(' ').map_or(&line.variation, |(first, _)| first)
+}
+
+fn limits(depth: u32, nodes: u64) -> String {
+    let depth = (depth > 0).then(|| format!(", to depth {depth}"));
+    let nodes = (nodes > 0).then(|| format!(", for {nodes} nodes"));
+    depth.into_iter().chain(nodes).collect()
+}
+
+/// Such as `analysis of the start of 9x9 with 10 walls, to depth 12`.
+impl Words for AnalyzeQuestion {
+    fn words(&self) -> String {
+        let position = describe(Game::of_field(&self.game).map(|game| game.end()));
+        let limits = limits(self.depth, self.nodes) + &time_limit(self.time_ms);
+        let stable = if self.until_stable { ", until stable" } else { "" };
+        let method = if self.mcts { ", by MCTS" } else { "" };
+        format!("analysis of {position}{limits}{stable}{method}")
+    }
+}
+
+/// Such as `e2 at depth 12`.
+impl Words for AnalyzeOutcome {
+    fn words(&self) -> String {
+        let best = self.lines.first().map_or("none", first_move);
+        printable(&format!("{best} at depth {}", self.depth))
+    }
+}
+
+/// Such as `review of 2 games, to depth 10`.
+impl Words for ReviewQuestion {
+    fn words(&self) -> String {
+        let noun = if self.games.len() == 1 { "game" } else { "games" };
+        format!("review of {} {noun}{}", self.games.len(), limits(self.depth, self.nodes))
+    }
+}
+
+impl Words for ReviewOutcome {
+    fn words(&self) -> String {
+        "reviewed".into()
+    }
+}
+
+/// Such as `a search of e2 and 3 more from '…' on 9x9`.
+impl Words for SearchUnit {
+    fn words(&self) -> String {
+        let moves = match &self.probes[..] {
+            [] => "no move".into(),
+            [only] => printable(&only.r#move),
+            [first, others @ ..] => {
+                format!("{} and {} more", printable(&first.r#move), others.len())
+            }
+        };
+        format!("a search of {moves} from {}", describe(searched_position(self)))
+    }
+}
+
+/// Such as `a tree of 512 playouts from '…' on 9x9`.
+impl Words for TreeUnit {
+    fn words(&self) -> String {
+        format!("a tree of {} playouts from {}", self.playouts, describe(root_of(self)))
+    }
+}
+
+impl Report for AnalyzeQuestion {
+    fn command(&self) -> &'static str {
+        "analyze"
+    }
+
+    fn share_done(&self, job: &Job) -> Option<Share> {
+        let nodes = job.tally.as_ref().and_then(|tally| tally.nodes.parse().ok()).unwrap_or(0);
+        let of_nodes = (self.nodes > 0).then_some(Share { part: nodes, whole: self.nodes });
+        Share::of_time(job, self.time_ms).or(of_nodes)
+    }
+
+    fn share_checked(&self, job: &Job) -> Share {
+        Share::of_checked_units(job)
+    }
+
+    fn nodes_are(&self) -> Nodes {
+        Nodes::TheWork
+    }
+
+    fn diagram(&self, job: &Job) -> Option<Diagram> {
+        let analysis = job.findings().and_then(Sum::arm::<AnalyzeOutcome>);
+        let lines = analysis.into_iter().flat_map(|analysis| &analysis.lines);
+        let position = analysed_game(self).ok()?.end();
+        Some(Diagram::new(position, lines.map(|line| line.variation.as_str())))
+    }
+
+    fn explain_dispute(&self, job: &Job) -> String {
+        let difference = job.dispute.as_ref().and_then(|difference| difference.kind.as_ref());
+        if matches!(difference, Some(difference::Kind::Solve(_))) {
+            solving::explain_dispute("a check contradicts the solve that it starts from,", job)
+        } else {
+            replays_differ("a search", job)
+        }
+    }
+}
+
+impl Report for ReviewQuestion {
+    fn command(&self) -> &'static str {
+        "review"
+    }
+
+    fn share_done(&self, job: &Job) -> Option<Share> {
+        Some(Share::of_steps(job))
+    }
+
+    fn share_checked(&self, job: &Job) -> Share {
+        Share::of_checked_units(job)
+    }
+
+    fn nodes_are(&self) -> Nodes {
+        Nodes::TheWork
+    }
+
+    fn diagram(&self, _: &Job) -> Option<Diagram> {
+        None
+    }
+
+    fn explain_dispute(&self, job: &Job) -> String {
+        replays_differ("a search", job)
+    }
+}

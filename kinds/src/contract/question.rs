@@ -1,0 +1,116 @@
+//! Questions, and their outcomes.
+
+use std::time::Duration;
+
+use qfarm_proto::Invalid;
+use qfarm_proto::pb::{Method, Outcome, Question, Unit};
+
+use crate::Networks;
+
+/// What a job is asked.
+pub trait QuestionKind {
+    /// All that its job depends on, as bytes; or the limit that it is past. A released key never changes.
+    fn key(&self) -> Result<Vec<u8>, Invalid>;
+
+    /// The questions whose jobs would answer it, each in its one spelling and with its method chosen:
+    /// first the one to run, and then any whose outcome would do.
+    fn settle(&self, circumstances: &Circumstances<'_>) -> Result<Vec<Question>, Invalid>;
+
+    /// How the coordinator is to treat its job. It is asked often, and must be quick.
+    fn terms(&self) -> Terms;
+
+    /// The names of the networks that its job needs.
+    fn networks(&self) -> Vec<&str>;
+
+    /// Without its long lists, but with the same words.
+    fn abridged(&self) -> Question;
+
+    /// The unit with that number, if clients may read the answers to its units themselves.
+    fn listed_unit(&self, _index: u32) -> Option<Unit> {
+        None
+    }
+}
+
+/// What a job has found.
+pub trait OutcomeKind {
+    /// Whether both can be right for one question.
+    fn agrees_with(&self, other: &Outcome) -> bool;
+
+    /// Without its long lists, but with the same words.
+    fn abridged(&self) -> Outcome;
+}
+
+/// How the coordinator treats a job.
+#[derive(Clone, Copy, Debug)]
+pub struct Terms {
+    /// If it has one, the job ends with what it has so far once it has had this time.
+    pub time_limit: Option<TimeLimit>,
+    /// What it means to verify it.
+    pub checking: Checking,
+    /// Whether another run gives the same outcome.
+    pub repeats: Repeats,
+}
+
+impl Terms {
+    /// Of a job whose every unit has one right answer, and that runs to its end.
+    pub(crate) const EXACT: Terms =
+        Terms { time_limit: None, checking: Checking::OfUnits, repeats: Repeats::Always };
+}
+
+/// How long a job may run.
+#[derive(Clone, Copy, Debug)]
+pub struct TimeLimit {
+    /// It is counted only while the job runs and has workers.
+    pub time: Duration,
+    /// A job that has used it up has not answered its question, and gets it anew when asked again.
+    pub is_renewed: bool,
+}
+
+impl TimeLimit {
+    /// In a message, 0 is no limit.
+    pub(crate) fn of_field(time_ms: u64) -> Option<TimeLimit> {
+        (time_ms > 0).then(|| TimeLimit { time: Duration::from_millis(time_ms), is_renewed: false })
+    }
+}
+
+/// What `--verify` does to a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checking {
+    /// Each unit is computed again, and the outcome stays as it is.
+    OfUnits,
+    /// The plan asks for checks of its own, which the outcome tells of.
+    InOutcome,
+    /// Nothing can be checked. The reason follows the words `job 7`.
+    Impossible(&'static str),
+}
+
+/// Whether two runs of one question agree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repeats {
+    /// They must.
+    Always,
+    /// They need not.
+    Never,
+    /// They need not, and the outcome must be that of the answers that clients can list.
+    ByItsAnswers,
+}
+
+/// What a question is settled by, beside itself.
+pub struct Circumstances<'a> {
+    /// The job is to be checked.
+    pub verify: bool,
+    /// Those that the question names, as far as they were sent or are stored.
+    pub networks: &'a Networks,
+    /// The most bytes that the client allows one unit.
+    pub allowed_memory: Option<u64>,
+    /// The bytes of the largest worker that computes by a method.
+    pub largest_worker: &'a dyn Fn(Method) -> Option<u64>,
+    /// False if there are workers, and none computes by that method.
+    pub is_offered: &'a dyn Fn(Method) -> bool,
+    /// Whether the store has an answer to a unit.
+    pub is_answered: &'a dyn Fn(&Unit) -> bool,
+    /// The outcomes of all finished jobs. It reads the whole list of them.
+    pub outcomes: &'a dyn Fn() -> Box<dyn Iterator<Item = Outcome> + 'a>,
+    /// The questions of the jobs that are in memory.
+    pub running: Vec<&'a Question>,
+}

@@ -1,0 +1,14 @@
+//! Counting: perft of one position, and suites of many counts.
+
+mod check;
+mod compute;
+#[cfg(feature = "testing")]
+pub(crate) mod drill;
+mod plan;
+mod question;
+pub(crate) mod self_test;
+mod unit;
+mod words;
+
+pub use question::{Perft, counts_in, suite_of};
+pub use unit::{MAX_UNIT_SIZE, count_unit, positions_of};

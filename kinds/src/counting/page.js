@@ -1,0 +1,66 @@
+// The divide of a count, and how each line is checked.
+
+import { besideBoard } from "../board.js";
+import { card, html, quiet, table } from "../dom.js";
+import { MILLION, count, percent } from "../format.js";
+
+/**
+ * @typedef {{ checked_by_another: number, checked_by_same: number, replayed: number }} Checks
+ * @typedef {{ method: string, agreed: boolean, has_lines: boolean, units: number, units_done: number }} CrossCheck
+ * @typedef {Checks & { move: string, nodes: string, done: number }} LineTally
+ * @typedef {Checks & { cross_check: CrossCheck | null, lines: LineTally[] }} Particulars
+ * @typedef {{ perft?: { method: string, total_only: boolean } }} Question
+ * @typedef {{ perft?: { nodes: string, lines: { move: string, nodes: string }[] } }} Outcome
+ * @typedef {JobPage<Question, Outcome, Particulars>} Page
+ */
+
+/** @param {Checks} checks @param {number} whole */
+function describeChecks(checks, whole) {
+  /** @type {[number, string][]} */
+  const kinds = [
+    [checks.checked_by_another, "second way, another worker"],
+    [checks.checked_by_same, "second way, same worker"],
+    [checks.replayed, "same way, another worker"],
+  ];
+  const share = (/** @type {number} */ part) => (part < whole ? `${percent(part / whole)} ` : "");
+  return kinds.filter(([part]) => part > 0).map(([part, how]) => share(part) + how);
+}
+
+/** @param {Page} page @param {Tally & Particulars} tally */
+function divide({ job, state }, tally) {
+  const check = tally.cross_check;
+  const other = check?.method === job.question.perft?.method ? "another decomposition" : `the ${check?.method} method`;
+  // A job of an earlier release does not say which lines a partial check covered.
+  const isWhole = [tally.checked_by_another, tally.checked_by_same].includes(tally.units);
+  const isChecked = tally.checked_by_another + tally.checked_by_same + tally.replayed > 0;
+  const forAll = isWhole ? describeChecks(tally, tally.units) : isChecked ? ["not recorded"] : [];
+  const lines = tally.lines.length
+    ? tally.lines.map((line) => ({ ...line, checks: describeChecks(line, MILLION) }))
+    : (job.outcome?.perft?.lines ?? []).map((line) => ({ ...line, done: MILLION, checks: forAll }));
+  const verdict = check?.agreed
+    ? quiet(`The total is the same by ${other}.`)
+    : check && quiet(`Counted again by ${other}: ${count(check.units_done)} of ${count(check.units)} units.`);
+  if (lines.length === 0) {
+    const why = state === "done" || job.question.perft?.total_only
+      ? "This count has no lines to show. Ask with qfarm divide for the count under each move."
+      : "The lines show when it is done.";
+    return card("Divide", quiet(why), verdict);
+  }
+  const byOther = check?.agreed && check.has_lines ? [other] : [];
+  const rows = table(
+    ["Move", "Nodes#", "Done#", "Checked by"],
+    lines.map(({ move, nodes, done, checks }) => [
+      { class: done < MILLION ? "quiet" : null },
+      html("code", {}, move),
+      (done === MILLION || nodes !== "0") && count(nodes),
+      percent(done / MILLION),
+      [...byOther, ...checks].join("; ") || html("span", { class: "quiet" }, "nothing"),
+    ]),
+  );
+  return card("Divide", html("div", { class: "tall" }, rows), verdict);
+}
+
+/** @param {Page} page */
+export function findings(page) {
+  return besideBoard(page, page.job.tally && divide(page, page.job.tally));
+}

@@ -1,0 +1,57 @@
+//! The right counts come from a plain recursion that shares only the rules with either method.
+
+use std::sync::LazyLock;
+
+use qfarm_engine::perft::{Ending, Part};
+use qfarm_proto::pb::{Counts, Method, Unit, Way};
+use qfarm_rules::{Move, Player, Position};
+
+use super::count_unit;
+use super::unit::parts_unit;
+use crate::ComputeError;
+use crate::self_test::{Case, Cases, Exam, crowded_position, late_position, tiny_position};
+
+pub(crate) static TREE: Exam = Exam::Cases(LazyLock::new(|| {
+    let [first, others @ ..] = whole_counts(Method::Tree)?;
+    Ok(Cases::new(first, others))
+}));
+
+pub(crate) static SETS: Exam = Exam::Cases(LazyLock::new(|| {
+    let [first, others @ ..] = whole_counts(Method::Sets)?;
+    Ok(Cases::new(first, others.into_iter().chain(only_walls(tiny_position()?))))
+}));
+
+pub(super) fn plain_perft(position: &Position, depth: u32) -> u128 {
+    let moves = position.legal_moves();
+    match depth {
+        0 => 1,
+        1 => moves.len() as u128,
+        _ => moves.into_iter().map(|mv| plain_perft(&position.after(mv), depth - 1)).sum(),
+    }
+}
+
+/// The last is deep enough to use the table.
+fn whole_counts(method: Method) -> Result<[Case; 6], ComputeError> {
+    let count = |position: Position, depth: u32| {
+        both_ways(&count_unit(method, depth, &[position]), plain_perft(&position, depth))
+    };
+    let [crowded, crowded_again] = count(crowded_position()?, 2);
+    let [late, late_again] = count(late_position()?, 3);
+    let [tiny, tiny_again] = count(tiny_position()?, 4);
+    Ok([crowded, crowded_again, late, late_again, tiny, tiny_again])
+}
+
+/// The part of perft 3 that moves no pawn.
+fn only_walls(position: Position) -> [Case; 2] {
+    let after_walls = |before: Position| {
+        before.wall_moves().into_iter().map(move |wall| before.after(Move::Wall(wall)))
+    };
+    let after_two = after_walls(position).flat_map(after_walls);
+    let lines = after_two.map(|position| position.wall_moves().len() as u128).sum();
+    let ending = Ending::Legal(position.pawn(Player::One), position.pawn(Player::Two));
+    both_ways(&parts_unit(&position, 3, &[Part::new(3, ending)]), lines)
+}
+
+fn both_ways(unit: &Unit, nodes: u128) -> [Case; 2] {
+    [Way::First, Way::Second].map(|way| Case::new(unit.clone(), way, Counts::new(&[nodes]).into()))
+}

@@ -1,0 +1,188 @@
+//! Plans: jobs as deterministic state machines. Resuming one is replaying its stored answers.
+//!
+//! `composite` puts plans together, and `single` is the smallest there is.
+
+pub(crate) mod composite;
+pub(crate) mod single;
+
+use qfarm_proto::pb::{Answer, Difference, Failure, Method, Outcome, Tally, Unit};
+
+use crate::{Networks, Share};
+
+/// A settled question, from which a job can start.
+pub trait Planned {
+    /// It may take seconds, and runs beside the scheduler.
+    fn plan(&self, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure>;
+}
+
+/// What a plan is made with.
+#[derive(Clone, Copy)]
+pub struct Planning<'a> {
+    /// It is to have the checks of its kind.
+    pub verify: bool,
+    /// About the most bytes that it may take. Its units must not depend on this.
+    pub memory: usize,
+    /// Those that the question names.
+    pub networks: &'a Networks,
+}
+
+/// A job. It has no clock, and numbers its units from 0 as it asks for them.
+pub trait Plan: Send {
+    /// What it wants now. It is asked at the start and after each answer, and must be quick.
+    fn agenda(&mut self) -> Agenda;
+
+    /// A plan may forget a unit that is absorbed or dropped, and no other. Units with close numbers
+    /// should be those that gain most from sharing a table.
+    fn unit(&self, index: u32) -> Option<Unit>;
+
+    /// What the scheduler must know of a unit that is not forgotten.
+    fn handling(&self, index: u32) -> Option<Handling>;
+
+    /// Called once for each unit that is not dropped, with an answer that has passed its check.
+    fn absorb(&mut self, index: u32, answer: &Answer);
+
+    /// How far it is. With `states` it may take long, and tell how each part of its work is checked.
+    fn progress(&self, states: Option<UnitStates<'_>>) -> Progress;
+
+    /// Called once it has ended, or has no open unit, or is out of time with something to show.
+    fn outcome(&self) -> Result<Outcome, Setback>;
+}
+
+/// What a plan wants.
+#[derive(Default)]
+pub struct Agenda {
+    /// How many units it has asked for. This never falls.
+    pub unit_count: u32,
+    /// The units that have become needless since the last agenda.
+    pub dropped: Vec<u32>,
+    /// It has its outcome, and no use for the units that are still out.
+    pub has_ended: bool,
+    /// A check has contradicted it. Any further units are to find out why.
+    pub is_disputed: bool,
+}
+
+impl Agenda {
+    /// Of a plan that ends when so many units are in.
+    pub(crate) fn of(unit_count: u32) -> Agenda {
+        Agenda { unit_count, ..Agenda::default() }
+    }
+}
+
+/// How the scheduler is to treat one unit.
+#[derive(Clone, Debug)]
+pub struct Handling {
+    /// Who may have it, and when.
+    pub demand: Demand,
+    /// What it is to its job.
+    pub role: Role,
+    /// Whose table suits it, if any does.
+    pub kin: Option<Kin>,
+    /// Its plan asks for a few units at a time, so none should queue behind another.
+    pub is_awaited: bool,
+}
+
+impl Handling {
+    /// For one of many units that any worker with `method` can take.
+    pub(crate) fn by(method: Method) -> Handling {
+        Handling { demand: Demand::by(method), role: Role::Own, kin: None, is_awaited: false }
+    }
+
+    /// For a unit whose answer decides what is asked next.
+    pub(crate) fn awaited(demand: Demand) -> Handling {
+        Handling { demand, role: Role::Own, kin: None, is_awaited: true }
+    }
+}
+
+/// What one unit asks of a worker.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Demand {
+    /// Lower ranks go out first. A unit that has one may yet become needless, so it is never given ahead.
+    pub rank: Vec<u8>,
+    /// What the worker must offer.
+    pub method: Method,
+    /// If not 0, the unit takes a whole worker, which must have so many bytes. It is never copied.
+    pub memory: u64,
+    /// If not 0, only the worker that is this [host](crate::Host) will do.
+    pub host: u64,
+}
+
+impl Demand {
+    /// Nothing but `method`.
+    pub fn by(method: Method) -> Demand {
+        Demand { rank: Vec::new(), method, memory: 0, host: 0 }
+    }
+}
+
+/// What a unit is to its job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The outcome is made of it.
+    Own,
+    /// It belongs to a check of the outcome, and so needs no check itself.
+    Witness,
+    /// It helps to find out why a check failed.
+    Inquiry,
+}
+
+/// Names for what a worker's table would hold after a unit.
+#[derive(Clone, Copy, Debug)]
+pub struct Kin {
+    /// For the unit's own subtree.
+    pub own: u64,
+    /// For the wider region of that.
+    pub region: u64,
+}
+
+/// Where a unit stands. The names of the checks are those of [`Tally`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnitState {
+    /// It is neither absorbed nor dropped.
+    Open,
+    /// It was computed once, or is dropped.
+    Unchecked,
+    /// Both ways, by different workers.
+    CheckedByAnother,
+    /// Both ways, by one worker.
+    CheckedBySame,
+    /// One way, by different workers.
+    Replayed,
+}
+
+/// The state of each unit, by its number.
+pub type UnitStates<'a> = &'a dyn Fn(u32) -> UnitState;
+
+/// How far a plan is.
+#[derive(Default)]
+pub struct Progress {
+    /// The work so far, for showing a rate.
+    pub nodes: u128,
+    /// If its units are no measure of how far it is.
+    pub steps: Share,
+    /// About how much memory the plan takes.
+    pub bytes: usize,
+    /// The outcome if it were to end now.
+    pub so_far: Option<Outcome>,
+    /// The fields of the job's tally that only this kind has.
+    pub particulars: Tally,
+}
+
+/// Why a plan has no outcome.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Setback {
+    /// It is past a limit, or its answers do not add up.
+    Failed(Failure),
+    /// A check contradicts it, on this smallest difference.
+    Disputed(Box<Difference>),
+}
+
+impl From<Failure> for Setback {
+    fn from(failure: Failure) -> Setback {
+        Setback::Failed(failure)
+    }
+}
+
+/// What a plan reads from an answer that it absorbs. That has passed the same check before it was stored.
+pub(crate) fn checked<T>(read: Result<T, qfarm_proto::Invalid>) -> Option<T> {
+    debug_assert!(read.is_ok(), "an answer was absorbed without its check: {:?}", read.err());
+    read.ok()
+}

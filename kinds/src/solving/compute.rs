@@ -1,0 +1,85 @@
+use std::sync::Arc;
+use std::time::Instant;
+
+use qfarm_engine::solve::{Notice, Prover, Retrograde, Value};
+use qfarm_proto::pb::{Answer, Bounds, ProofUnit, RetrogradeUnit, Values};
+use qfarm_proto::{mebibytes_up, words};
+
+use super::unit::{inquiry_of, root_of};
+use crate::{Assignment, Compute, ComputeError, NEWS};
+
+/// Even a worker that is to use no memory can spare this.
+const SPARE_MEMORY: usize = 16 << 20;
+const COLD_TABLE: usize = 1 << 18;
+
+impl Compute for RetrogradeUnit {
+    fn compute(&self, assignment: &Assignment<'_>) -> Result<Answer, ComputeError> {
+        let &Assignment { is_long, workbench, control, .. } = assignment;
+        let began = Instant::now();
+        let root = root_of(self)?;
+        let needed = Retrograde::forecast(&root).memory;
+        if needed > workbench.equipment.memory.max(SPARE_MEMORY) as u64 {
+            return Err(
+                format!("it needs {}, which this worker lacks", mebibytes_up(needed)).into()
+            );
+        }
+        let _loan = is_long.then(|| workbench.tables.lend(needed as usize));
+        let mut retrograde = Retrograde::new(workbench.equipment.instructions);
+        retrograde.audits = self.audit;
+        retrograde.scratch = workbench.equipment.scratch.clone().filter(|_| is_long);
+        let solution = retrograde.solve(&root, control, log_notices())?;
+
+        let moves_that = |wanted: Value| {
+            words(solution.moves.iter().filter(|&&(_, value)| value == wanted).map(|&(mv, _)| mv))
+        };
+        let values = Values {
+            wins: moves_that(Value::Win),
+            draws: moves_that(Value::Draw),
+            losses: moves_that(Value::Loss),
+            audited: solution.audited,
+            busy_us: began.elapsed().as_micros() as u64,
+        };
+        Ok(values.into())
+    }
+}
+
+fn log_notices() -> impl FnMut(Notice<'_>) {
+    let mut has_complained = false;
+    move |notice| match notice {
+        Notice::Resumed(path, share) => tracing::info!(
+            target: NEWS,
+            "resuming at {:.0}% from the checkpoint {}",
+            100.0 * share,
+            path.display()
+        ),
+        Notice::Damaged(path) => {
+            tracing::warn!("the checkpoint {} is damaged; starting anew", path.display());
+        }
+        Notice::NotSaved(path, why) if !has_complained => {
+            has_complained = true;
+            tracing::warn!("cannot write the checkpoint {}: {why}; solving on", path.display());
+        }
+        _ => {}
+    }
+}
+
+impl Compute for ProofUnit {
+    fn compute(&self, assignment: &Assignment<'_>) -> Result<Answer, ComputeError> {
+        let &Assignment { is_cold, workbench, control, .. } = assignment;
+        let inquiry = inquiry_of(self)?;
+        let make = |bytes| Prover::new(bytes, workbench.equipment.instructions);
+        let prover = match is_cold {
+            true => Arc::new(make(COLD_TABLE)?),
+            false => workbench.tables.get("proof", make)?,
+        };
+        let began = Instant::now();
+        let reply = prover.answer(&inquiry, control)?;
+        let bounds = Bounds {
+            plies: reply.plies,
+            hint: words(reply.hint),
+            nodes: reply.nodes,
+            busy_us: began.elapsed().as_micros() as u64,
+        };
+        Ok(bounds.into())
+    }
+}

@@ -1,0 +1,18 @@
+//! Solving: who wins one position, and a frontier of many starts.
+
+mod check;
+mod compute;
+#[cfg(feature = "testing")]
+pub(crate) mod drill;
+mod plan;
+mod question;
+pub(crate) mod self_test;
+mod unit;
+mod words;
+
+pub(crate) use check::is_disputed;
+pub(crate) use plan::Preliminary;
+pub(crate) use question::memory_at_hand;
+pub use question::{frontier_rows, solutions_of, solved_count, solved_position};
+pub(crate) use words::explain_dispute;
+pub use words::{title, winner_of};

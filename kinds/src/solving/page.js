@@ -1,0 +1,79 @@
+// The winner of a solve, or a frontier's table of them.
+
+import { besideBoard } from "../board.js";
+import { card, html, table } from "../dom.js";
+
+/**
+ * @typedef {object} Solution
+ * @property {string} board
+ * @property {string} winner
+ * @property {string} method
+ * @property {string} move
+ * @property {number} depth
+ * @property {number} player1_not_before
+ * @property {number} player2_not_before
+ * @property {string} confirmation
+ * @property {unknown[]} attempts
+ */
+
+/** @type {Record<string, [mark: string, words: string]>} */
+const WINNERS = {
+  player1: ["1", "Player 1 wins"],
+  player2: ["2", "Player 2 wins"],
+  draw: ["D", "A draw"],
+  unknown: ["", "Not solved"],
+};
+/** @type {Record<string, string>} */
+const CONFIRMATIONS = {
+  none: "not checked",
+  audit: "audited",
+  proof: "audited, and a proof agrees",
+  retrograde: "a retrograde solve agrees",
+  second_proof: "a second proof agrees",
+};
+
+/** @param {Solution} solution */
+function describeSolution(solution) {
+  if (solution.winner !== "unknown") {
+    const length = solution.depth ? ` in ${solution.depth} plies` : "";
+    return `${WINNERS[solution.winner][1]}${length}, by ${solution.method}; ${CONFIRMATIONS[solution.confirmation]}`;
+  }
+  const soonest = Math.min(solution.player1_not_before, solution.player2_not_before);
+  return soonest > 1 ? `Not solved: no win within ${soonest - 1} plies` : "Not solved";
+}
+
+/** @param {Solution[]} cells @param {number[]} walls */
+function winners(cells, walls) {
+  const tile = (/** @type {Solution} */ solution) => {
+    const isOpen = solution.winner === "unknown" && solution.attempts.length > 0;
+    const kind = `tile ${solution.winner}${solution.confirmation === "none" ? "" : " confirmed"}`;
+    return html("span", { class: kind, title: describeSolution(solution) }, isOpen ? "?" : WINNERS[solution.winner][0]);
+  };
+  /** @type {Map<string, Solution[][]>} */
+  const byHeight = new Map();
+  for (let at = 0; at < cells.length; at += walls.length) {
+    const height = cells[at].board.slice(-1);
+    byHeight.set(height, [...(byHeight.get(height) ?? []), cells.slice(at, at + walls.length)]);
+  }
+  const tables = [...byHeight.values()].map((rows) =>
+    table(["Walls", ...walls.map(String)], rows.map((row) => [{}, row[0].board, ...row.map(tile)]), "winners"),
+  );
+  const key = (/** @type {string} */ kind, /** @type {string} */ mark, /** @type {string} */ words) =>
+    html("span", {}, html("span", { class: `tile ${kind}` }, mark), words);
+  const legend = [
+    ["player1", "player2", "draw"].map((kind) => key(kind, ...WINNERS[kind])),
+    key("unknown", "?", "Begun"),
+    key("unknown confirmed", "", "Checked"),
+  ];
+  return card("Winners", html("p", { class: "legend" }, legend), html("div", { class: "boards" }, tables));
+}
+
+/** @param {JobPage<{ frontier?: { walls: number[] } }, { solve?: { solutions: Solution[] } }>} page */
+export function findings(page) {
+  const { question, outcome, so_far } = page.job;
+  const solutions = (outcome ?? so_far)?.solve?.solutions ?? [];
+  if (question.frontier) return solutions.length > 0 && winners(solutions, question.frontier.walls);
+  const verdict = (/** @type {Solution} */ solution) =>
+    card("Solution", html("p", {}, describeSolution(solution), solution.move && `. The move is ${solution.move}.`));
+  return besideBoard(page, solutions.map(verdict));
+}

@@ -1,0 +1,52 @@
+//! Each method must find what the coordinator finds, though it may get there in another way.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use qfarm_engine::solve::Inquiry;
+use qfarm_proto::pb::{Answer, Bounds, Values};
+use qfarm_proto::{Sum, words};
+
+use super::unit::{proof_unit, retrograde_unit};
+use crate::self_test::{Case, Cases, Exam, tiny_position};
+
+const PLIES: u32 = 9;
+
+pub(crate) static RETROGRADE: Exam = Exam::Cases(LazyLock::new(|| {
+    let mut case = Case::as_computed_here(retrograde_unit(&tiny_position()?, false))?;
+    case.essence = values_in_any_order;
+    Ok(Cases::new(case, []))
+}));
+
+pub(crate) static PROOF: Exam = Exam::Cases(LazyLock::new(|| {
+    let position = tiny_position()?;
+    let inquiry = Inquiry {
+        position,
+        attacker: position.turn(),
+        plies: PLIES,
+        moves: position.legal_moves().into_iter().collect(),
+        budget: 1 << 20,
+        is_second_way: false,
+    };
+    let mut case = Case::as_computed_here(proof_unit(&inquiry))?;
+    case.essence = wins_in_time;
+    Ok(Cases::new(case, []))
+}));
+
+fn values_in_any_order(answer: &Answer) -> Answer {
+    let Some(values) = answer.arm::<Values>() else { return answer.clone() };
+    let sorted = |moves: &str| words(moves.split(' ').collect::<BTreeSet<_>>());
+    let essence = Values {
+        wins: sorted(&values.wins),
+        draws: sorted(&values.draws),
+        losses: sorted(&values.losses),
+        ..Values::default()
+    };
+    essence.into()
+}
+
+fn wins_in_time(answer: &Answer) -> Answer {
+    let Some(bounds) = answer.arm::<Bounds>() else { return answer.clone() };
+    let plies = bounds.plies.iter().map(|&plies| (plies <= PLIES).into()).collect();
+    Bounds { plies, ..Bounds::default() }.into()
+}

@@ -1,0 +1,91 @@
+//! What a worker computes with, and keeps from one unit to the next.
+
+mod tables;
+
+use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use qfarm_engine::play::Contestant;
+use qfarm_engine::{Control, InstructionSet};
+use qfarm_proto::pb::{self, Answer, Task, Way};
+
+use self::tables::Tables;
+use crate::{Assignment, Networks, of_unit};
+
+/// The target of the log's lines that are worth showing to the user of a command, too.
+pub const NEWS: &str = "qfarm_worker::news";
+
+/// What a worker may use.
+#[derive(Clone, Debug)]
+pub struct Equipment {
+    /// How many threads compute.
+    pub threads: usize,
+    /// The most bytes for its tables.
+    pub memory: usize,
+    /// The vector instructions to use.
+    pub instructions: InstructionSet,
+    /// A folder for the checkpoints of long units.
+    pub scratch: Option<PathBuf>,
+    /// With one, the worker takes the units that demand it, and no others.
+    pub host: Option<Arc<dyn Host>>,
+}
+
+impl Equipment {
+    /// With the best instructions, and nothing else.
+    pub fn new(threads: usize, memory: usize) -> Equipment {
+        let instructions = InstructionSet::best();
+        Equipment { threads, memory, instructions, scratch: None, host: None }
+    }
+
+    /// A thread's part of `bytes`.
+    pub(crate) fn per_thread(&self, bytes: usize) -> usize {
+        bytes / self.threads.max(1)
+    }
+}
+
+/// The outside engines that the user of this process has named. No other is ever started.
+pub trait Host: Debug + Send + Sync {
+    /// What their units [demand](crate::Demand::host).
+    fn id(&self) -> u64;
+
+    /// Starts the engine that `description` stands for, if it is one of them. An error is no forfeit.
+    fn engine(&self, description: &pb::Contestant) -> Result<Box<dyn Contestant>, String>;
+}
+
+/// Computes units of every kind.
+pub struct Workbench {
+    pub(crate) equipment: Equipment,
+    pub(crate) tables: Tables,
+    /// A unit whose network is not among these fails.
+    pub networks: Networks,
+}
+
+impl Workbench {
+    /// It takes no memory until a unit needs some.
+    pub fn new(equipment: Equipment) -> Workbench {
+        let tables = Tables::new(equipment.memory);
+        Workbench { equipment, tables, networks: Networks::default() }
+    }
+
+    /// Runs on the current rayon pool. A panic costs the task, and not the worker.
+    pub fn answer(&self, task: &Task, control: &Control) -> Result<Answer, String> {
+        let unit = task.unit.as_ref().ok_or("the task has no unit")?;
+        let assignment = Assignment {
+            way: Way::try_from(task.way).map_err(|_| "this worker does not know that way")?,
+            is_cold: task.cold,
+            is_long: task.memory > 0,
+            workbench: self,
+            control,
+        };
+        match catch_unwind(AssertUnwindSafe(|| of_unit(unit).compute(&assignment))) {
+            Ok(result) => result.map_err(|why| why.to_string()),
+            Err(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let text = text.or(panic.downcast_ref().copied()).unwrap_or("unknown");
+                Err(format!("a panic: {text}"))
+            }
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Playing through an outside engine's protocol.
+
+use std::io;
+use std::time::Duration;
+
+use qfarm_engine::Control;
+use qfarm_engine::play::{Contestant, Fault};
+use qfarm_engine::search::History;
+use qfarm_proto::{pb, words};
+use qfarm_rules::{Board, Move, Notation, Player, Position};
+use qfarm_text::Spelling;
+
+use super::dialogue::{Dialogue, Wait};
+use crate::process::Supervisor;
+use crate::words::{command_of, uci_position};
+
+/// For anything but a move, such as loading its weights; unless a move may take longer.
+const SETUP: Duration = Duration::from_secs(15);
+/// UCI has no reply to an option, but engines say these of one that they refuse.
+const REFUSALS: [&str; 2] = ["info string error", "No such option"];
+
+/// How an engine is spoken to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    /// In the style of UCI.
+    Uci,
+    /// The text protocol of the University of Athens.
+    Qtp,
+    /// That of the engine Titanium.
+    Titanium,
+}
+
+/// The walls in each hand, if `position` is the start of a game.
+fn walls_at_start(position: &Position) -> Option<u8> {
+    let walls = position.walls_in_hand(Player::One);
+    (Position::start(position.board(), walls) == Ok(*position)).then_some(walls)
+}
+
+impl Protocol {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Protocol::Uci => "uci",
+            Protocol::Qtp => "qtp",
+            Protocol::Titanium => "titanium",
+        }
+    }
+
+    /// The command that runs `words`, with anything else that an engine of this protocol needs.
+    pub fn command(self, words: &[String]) -> std::process::Command {
+        let mut command = command_of(words);
+        if self == Protocol::Titanium {
+            command.env("TITANIUM_PONDERING", "0");
+        }
+        command
+    }
+
+    /// Whether it has words for those settings, and for a game from `start`.
+    pub(super) fn check(
+        self,
+        engine: &pb::Contestant,
+        start: &Position,
+    ) -> Result<(), &'static str> {
+        let is_square = start.board().width() == start.board().height();
+        match self {
+            Protocol::Uci => Ok(()),
+            Protocol::Qtp | Protocol::Titanium if !engine.options.is_empty() => {
+                Err("--option is for uci")
+            }
+            Protocol::Qtp if !is_square || walls_at_start(start).is_none() => {
+                Err("QTP plays only from the start of a square board")
+            }
+            Protocol::Titanium if *start != Position::default() => {
+                Err("Titanium's protocol plays only from the start of 9x9 with 10 walls")
+            }
+            Protocol::Titanium if engine.depth > 0 || engine.nodes > 0 && engine.time_ms > 0 => {
+                Err("Titanium's protocol takes either --movetime or --nodes")
+            }
+            Protocol::Qtp | Protocol::Titanium => Ok(()),
+        }
+    }
+}
+
+/// One side of one game. Each game has a new process, so that none owes anything to another.
+pub(super) struct Outsider {
+    protocol: Protocol,
+    settings: pb::Contestant,
+    dialogue: Dialogue,
+    /// How many plies it knows of, once it has been greeted.
+    known: Option<usize>,
+}
+
+fn colour(player: Player) -> &'static str {
+    if player == Player::One { "black" } else { "white" }
+}
+
+/// What follows `word` in a line that starts with it.
+fn after(word: &str) -> impl Fn(&str) -> Option<String> {
+    move |line| {
+        let mut words = line.split_whitespace();
+        (words.next() == Some(word)).then(|| words.next().unwrap_or("").to_owned())
+    }
+}
+
+fn ask_qtp(dialogue: &mut Dialogue, line: &str, wait: Wait<'_>) -> Result<String, Fault> {
+    let reply = dialogue
+        .ask(line, wait, |reply| reply.starts_with(['=', '?']).then(|| reply.to_owned()))?;
+    let result = reply.strip_prefix('=').map(|result| result.trim().to_owned());
+    result.ok_or_else(|| Fault::Crash(format!("it answered '{line}' with '{reply}'")))
+}
+
+impl Outsider {
+    pub(super) fn start(
+        protocol: Protocol,
+        words: &[String],
+        settings: pb::Contestant,
+        supervisor: &Supervisor,
+    ) -> io::Result<Outsider> {
+        let dialogue = Dialogue::start(protocol.command(words), supervisor)?;
+        Ok(Outsider { protocol, settings, dialogue, known: None })
+    }
+
+    fn greet(&mut self, start: &Position, wait: Wait<'_>) -> Result<(), Fault> {
+        let dialogue = &mut self.dialogue;
+        let board = start.board();
+        match self.protocol {
+            Protocol::Uci => {
+                dialogue.ask("uci", wait, after("uciok"))?;
+                let variant = (board != Board::STANDARD).then(|| format!("Board={board}"));
+                for option in variant.iter().chain(&self.settings.options) {
+                    dialogue
+                        .tell(&format!("setoption name {}", option.replacen('=', " value ", 1)));
+                }
+                let refusal = |line: &str| match line {
+                    "readyok" => Some(None),
+                    _ => REFUSALS
+                        .iter()
+                        .any(|refusal| line.contains(refusal))
+                        .then(|| Some(line.to_owned())),
+                };
+                if let Some(line) = dialogue.ask("isready", wait, refusal)? {
+                    return Err(Fault::Crash(format!("it answered its options with '{line}'")));
+                }
+                dialogue.tell("ucinewgame");
+            }
+            Protocol::Qtp => {
+                let walls = format!("walls {}", start.walls_in_hand(Player::One));
+                // Engines differ on whether clearing the board also clears the walls in hand.
+                for line in [&format!("boardsize {}", board.width()), "clear_board", &walls] {
+                    ask_qtp(dialogue, line, wait)?;
+                }
+            }
+            Protocol::Titanium => {}
+        }
+        Ok(())
+    }
+}
+
+impl Contestant for Outsider {
+    fn prepare(
+        &mut self,
+        start: &Position,
+        moves: &[Move],
+        control: &Control,
+    ) -> Result<(), Fault> {
+        let patience = SETUP.max(Duration::from_millis(self.settings.timeout_ms));
+        let wait = Wait { patience, control };
+        if self.known.is_none() {
+            self.greet(start, wait)?;
+        }
+        let dialogue = &mut self.dialogue;
+        let known = self.known.unwrap_or(0);
+        match self.protocol {
+            Protocol::Uci => {
+                dialogue.tell(&uci_position(start, &words(moves)));
+                dialogue.ask("isready", wait, after("readyok"))?;
+            }
+            Protocol::Qtp => {
+                for (ply, &mv) in moves.iter().enumerate().skip(known) {
+                    let verb = if matches!(mv, Move::Pawn(_)) { "playmove" } else { "playwall" };
+                    let colour = colour(Player::ALL[ply % 2]);
+                    let mv = Notation::Qtp.write(mv, start.board());
+                    ask_qtp(dialogue, &format!("{verb} {colour} {mv}"), wait)?;
+                }
+            }
+            Protocol::Titanium => {
+                dialogue.ask(format!("position {}", words(moves)).trim(), wait, after("ready"))?;
+            }
+        }
+        // QTP plays the move that it is about to give.
+        self.known = Some(moves.len() + 1);
+        Ok(())
+    }
+
+    fn choose(&mut self, history: &History, control: &Control) -> Result<Move, Fault> {
+        let dialogue = &mut self.dialogue;
+        let pb::Contestant { depth, nodes, time_ms, timeout_ms, .. } = self.settings;
+        let wait = Wait { patience: Duration::from_millis(timeout_ms), control };
+        let mut position = *history.position();
+        let limits = [("movetime", time_ms), ("nodes", nodes), ("depth", depth.into())];
+        let limits = words(
+            limits
+                .iter()
+                .filter(|&&(_, most)| most > 0)
+                .map(|(name, most)| format!("{name} {most}")),
+        );
+        let (text, notation) = match self.protocol {
+            Protocol::Qtp => (
+                ask_qtp(dialogue, &format!("genmove {}", colour(position.turn())), wait)?,
+                Notation::Qtp,
+            ),
+            Protocol::Titanium if time_ms > 0 => {
+                let go = format!("go {}", time_ms as f64 / 1000.0);
+                (dialogue.ask(&go, wait, after("bestmove"))?, Notation::Modern)
+            }
+            Protocol::Uci | Protocol::Titanium => {
+                (dialogue.ask(&format!("go {limits}"), wait, after("bestmove"))?, Notation::Modern)
+            }
+        };
+        Spelling::new(notation, &position).play(&mut position, &text).map_err(Fault::Illegal)
+    }
+}

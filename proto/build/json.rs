@@ -1,0 +1,95 @@
+//! Gives a JSON form to the messages that exports and commands show.
+
+use std::collections::BTreeSet;
+
+use prost_types::field_descriptor_proto::Type;
+use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorSet};
+use tonic_prost_build::Builder;
+
+use crate::{PACKAGE, is_sum, messages, type_of};
+
+/// These have a JSON form, and so has every message in them.
+const ROOTS: [&str; 5] = ["Entry", "WorkerStatus", "StoreStats", "StoreAudit", "ImportReply"];
+
+/// Fields that an earlier format lacks. All others must be present, so that one lost from an export
+/// is never guessed. A field that is added to a released message belongs here.
+const ADDED: [&str; 17] = [
+    "AnalyzeQuestion.mcts",
+    "AnalyzeQuestion.second_opinion",
+    "AnalyzeQuestion.seed",
+    "AnalyzeQuestion.solved_by",
+    "AnalyzeOutcome.second_opinion",
+    "CountDifference.between_methods",
+    "CountDifference.part",
+    "CrossCheck.has_lines",
+    "Job.long_units",
+    "Job.so_far",
+    "Job.spent_ms",
+    "PerftQuestion.total_only",
+    "Tally.cross_check",
+    "Tally.depths",
+    "Tally.lines",
+    "Tally.steps",
+    "Tally.steps_done",
+];
+
+pub(crate) fn derive(
+    mut builder: Builder,
+    descriptors: &FileDescriptorSet,
+) -> Result<Builder, String> {
+    let serde =
+        |how: &str| format!("#[derive(serde::Serialize, serde::Deserialize)] #[serde({how})]");
+    for message in shown(descriptors)? {
+        let path = format!("{PACKAGE}{}", message.name());
+        if message.name() == "Counts" {
+            let how = r#"into = "crate::json::CountsText", try_from = "crate::json::CountsText""#;
+            builder = builder.message_attribute(path, serde(how));
+        } else if is_sum(message) {
+            builder = builder
+                .message_attribute(&path, serde("transparent"))
+                .enum_attribute(&path, serde(r#"rename_all = "snake_case""#));
+        } else {
+            builder = builder.message_attribute(&path, serde("deny_unknown_fields"));
+            for field in &message.field {
+                let Some(how) = spelling(field) else { continue };
+                builder = builder.field_attribute(
+                    format!("{path}.{}", field.name()),
+                    format!("#[serde({how})]"),
+                );
+            }
+        }
+    }
+    for field in ADDED {
+        builder = builder.field_attribute(format!("{PACKAGE}{field}"), "#[serde(default)]");
+    }
+    Ok(builder)
+}
+
+fn shown(descriptors: &FileDescriptorSet) -> Result<Vec<&DescriptorProto>, String> {
+    let mut found = Vec::new();
+    let mut seen = BTreeSet::from(ROOTS);
+    let mut due = Vec::from(ROOTS);
+    while let Some(name) = due.pop() {
+        let message = messages(descriptors).find(|message| message.name() == name);
+        let message = message.ok_or(format!("there is no message {name}"))?;
+        let inner = message.field.iter().filter(|field| field.r#type() == Type::Message);
+        due.extend(inner.filter_map(type_of).filter(|name| seen.insert(name)));
+        found.push(message);
+    }
+    Ok(found)
+}
+
+/// The functions of `src/json.rs` that write and read a field, unless it is written as it is.
+fn spelling(field: &FieldDescriptorProto) -> Option<String> {
+    match (field.r#type(), field.name()) {
+        (Type::Enum, _) => type_of(field).map(|name| {
+            format!(
+                r#"serialize_with = "crate::json::write_name::<{name}, _>",
+                deserialize_with = "crate::json::read_name::<{name}, _>""#
+            )
+        }),
+        (Type::Bytes, "positions") => Some(r#"with = "crate::json::positions""#.into()),
+        (Type::Bytes, _) => Some(r#"with = "crate::json::base64""#.into()),
+        _ => None,
+    }
+}

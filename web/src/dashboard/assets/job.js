@@ -1,0 +1,51 @@
+// The page of one job. What it has found is shown by a script of its kind.
+
+import { card, figures, html, quiet, table } from "./dom.js";
+import { MILLION, count, duration, magnitude, percent } from "./format.js";
+import { progress, rate, result, stateBadge } from "./overview.js";
+
+/** @param {JobPage} page */
+export async function jobPage(page) {
+  /** @type {{ findings: (page: JobPage) => Element | null | false } | null} */
+  const kind = page.script === null ? null : await import(page.script);
+  const { tally, long_units } = page.job;
+  /** @type {[string, string | false | null][]} */
+  const facts = [
+    [page.state === "done" ? "Result" : "So far", result(page)],
+    ["Rate", rate(page)],
+    ["Time left", page.seconds_left !== null && duration(page.seconds_left)],
+    ["Nodes", page.nodes_are !== "the_result" && Number(page.nodes) > 0 && magnitude(Number(page.nodes))],
+    ["Units", tally && `${count(tally.units_done)} of ${count(tally.units)}`],
+    ["Checked", percent(page.checked)],
+  ];
+  const longUnit = (/** @type {typeof long_units[0]} */ { unit, worker, memory, millionths }) =>
+    quiet(
+      worker
+        ? `${percent(millionths / MILLION)} of ${unit}, on ${worker}`
+        : `Waiting for a worker with ${Math.ceil(memory / 2 ** 20)} MiB: ${unit}`,
+    );
+  const workers = table(
+    ["Worker", "Computed#", "Checked#"],
+    (tally?.contributions ?? []).map((share) => [
+      {},
+      html("span", { class: "name" }, share.worker),
+      count(share.computed),
+      count(share.checked),
+    ]),
+  );
+  return [
+    html(
+      "section",
+      { class: "heading", "data-job": page.id, "data-state": page.state },
+      html("p", {}, html("a", { href: "#/" }, "All jobs"), ` / job ${page.id} `, stateBadge(page)),
+      html("h1", {}, page.question),
+      progress(page),
+    ),
+    figures(facts.filter(([, value]) => value)),
+    page.troubles.length > 0 &&
+      card("Disputes and failures", html("ul", { class: "troubles" }, page.troubles.map((trouble) => html("li", {}, trouble)))),
+    kind?.findings(page),
+    long_units.length > 0 && card("Long units", long_units.map(longUnit)),
+    Boolean(tally?.contributions.length) && card("Units by worker", workers),
+  ];
+}

@@ -1,0 +1,27 @@
+//! The page of a review: one file that needs no network, with a board to step through and a graph.
+
+use qfarm_rules::Position;
+use serde_json::Value;
+
+use crate::board::{Ply, replay};
+
+const PAGE: &str = include_str!("page.html");
+
+/// One game of the page.
+pub struct Game {
+    /// For the board.
+    pub plies: Vec<Ply>,
+    /// For the graph and the list: the game as `qfarm review --json` gives it, in modern notation.
+    pub analysis: Value,
+}
+
+/// The page for one game or more, which all begin at `start`.
+pub fn page(start: &Position, games: &[Game]) -> String {
+    debug_assert!(!games.is_empty());
+    let board = replay(start, games.iter().map(|game| &game.plies[..]));
+    let analyses = Value::from_iter(games.iter().map(|game| game.analysis.clone()));
+    // With no `<` in the data, no title can end its script element.
+    let data = analyses.to_string().replace('<', "\\u003c");
+    // The data goes in last, so that no title is taken for a place to fill.
+    PAGE.replacen("BOARD_AS_SVG", &board, 1).replacen("GAMES_AS_JSON", &data, 1)
+}
