@@ -13,6 +13,7 @@ mod matches;
 mod methods;
 mod notations;
 mod outside_engines;
+mod promises;
 mod scripted_worker;
 mod solving;
 mod stores;
