@@ -11,8 +11,10 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The text of a whole file, or of a whole line.
 pub fn decode(bytes: &[u8]) -> String {
-    let (text, ..) = UTF_8.decode(bytes);
-    text.replace(BYTE_ORDER_MARK, "")
+    let mut text = UTF_8.decode(bytes).0.into_owned();
+    text.retain(|c| c != BYTE_ORDER_MARK);
+    text.shrink_to_fit();
+    text
 }
 
 /// A stream as UTF-8, with no byte-order marks.

@@ -1,11 +1,29 @@
-//! Whole numbers as programs, people and spreadsheets write them.
+//! Whole numbers and boards as programs, people and spreadsheets write them.
+
+use qfarm_rules::{Board, BoardError};
 
 use crate::decoding::UNREADABLE;
+use crate::tidy::start_of;
+
+/// No number of 128 bits takes more, however it is grouped.
+const MOST_BYTES: usize = 200;
+
+/// Reads `9x9`, `9 × 9` and `9`.
+pub(crate) fn board_of(text: &str) -> Result<Board, BoardError> {
+    let sides = start_of(text, MOST_BYTES).split([' ', '\u{a0}', 'x', 'X', '×', UNREADABLE]);
+    match Vec::from_iter(sides.filter(|side| !side.is_empty()))[..] {
+        [side] => format!("{side}x{side}").parse(),
+        ref sides => sides.join("x").parse(),
+    }
+}
 
 /// Reads `16677`, `16,677`, `16 677`, `16'677`, `2.062.264` `131.0` and `1.31E+02`.
 pub(crate) fn whole_number(text: &str) -> Result<u128, &'static str> {
     const NOT_WHOLE: &str = "is not a whole number";
     let text = text.trim().trim_start_matches(['\'', '=', '+']).trim_matches('"');
+    if text.len() > MOST_BYTES {
+        return Err(NOT_WHOLE);
+    }
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     if let Some((mantissa, power)) = text.split_once(['e', 'E'])
         && is_digits(&mantissa.replace(['.', ','], ""))

@@ -1,6 +1,6 @@
 //! The file that `selfplay` writes and `train` reads: a game on each line, in tab-separated columns.
 
-use crate::table::{self, Line};
+use crate::table;
 use crate::tidy::tidy;
 
 const COLUMNS: [&str; 3] = ["fen", "moves", "scores"];
@@ -18,14 +18,6 @@ pub struct Row {
     pub scores: String,
 }
 
-/// A line of a file that should hold a game.
-pub struct Entry {
-    /// Where it stands, from 1.
-    pub line: usize,
-    /// Its game, or why it has none.
-    pub row: Result<Row, String>,
-}
-
 /// A whole file.
 pub fn write(rows: impl IntoIterator<Item = Row>) -> String {
     let cells = |Row { fen, moves, scores }| {
@@ -35,22 +27,30 @@ pub fn write(rows: impl IntoIterator<Item = Row>) -> String {
     table::write(COLUMNS, rows.into_iter().map(cells))
 }
 
-/// Files may be joined end to end, and each may have been through another spreadsheet.
-pub fn parse(text: &str) -> Vec<Entry> {
+/// Gives each game to `take`. Files may be joined end to end, and each may have been through another
+/// spreadsheet.
+pub fn parse(text: String, mut take: impl FnMut(Row) -> Result<(), String>) -> Result<(), String> {
     // No cell of a game holds any of these, so all the dialects can be made one.
-    let text = tidy(text).replace([',', ';'], "\t").replace('"', "");
+    let mut bytes = tidy(text).into_bytes();
+    bytes.retain(|&byte| byte != b'"');
+    bytes.iter_mut().filter(|byte| b",;".contains(byte)).for_each(|byte| *byte = b'\t');
+    let text = String::from_utf8(bytes).expect("only whole characters were changed");
     let mut places = [0, 1, 2];
-    let mut entries = Vec::new();
-    for Line { number, cells } in table::read(&text, b'\t') {
+    for row in table::read(&text, b'\t') {
+        let table::Row { number, cells } = row?;
         let place = |name| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name));
-        let first = cells.iter().find(|cell| !cell.is_empty());
+        let first = cells.iter().position(|cell| !cell.is_empty());
+        let is_game =
+            |at: usize| !table::is_comment(&cells[at..]) && !cells[at].starts_with("sep=");
         if let [Some(fen), Some(moves), Some(scores)] = COLUMNS.map(place) {
             places = [fen, moves, scores];
-        } else if first.is_some_and(|cell| !cell.starts_with('#') && !cell.starts_with("sep=")) {
-            entries.push(Entry { line: number, row: read_row(&cells, places) });
+        } else if first.is_some_and(is_game) {
+            read_row(&cells, places)
+                .and_then(&mut take)
+                .map_err(|why| format!("line {number}: {why}"))?;
         }
     }
-    entries
+    Ok(())
 }
 
 fn read_row(cells: &[String], places: [usize; 3]) -> Result<Row, String> {
@@ -72,9 +72,12 @@ mod tests {
         let clean = write([row.clone()]);
         assert_eq!(clean, "fen\tmoves\tscores\nstart\te2 e8\t_ -5\n");
         let saved = "sep=;\r\n\r\nScores;FEN;Moves\r\n\"_ -5\";Start;e2 e8\r\n# end\r\nstart,e2";
-        let entries = parse(&(clean + saved));
-        assert_eq!(Vec::from_iter(entries.iter().map(|entry| entry.line)), [2, 6, 8]);
-        assert!(entries[..2].iter().all(|entry| entry.row.as_ref() == Ok(&row)));
-        assert!(entries[2].row.is_err());
+        let mut rows = Vec::new();
+        let read = parse(clean + saved, |row| {
+            rows.push(row);
+            Ok(())
+        });
+        assert_eq!(rows, [row.clone(), row]);
+        assert!(read.unwrap_err().starts_with("line 8: it lacks a column"));
     }
 }

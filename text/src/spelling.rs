@@ -77,7 +77,7 @@ impl Spelling {
             }
             let words = text.split(|c: char| c.is_whitespace() || ",;/".contains(c));
             let words = words.map(|word| split_number(word).text).filter(|word| !word.is_empty());
-            let words = join_walls(words, notation);
+            let words = join_walls(words.take(2 * MAX_PLIES + 1), notation);
             let mut position = *start;
             if words.len() > MAX_PLIES {
                 return Err(format!("a game may have at most {MAX_PLIES} plies"));
@@ -92,10 +92,7 @@ impl Spelling {
 }
 
 /// In QTP a wall is two words.
-pub(crate) fn join_walls<'a>(
-    words: impl Iterator<Item = &'a str>,
-    notation: Notation,
-) -> Vec<String> {
+fn join_walls<'a>(words: impl Iterator<Item = &'a str>, notation: Notation) -> Vec<String> {
     let mut joined: Vec<String> = Vec::new();
     for word in words {
         let is_way =

@@ -2,10 +2,9 @@
 
 use qfarm_rules::{Board, MAX_DEPTH, MAX_WALLS, Move, Notation, Position};
 
-use crate::decoding::UNREADABLE;
-use crate::numbers::whole_number;
+use crate::numbers::{board_of, whole_number};
 use crate::spelling::Spelling;
-use crate::table::{self, Line};
+use crate::table::{self, DELIMITERS};
 use crate::tidy::{excerpt, tidy};
 
 /// The columns that are written, and that a table without a header has.
@@ -13,7 +12,21 @@ const HEADER: [&str; 6] = ["name", "board", "walls", "moves", "depth", "nodes"];
 /// The most rows of one table.
 pub const MAX_ROWS: usize = 10_000;
 
-const DELIMITERS: [u8; 4] = *b"\t,;|";
+/// What a row that sums up the others is called.
+const SUMMARIES: [&str; 12] = [
+    "total",
+    "totals",
+    "subtotal",
+    "grandtotal",
+    "sum",
+    "average",
+    "mean",
+    "summe",
+    "gesamt",
+    "somme",
+    "suma",
+    "totale",
+];
 
 /// One expected count.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,16 +64,15 @@ pub struct Defaults {
 }
 
 /// The rows of a table. Whatever stands above its header is a title.
-pub fn parse(text: &str, defaults: Defaults) -> Result<Vec<Row>, String> {
+pub fn parse(text: String, defaults: Defaults) -> Result<Vec<Row>, String> {
     let text = tidy(text);
-    let table =
-        DELIMITERS.into_iter().find_map(|delimiter| Table::with_header(records(&text, delimiter)));
-    let table = table.or_else(|| {
-        DELIMITERS.into_iter().find_map(|delimiter| Table::bare(records(&text, delimiter)))
-    });
-    let Some(Table { header, records }) = table else {
+    let table = DELIMITERS.into_iter().find_map(|delimiter| Table::with_header(&text, delimiter));
+    let table = table
+        .or_else(|| DELIMITERS.into_iter().find_map(|delimiter| Table::bare(&text, delimiter)));
+    let Some(table) = table else {
         return Err(format!("no line is a header, such as: {}", HEADER.join(", ")));
     };
+    let header = &table.header;
     let known = || HEADER.into_iter().chain(["fen"]);
     if let Some(twice) =
         known().find(|name| header.iter().filter(|column| column == name).count() > 1)
@@ -69,14 +81,18 @@ pub fn parse(text: &str, defaults: Defaults) -> Result<Vec<Row>, String> {
     }
     let has_open_quote = text.matches('"').count() % 2 == 1;
     let mut rows = Vec::new();
-    for Line { number: line, cells } in records.filter(|line| !is_header(&names(&line.cells))) {
+    for record in records(&text, table.delimiter) {
+        let table::Row { number: line, cells } = record?;
+        if !table.is_row(line, &cells) || is_summary(header, &cells, &rows) {
+            continue;
+        }
         if rows.len() == MAX_ROWS {
             return Err(format!("line {line}: a suite has at most {MAX_ROWS} rows"));
         }
         if has_open_quote && cells.iter().any(|cell| cell.contains('\n')) {
             return Err(format!("line {line}: a quote is not closed"));
         }
-        let row = read_row(line, &header, &cells, defaults);
+        let row = read_row(line, header, &cells, defaults);
         rows.push(row.map_err(|why| format!("line {line}: {why}"))?);
     }
     if rows.is_empty() { Err("there is no row under the header".into()) } else { Ok(rows) }
@@ -101,16 +117,12 @@ pub fn write(rows: impl IntoIterator<Item = Row>, notation: Notation) -> String 
 }
 
 /// The lines that have any cells and are no comment.
-type Records<'a> = Box<dyn Iterator<Item = Line> + 'a>;
-
-fn records(text: &str, delimiter: u8) -> Records<'_> {
-    let is_filler = |cell: &String| cell.chars().all(|c| "-:=`".contains(c));
-    Box::new(table::read(text, delimiter).filter(move |Line { cells, .. }| {
-        let is_comment = cells[0].starts_with('#')
-            && !is_header(&names(cells))
-            && cells[0].chars().nth(1).is_none_or(|c| !c.is_ascii_digit());
-        !cells.iter().all(is_filler) && !is_comment
-    }))
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Result<table::Row, String>> {
+    let is_idle = |table::Row { cells, .. }: &table::Row| {
+        cells.iter().all(|cell| table::is_rule(cell))
+            || table::is_comment(cells) && !is_header(&names(cells))
+    };
+    table::read(text, delimiter).filter(move |row| !row.as_ref().is_ok_and(is_idle))
 }
 
 fn names(cells: &[String]) -> Vec<String> {
@@ -128,43 +140,66 @@ fn is_header(names: &[String]) -> bool {
     ["depth", "nodes"].iter().all(|wanted| names.iter().any(|name| name == wanted))
 }
 
-struct Table<'a> {
+struct Table {
+    delimiter: u8,
     header: Vec<String>,
-    records: Records<'a>,
+    /// Where that stands, or 0.
+    header_line: usize,
 }
 
-impl<'a> Table<'a> {
-    fn with_header(mut records: Records<'a>) -> Option<Table<'a>> {
-        let mut above = Vec::new();
-        let header = loop {
-            let line = records.next()?;
-            let names = names(&line.cells);
-            if is_header(&names) {
-                break names;
+impl Table {
+    fn with_header(text: &str, delimiter: u8) -> Option<Table> {
+        records(text, delimiter).map_while(Result::ok).find_map(|row| {
+            let header = names(&row.cells);
+            is_header(&header).then_some(Table { delimiter, header, header_line: row.number })
+        })
+    }
+
+    fn bare(text: &str, delimiter: u8) -> Option<Table> {
+        let cells = records(text, delimiter).next()?.ok()?.cells;
+        let is_row =
+            cells.len() >= HEADER.len() && cells.iter().any(|cell| cell.parse::<Board>().is_ok());
+        is_row.then(|| Table {
+            delimiter,
+            header: HEADER.map(str::to_owned).into(),
+            header_line: 0,
+        })
+    }
+
+    /// Above the header stand titles, or in a sorted sheet some of its rows.
+    fn is_row(&self, line: usize, cells: &[String]) -> bool {
+        let named = self.header.iter().zip(cells);
+        let mut counts = named.filter(|(name, _)| ["depth", "nodes"].contains(&name.as_str()));
+        match line > self.header_line {
+            true => !is_header(&names(cells)),
+            false => {
+                cells.len() >= self.header.len()
+                    && counts.all(|(_, cell)| whole_number(cell).is_ok())
             }
-            above.push(line);
-        };
-        let is_row = |cells: &[String]| {
-            let mut counts = header
-                .iter()
-                .zip(cells)
-                .filter(|(name, _)| ["depth", "nodes"].contains(&name.as_str()));
-            cells.len() >= header.len() && counts.all(|(_, cell)| whole_number(cell).is_ok())
-        };
-        // A sorted sheet has its header among its rows.
-        above.retain(|line| is_row(&line.cells));
-        Some(Table { header, records: Box::new(above.into_iter().chain(records)) })
-    }
-
-    fn bare(records: Records<'a>) -> Option<Table<'a>> {
-        let mut records = records.peekable();
-        let header = HEADER.map(str::to_owned).into();
-        is_row(&records.peek()?.cells).then(|| Table { header, records: Box::new(records) })
+        }
     }
 }
 
-fn is_row(cells: &[String]) -> bool {
-    cells.len() >= HEADER.len() && cells.iter().any(|cell| cell.parse::<Board>().is_ok())
+/// Whether a row has no position of its own, and is called a total or is the sum of those `above`.
+fn is_summary(header: &[String], cells: &[String], above: &[Row]) -> bool {
+    let is_label = |cell: &String| {
+        SUMMARIES.contains(&names(std::slice::from_ref(cell))[0].replace(' ', "").as_str())
+    };
+    let cell = |name: &str| cells.get(header.iter().position(|column| column == name)?);
+    let has_position = ["moves", "fen"]
+        .into_iter()
+        .filter_map(cell)
+        .any(|cell| !table::is_rule(cell) && !is_label(cell) && whole_number(cell).is_err());
+    let is_sum_of = |name: &str, part: fn(&Row) -> u128| {
+        let sum = above.iter().try_fold(0_u128, |sum, row| sum.checked_add(part(row)));
+        cell(name).is_none_or(|cell| cell.is_empty() || whole_number(cell).ok() == sum)
+    };
+    let is_sum = || {
+        above.len() > 1
+            && is_sum_of("nodes", |row| row.nodes)
+            && is_sum_of("depth", |row| row.depth.into())
+    };
+    !has_position && (cells.iter().any(is_label) || is_sum())
 }
 
 fn read_row(
@@ -189,10 +224,7 @@ fn read_row(
             Err(why) => Err(format!("{name}: '{}' {why}", excerpt(text, 48))),
         }
     };
-    let board = cell("board").map(|text| {
-        let sides = text.split([' ', '\u{a0}', 'x', 'X', '×', UNREADABLE]);
-        Vec::from_iter(sides.filter(|side| !side.is_empty())).join("x").parse()
-    });
+    let board = cell("board").map(board_of);
     let board = board.unwrap_or(Ok(defaults.board)).map_err(|why| format!("board: {why}"))?;
     let walls = cell("walls").map(|_| number("walls", MAX_WALLS.into())).transpose()?;
     let start = match cell("fen") {

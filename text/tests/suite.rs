@@ -7,7 +7,7 @@ const CLEAN: &str = "name\tboard\twalls\tmoves\tdepth\tnodes\nstart\t9x9\t10\t\t
 
 fn rows(text: &str) -> Result<Vec<(String, Position, u32, u128)>, String> {
     let defaults = Defaults { board: Board::STANDARD, walls: 10, notation: Notation::Modern };
-    let rows = parse(&qfarm_text::decode(text.as_bytes()), defaults)?.into_iter();
+    let rows = parse(qfarm_text::decode(text.as_bytes()), defaults)?.into_iter();
     Ok(rows.map(|row| (row.name.clone(), row.position(), row.depth, row.nodes)).collect())
 }
 
@@ -23,6 +23,9 @@ fn a_suite_reads_the_same_however_it_was_saved() {
         CLEAN.replace('\t', " | ").replace("nodes\n", "Nodes\n---|---\n"),
         CLEAN.split_once('\n').unwrap().1.to_owned(),
         format!("# {CLEAN}"),
+        format!("{CLEAN}Total\t\t12\t\t4\t2062295\n"),
+        format!("{CLEAN}Alles\t\t\t\t4\t2062295\n"),
+        format!("{CLEAN}\t\t\tAverage:\t2\t1031147.5\n"),
         CLEAN.replace("5x5", "5\u{fffd}5").replace("2062264", "2\u{fffd}062\u{fffd}264"),
         "Nodes,Depth,Name,Note,FEN,Board\n2062264,3,start\n31,1,small,\"a\nb\",a1//c2 c5/2 1/1,5 × 5".into(),
     ] {
@@ -44,9 +47,19 @@ fn a_bad_row_is_named_with_its_line() {
         (CLEAN.replace("walls", "depth"), "the header has two columns 'depth'"),
         ("depth,nodes,note\n1,131,\"big\n2,5,x".into(), "line 2: a quote is not closed"),
         ("x,y\n65,5\ndepth,nodes\n1,131".into(), "line 2: depth must be"),
+        ("moves,depth,nodes\n#REF!,1,131".into(), "line 2: moves: ply 1: #REF!"),
+        ("depth,nodes\n1,131\n#N/A,5".into(), "line 3: depth: '#N/A'"),
+        ("nodes,depth\n131,1\n#####,5".into(), "line 3: nodes: '#####'"),
+        (format!("depth,nodes\n{}", ",".repeat(1 << 20)), "line 2: a row may have at most"),
         ("e2 e8".into(), "no line is a header"),
     ] {
         let refusal = rows(&text).unwrap_err();
         assert!(refusal.starts_with(reason), "{refusal}");
     }
+}
+
+#[test]
+fn a_row_of_totals_is_no_question() {
+    let rows = rows(include_str!("../../testdata/suite-with-total.tsv")).unwrap();
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row.2)), [1, 2, 1, 2, 1, 2, 2, 2]);
 }

@@ -1,21 +1,8 @@
 //! Records as people write them, and in every notation.
 
-use qfarm_rules::{Board, Move, Notation, Position};
-use qfarm_text::Spelling;
-use qfarm_text::records::{Record, parse};
+use qfarm_rules::Notation;
 
-fn games_in(notation: Notation, text: &str) -> Result<Vec<String>, String> {
-    let modern = Spelling::new(Notation::Modern, &Position::default());
-    let show = |Record { title, moves }| format!("{title}|{}", modern.line(moves));
-    Ok(parse(&qfarm_text::decode(text.as_bytes()), Position::default(), notation)?
-        .into_iter()
-        .map(show)
-        .collect())
-}
-
-fn games(text: &str) -> Result<Vec<String>, String> {
-    games_in(Notation::Modern, text)
-}
+use crate::{games, games_in};
 
 #[test]
 fn one_game_as_people_write_it() {
@@ -67,10 +54,8 @@ fn a_mistake_is_named_with_its_place() {
         ("e2 e8\ne3 e7\ne3vd6h\ne4", "line 3: ply 5: e3vd6h is not a move"),
         ("e2 e8\nthen e3 and Bob resigned", "line 2: 'then e3 and Bob resigned' mixes"),
         ("e2 e8\nand so e3 was played\ne3 e7", "line 2: 'and so e3 was played' mixes"),
-        (r#"{"boardSize": 7, "historyCsv": "d2"}"#, "the game is on 7x7: add --board"),
         ("e2\ne8\nhor-d3\nd5h", "line 3: 'hor-d3' mixes"),
         ("1. e2 e8\n2. e3\n3. a1h c1h", "line 3: Player 2's move 2 is missing"),
-        (r#"{"notation": "ishtar", "moves": ["e4v"]}"#, "it says that it is in ishtar"),
         ("Only a title", "there is no move in it"),
     ] {
         let refusal = games(text).unwrap_err();
@@ -111,31 +96,4 @@ fn each_notation_is_read_when_it_is_named_and_never_guessed() {
         games_in(Notation::Glendenning, "e6v e6h").unwrap_err(),
         "line 1: ply 2: e6h crosses e6v"
     );
-}
-
-#[test]
-fn random_games_round_trip_in_every_notation_and_their_positions_as_fens() {
-    let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..300 {
-        let board = Board::new(random.u32(2..=9), random.u32(3..=9)).unwrap();
-        let start = Position::start(board, random.u8(..=20)).unwrap();
-        let mut game = || {
-            let mut position = start;
-            let mut moves = Vec::new();
-            while position.winner().is_none() && (moves.is_empty() || random.u8(..40) > 0) {
-                let legal: Vec<Move> = position.legal_moves().into_iter().collect();
-                moves.push(legal[random.usize(..legal.len())]);
-                position.make(moves[moves.len() - 1]);
-                assert_eq!(Position::from_fen(board, &position.fen()), Ok(position));
-            }
-            Record { title: String::new(), moves }
-        };
-        let records = [game(), game(), game()];
-        for notation in Notation::ALL {
-            let spelling = Spelling { notation, board };
-            let lines = records.each_ref().map(|record| spelling.line(record.moves.clone()));
-            assert_eq!(spelling.read_line(&start, &lines[0]).as_ref(), Ok(&records[0].moves));
-            assert_eq!(parse(&lines.join("\n"), start, notation).as_deref(), Ok(&records[..]));
-        }
-    }
 }
