@@ -1,6 +1,13 @@
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
+use std::time::{Duration, Instant};
+
+const CANCELLED: u8 = 1;
+const GIVES_WAY: u8 = 2;
+/// A computation that gives way works for one of these, and then sleeps for the others of a cycle.
+const SLICE: Duration = Duration::from_millis(2);
 
 /// Lets another thread stop a computation, and see that it is getting on. Clones share one state.
 #[derive(Clone, Debug, Default)]
@@ -8,7 +15,8 @@ pub struct Control(Arc<Flags>);
 
 #[derive(Debug, Default)]
 struct Flags {
-    cancelled: AtomicBool,
+    /// `CANCELLED` and `GIVES_WAY`.
+    orders: AtomicU8,
     advanced: AtomicBool,
     /// In units of `1 / u32::MAX`.
     progress: AtomicU32,
@@ -49,6 +57,10 @@ impl PartialEq for Control {
 impl Eq for Control {}
 
 impl Control {
+    /// A computation that gives way works for one part in so many of the time.
+    #[doc(hidden)]
+    pub const SLOWDOWN: u32 = 16;
+
     /// A control that is not cancelled.
     pub fn new() -> Control {
         Control::default()
@@ -56,7 +68,17 @@ impl Control {
 
     /// Asks every computation under this control to stop.
     pub fn cancel(&self) {
-        self.0.cancelled.store(true, Relaxed);
+        self.0.orders.fetch_or(CANCELLED, Relaxed);
+    }
+
+    /// Has the computations under this control leave their cores to others, or take them back. They
+    /// never stop altogether, as they may hold a lock that the others need.
+    #[doc(hidden)]
+    pub fn give_way(&self, gives_way: bool) {
+        match gives_way {
+            true => self.0.orders.fetch_or(GIVES_WAY, Relaxed),
+            false => self.0.orders.fetch_and(!GIVES_WAY, Relaxed),
+        };
     }
 
     /// Whether a computation has advanced since this was last asked.
@@ -91,6 +113,20 @@ impl Control {
         if !self.0.advanced.load(Relaxed) {
             self.0.advanced.store(true, Relaxed);
         }
-        !self.0.cancelled.load(Relaxed)
+        self.0.orders.load(Relaxed) == 0 || self.obey()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn obey(&self) -> bool {
+        thread_local!(static AWOKE: Cell<Option<Instant>> = const { Cell::new(None) });
+        let gives_way = || self.0.orders.load(Relaxed) == GIVES_WAY;
+        if AWOKE.get().is_none_or(|awoke| awoke.elapsed() >= SLICE) {
+            (1..Control::SLOWDOWN)
+                .take_while(|_| gives_way())
+                .for_each(|_| std::thread::sleep(SLICE));
+            AWOKE.set(Some(Instant::now()));
+        }
+        self.0.orders.load(Relaxed) & CANCELLED == 0
     }
 }

@@ -9,6 +9,7 @@ use qfarm_rules::{Move, Position};
 use super::playout::{play_out, verdict};
 use super::poll::Ballot;
 use crate::Control;
+use crate::search::moves_among;
 use crate::terrain::{Layers, Terrain};
 
 /// How much a move's share of the weights counts beside its wins, in hundredths.
@@ -70,6 +71,19 @@ impl Tree {
         let random = Rng::with_seed(seed);
         let mut tree = Tree { root: (position, terrain), nodes: vec![root], random, layers };
         tree.expand(0, &position, &terrain);
+        tree
+    }
+
+    /// The same, with no first move but the legal ones among `only`, if there are any.
+    pub(crate) fn among(position: Position, seed: u64, only: &[Move]) -> Tree {
+        let mut tree = Tree::new(position, seed);
+        let wanted = Vec::from_iter(moves_among(&position, only));
+        if wanted.len() < position.legal_moves().len() {
+            tree.nodes.truncate(1);
+            let prior = 1.0 / wanted.len() as f32;
+            tree.nodes.extend(wanted.iter().map(|&mv| Node { prior, ..Node::new(mv) }));
+            tree.nodes[0].children = wanted.len() as u8;
+        }
         tree
     }
 

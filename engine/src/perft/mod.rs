@@ -6,7 +6,7 @@ mod split;
 mod tree;
 
 pub use estimate::certain_overflow;
-pub use sets::{Costs, Ending, Part, Partition, Sets};
+pub use sets::{Costs, Ending, Part, Partition, Sets, Slice};
 pub use split::{Split, SplitError};
 pub use tree::Tree;
 

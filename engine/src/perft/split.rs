@@ -3,6 +3,7 @@ use hashbrown::hash_table::Entry;
 use qfarm_rules::{Move, Position};
 
 use super::{CountError, checked_sum};
+use crate::Control;
 
 /// A root expanded some plies by divide, with transpositions and mirror images merged.
 ///
@@ -48,6 +49,9 @@ pub enum SplitError {
     /// A weight does not fit in a `u128`.
     #[error("{}", CountError::Overflow)]
     Overflow,
+    /// It was stopped through its [`Control`](crate::Control).
+    #[error("{}", CountError::Cancelled)]
+    Cancelled,
 }
 
 /// A position, its weight, its place in the index, and the count that will come back for it.
@@ -82,6 +86,11 @@ impl Split {
 
     /// Expands one more ply within about `memory` bytes in all. On an error nothing changes.
     pub fn deepen(&mut self, memory: usize) -> Result<(), SplitError> {
+        self.deepen_under(&Control::new(), memory)
+    }
+
+    /// The same, but it ends with [`SplitError::Cancelled`] as soon as `control` is cancelled.
+    pub fn deepen_under(&mut self, control: &Control, memory: usize) -> Result<(), SplitError> {
         let held = self.bytes();
         // Indices must fit in 32 bits.
         let memory = memory.min(u32::MAX as usize);
@@ -94,6 +103,9 @@ impl Split {
         let mut index = HashTable::<u32>::with_capacity(expected);
 
         for (done, (parent, &weight)) in (1..).zip(self.positions.iter().zip(&self.weights)) {
+            if !control.proceed() {
+                return Err(SplitError::Cancelled);
+            }
             let (moves, image) = (parent.legal_moves(), parent.mirrored());
             ply.move_counts.push(moves.len() as u8);
             for mv in moves {

@@ -60,6 +60,14 @@ impl Default for Limits {
     }
 }
 
+/// What is wanted of one move's thinking.
+#[derive(Clone, Copy)]
+struct Aim<'a> {
+    limits: Limits,
+    lines: usize,
+    only: &'a [Move],
+}
+
 /// A player, which keeps its table from move to move.
 pub struct Thinker {
     style: Style,
@@ -84,8 +92,21 @@ impl Thinker {
         history: &History,
         (limits, lines): (Limits, usize),
         control: &Control,
+        tell: impl FnMut(&Report),
+    ) -> io::Result<Option<Move>> {
+        self.think_among(history, &[], (limits, lines), control, tell)
+    }
+
+    /// The same, but it chooses among the legal moves in `only`, if there are any.
+    pub fn think_among(
+        &mut self,
+        history: &History,
+        only: &[Move],
+        (limits, lines): (Limits, usize),
+        control: &Control,
         mut tell: impl FnMut(&Report),
     ) -> io::Result<Option<Move>> {
+        let aim = Aim { limits, lines, only };
         let (started, own, mut best) = (Instant::now(), Control::new(), None);
         let hear = |report: &Report| {
             best = report.lines.first().map(|line| line.mv);
@@ -109,8 +130,8 @@ impl Thinker {
             });
             match self.style.mcts_seed.filter(|_| !mcts::hands_over(position)) {
                 _ if position.winner().is_some() => {}
-                Some(seed) => self.grow_trees(position, seed, (limits, lines), own, hear),
-                None => self.search(history, (limits, lines), own, hear)?,
+                Some(seed) => self.grow_trees(position, seed, aim, own, hear),
+                None => self.search(history, aim, own, hear)?,
             }
             io::Result::Ok(())
         })?;
@@ -120,7 +141,7 @@ impl Thinker {
     fn search(
         &mut self,
         history: &History,
-        (limits, lines): (Limits, usize),
+        Aim { limits, lines, only }: Aim<'_>,
         control: &Control,
         hear: impl FnMut(&Report),
     ) -> io::Result<()> {
@@ -130,13 +151,20 @@ impl Thinker {
                 Some(_) => Evaluation::Routes,
                 None => Evaluation::best_for(history.position()),
             });
-        let search = match self.search.take().filter(|it| *it.evaluation() == evaluation) {
+        let search = match self.search.take().filter(|search| *search.evaluation() == evaluation) {
             Some(search) => search,
             None => Search::new(memory, instructions)?.with(evaluation.clone()),
         };
         let Limits { depth, nodes, .. } = limits;
-        let options =
-            Options { lines, depth, nodes, splits: threads > 1, evaluation, ..Options::default() };
+        let options = Options {
+            lines,
+            only: only.to_vec(),
+            depth,
+            nodes,
+            splits: threads > 1,
+            evaluation,
+            ..Options::default()
+        };
         if let Ok(mut analysis) = Analysis::new(history.clone(), options) {
             search.run(&mut analysis, threads, control, hear);
         }
@@ -149,13 +177,13 @@ impl Thinker {
         &self,
         position: &Position,
         seed: u64,
-        (limits, lines): (Limits, usize),
+        Aim { limits, lines, only }: Aim<'_>,
         control: &Control,
         mut hear: impl FnMut(&Report),
     ) {
         let threads = self.style.threads.max(1) as u64;
         let seeds = (0..threads).map(|number| super::mixed([seed, position.key(), number]));
-        let mut trees: Vec<Tree> = seeds.map(|seed| Tree::new(*position, seed)).collect();
+        let mut trees: Vec<Tree> = seeds.map(|seed| Tree::among(*position, seed, only)).collect();
         let (most, mut grown) = (limits.nodes.div_ceil(threads).clamp(1, u32::MAX.into()), 0);
         for depth in 1..=limits.depth.max(1) {
             let more = grown.max(FIRST_PLAYOUTS).min(most - grown);

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use hashbrown::HashMap;
-use qfarm_rules::{Move, Player};
+use qfarm_rules::{Move, Player, Position};
 
 use super::MAX_DEPTH;
 use super::choices::{Class, reduction};
@@ -40,6 +40,8 @@ pub struct Options {
     pub lines: usize,
     /// A legal move that gets them too, however bad it is.
     pub also: Option<Move>,
+    /// The moves to choose from. If none of them is legal, it is all moves.
+    pub only: Vec<Move>,
     /// It ends at this depth, which is 1 to [`MAX_DEPTH`].
     pub depth: u32,
     /// It ends past this many nodes, and drops the depth that passed them unless that is the first.
@@ -64,6 +66,7 @@ impl Default for Options {
         Options {
             lines: 1,
             also: None,
+            only: Vec::new(),
             depth: MAX_DEPTH,
             nodes: u64::MAX,
             until_stable: false,
@@ -73,6 +76,13 @@ impl Default for Options {
             evaluation: Evaluation::Routes,
         }
     }
+}
+
+/// The legal moves that are among `only`, or all of them if none is.
+pub(crate) fn moves_among(position: &Position, only: &[Move]) -> impl Iterator<Item = Move> {
+    let legal = position.legal_moves();
+    let is_narrowed = only.iter().any(|&mv| legal.contains(mv));
+    legal.into_iter().filter(move |mv| !is_narrowed || only.contains(mv))
 }
 
 /// The result of a whole depth.
@@ -140,7 +150,7 @@ impl Analysis {
                 solved.first().is_some_and(|&(first, score)| first == mv && score > Score(0));
             standing
         };
-        let standings = position.legal_moves().into_iter().map(standing).collect();
+        let standings = moves_among(&position, &options.only).map(standing).collect();
         let mut analysis = Analysis {
             history,
             options: Options { lines: options.lines.max(1), ..options },

@@ -42,6 +42,7 @@ use std::sync::{Mutex, PoisonError};
 use fearless_simd::Simd;
 use qfarm_rules::{Move, Position};
 
+pub(crate) use self::analysis::moves_among;
 pub use self::analysis::{Analysis, GameOver, Options, Report};
 pub use self::evaluation::Evaluation;
 use self::guide::Guide;

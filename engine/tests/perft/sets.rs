@@ -1,6 +1,8 @@
 use std::collections::HashMap;
 
-use qfarm_engine::perft::{Costs, CountError, Ending, Part, Partition, Sets, Tree};
+use qfarm_engine::perft::{
+    Costs, CountError, Ending, Part, Partition, Sets, Slice, SplitError, Tree,
+};
 use qfarm_engine::{Control, InstructionSet};
 use qfarm_rules::{Board, Direction, Move, Player, Position, Square, Wall, WallSet};
 
@@ -280,6 +282,39 @@ fn any_partition_adds_up_to_the_count() {
         split_parts += partition.parts().iter().filter(|part| !part.required.is_empty()).count();
     }
     assert!(split_parts > 100);
+}
+
+#[test]
+fn the_slices_of_any_cut_add_up_to_the_count() {
+    let (mut random, control) = (fastrand::Rng::with_seed(8), Control::new());
+    for (board, hands, depth) in [
+        ("3x3", [2, 2], 9),
+        ("4x4", [1, 1], 10),
+        ("3x5", [2, 1], 11),
+        ("4x3", [0, 3], 8),
+        ("2x4", [1, 0], 0),
+    ] {
+        let start = Position::start(board.parse().unwrap(), 1).unwrap();
+        let first = random.choice(Vec::from_iter(start.legal_moves())).unwrap();
+        for root in [start, start.after(first)].map(|root| with_hands(&root, hands[0], hands[1])) {
+            let expected = plain_perft(root, depth).unwrap();
+            for walls in 0..=3 {
+                let way = random.choice([Sets::count_slice, Sets::recount_slice]).unwrap();
+                let count = |slice| way(&sets(), &root, depth, slice, &control).unwrap();
+                let total: u128 = Slice::all_shuffled(&root, walls).into_iter().map(count).sum();
+                assert_eq!(total, expected, "{root:?} by {walls} walls");
+            }
+        }
+    }
+}
+
+#[test]
+fn planning_ends_when_it_is_cancelled() {
+    let control = Control::new();
+    control.cancel();
+    let planned =
+        Partition::under(&control, &Position::default(), 18, |all| all / 8192.0, usize::MAX);
+    assert_eq!(planned.err(), Some(SplitError::Cancelled));
 }
 
 #[test]

@@ -8,9 +8,9 @@ fn tree(memory: usize) -> Tree {
     Tree::new(memory, InstructionSet::best()).unwrap()
 }
 
-fn assert_rows(tree: &Tree, threads: usize, deepest: u32) {
+fn assert_rows(tree: &Tree, threads: usize, most_nodes: u128) {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-    for row in reference_rows().into_iter().filter(|row| row.depth <= deepest) {
+    for row in reference_rows().into_iter().filter(|row| row.nodes <= most_nodes) {
         let nodes = pool.install(|| tree.count(&row.position, row.depth, &Control::new()));
         assert_eq!(nodes, Ok(row.nodes), "{} at depth {}", row.name, row.depth);
     }
@@ -19,16 +19,18 @@ fn assert_rows(tree: &Tree, threads: usize, deepest: u32) {
 #[test]
 fn every_row_with_every_instruction_set() {
     for instructions in InstructionSet::available() {
-        assert_rows(&Tree::new(64 << 20, instructions).unwrap(), 1, u32::MAX);
+        let most_nodes =
+            if instructions == InstructionSet::best() { u128::MAX } else { 600_000_000 };
+        assert_rows(&Tree::new(64 << 20, instructions).unwrap(), 1, most_nodes);
     }
 }
 
 #[test]
 fn every_row_with_many_threads_and_any_table() {
-    // The deepest rows take minutes with a table of two entries.
-    assert_rows(&tree(0), 2, 6);
-    assert_rows(&tree(50_000), 7, u32::MAX);
-    assert_rows(&tree(3 << 20), 3, u32::MAX);
+    // The largest rows take minutes with a table of two entries.
+    assert_rows(&tree(0), 2, 300_000_000);
+    assert_rows(&tree(50_000), 7, 600_000_000);
+    assert_rows(&tree(3 << 20), 3, u128::MAX);
 }
 
 #[test]

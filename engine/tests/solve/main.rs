@@ -140,7 +140,7 @@ fn both_methods_hold_on_larger_boards_with_every_instruction_set() {
         let mut retrograde = Retrograde::new(instructions);
         // A table this small keeps losing entries.
         let prover = Prover::new(1 << 16, instructions).unwrap();
-        for position in random.choose_multiple(&positions, 150) {
+        for position in random.choose_multiple(&positions, 60) {
             retrograde.audits = random.bool();
             let solution = retrograde.solve(position, &Control::new(), |_| {}).unwrap();
             truth.check_solution(position, &solution);

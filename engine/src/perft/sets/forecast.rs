@@ -100,7 +100,7 @@ impl<'w> Forecast<'w> {
                 for &arrival in stops.arrivals(stop) {
                     let (from, conditions) = walks.departure(ply, arrival);
                     let blockers = conditions.open[0] | conditions.open[1];
-                    census.add(&before[arrival.from as usize], blockers, from.placed);
+                    census.add(&before[arrival.from as usize], blockers, walks.most_named(from));
                 }
                 let moves = census.total() + 4.0 * stops.arrivals(stop).len() as f64;
                 census.merge();

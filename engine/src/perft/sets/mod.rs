@@ -1,6 +1,7 @@
 //! The sets method, which docs/sets.md explains. It uses no code of the tree method.
 //!
-//! 1. `partition` cuts a count into `part`s, going by a `forecast` of their time.
+//! 1. `partition` cuts a count into `part`s, going by a `forecast` of their time. Where the terms
+//!    are most of the work, it is cut into `slice`s instead.
 //! 2. `walks` finds where the pawns can go, and `expansion` carries `terms` along those walks.
 //! 3. `worth` values each final term: the `compatible` sets of walls, less the `cutting` ones.
 //! 4. The search for those keeps a `siege` of each pawn, and is pruned by `reach`.
@@ -14,6 +15,7 @@ mod part;
 mod partition;
 mod reach;
 mod siege;
+mod slice;
 mod slots;
 mod terms;
 mod walks;
@@ -28,8 +30,9 @@ use self::cutting::Order;
 use self::expansion::Expansion;
 pub use self::part::{Ending, Part};
 pub use self::partition::Partition;
+pub use self::slice::Slice;
 use self::walks::{Ancestors, Walks};
-use super::{CountError, check_depth};
+use super::{CountError, check_depth, checked_sum};
 use crate::{Control, InstructionSet};
 
 /// A count is cut into about this many batches for each thread.
@@ -119,6 +122,44 @@ impl Sets {
         self.parts(position, depth, parts, Order::ByAxis, control)
     }
 
+    /// How many of the lines of `depth` plies from `position` are in `slice`.
+    #[doc(hidden)]
+    pub fn count_slice(
+        &self,
+        position: &Position,
+        depth: u32,
+        slice: Slice,
+        control: &Control,
+    ) -> Result<u128, CountError> {
+        self.slice(position, depth, slice, Order::TouchingFirst, control)
+    }
+
+    /// The same number as [`count_slice`](Sets::count_slice), to check it: with the cutting sets in
+    /// other classes.
+    #[doc(hidden)]
+    pub fn recount_slice(
+        &self,
+        position: &Position,
+        depth: u32,
+        slice: Slice,
+        control: &Control,
+    ) -> Result<u128, CountError> {
+        self.slice(position, depth, slice, Order::ByAxis, control)
+    }
+
+    fn slice(
+        &self,
+        root: &Position,
+        depth: u32,
+        slice: Slice,
+        order: Order,
+        control: &Control,
+    ) -> Result<u128, CountError> {
+        check_depth(depth)?;
+        let walks = slice.walks(root, depth);
+        checked_sum(self.along(&walks, &slice.parts(&walks), order, control)?)
+    }
+
     fn whole(
         &self,
         root: &Position,
@@ -153,12 +194,21 @@ impl Sets {
         let walls = walls.clone().min().unwrap_or(0)..=walls.max().unwrap_or(0);
         let mut walks = Walks::start(root, depth, walls);
         walks.extend(usize::MAX);
-        let mut needed = Ancestors::of_none(&walks);
-        parts.iter().for_each(|part| needed.add(&walks, part, |_, _| {}));
+        self.along(&walks, parts, order, control)
+    }
+
+    fn along(
+        &self,
+        walks: &Walks,
+        parts: &[Part],
+        order: Order,
+        control: &Control,
+    ) -> Result<Vec<u128>, CountError> {
+        let mut needed = Ancestors::of_none(walks);
+        parts.iter().for_each(|part| needed.add(walks, part, |_, _| {}));
 
         let instructions = self.instructions;
-        let expansion =
-            Expansion { walks: &walks, needed: &needed, parts, order, instructions, control };
+        let expansion = Expansion { walks, needed: &needed, parts, order, instructions, control };
         let counts = match expansion.count::<i64>(self.memory) {
             Err(CountError::Overflow) => expansion.count::<I256>(self.memory)?,
             counts => counts?,

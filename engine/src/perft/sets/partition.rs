@@ -11,9 +11,9 @@ use super::part::{Ending, Part};
 use super::slots::Singles;
 use super::walks::{Ancestors, Walks};
 use super::worth::{Pawn, optional_walls};
-use crate::InstructionSet;
 use crate::dispatch::dispatch_vector;
 use crate::perft::{CountError, MAX_DEPTH, SplitError};
+use crate::{Control, InstructionSet};
 
 /// From this many walls on, the search for cuts outweighs the terms.
 const WALLS_FOR_SEARCHING: u8 = 6;
@@ -78,6 +78,17 @@ impl Partition {
         batch_seconds: impl FnOnce(f64) -> f64,
         memory: usize,
     ) -> Result<Partition, SplitError> {
+        Partition::under(&Control::new(), root, depth, batch_seconds, memory)
+    }
+
+    /// The same, but it ends with [`SplitError::Cancelled`] soon after `control` is cancelled.
+    pub fn under(
+        control: &Control,
+        root: &Position,
+        depth: u32,
+        batch_seconds: impl FnOnce(f64) -> f64,
+        memory: usize,
+    ) -> Result<Partition, SplitError> {
         assert!(depth <= MAX_DEPTH, "{}", CountError::TooDeep(depth));
         let mut walks = Walks::start(root, depth, 0..=u8::MAX);
         if !walks.extend(memory) {
@@ -85,12 +96,16 @@ impl Partition {
                 walks.bytes() / walks.plies.len() * (depth as usize + 1),
             ));
         }
-        let planner = Planner::new(&walks, MOST_PROBES);
+        let planner = Planner::new(&walks, MOST_PROBES, control);
         let mut entries = planner.coarsest();
         let batch_time = batch_seconds(planner.time_of(&entries) / 1e9) * 1e9;
         entries = planner.refine(entries, batch_time);
+        let batches = planner.batches(&entries, batch_time);
+        if !control.proceed() {
+            return Err(SplitError::Cancelled);
+        }
         Ok(Partition {
-            batches: shuffled(planner.batches(&entries, batch_time)),
+            batches: shuffled(batches),
             parts: entries.iter().map(|entry| entry.part).collect(),
             factors: entries.iter().map(|entry| entry.factor).collect(),
         })
@@ -125,7 +140,8 @@ impl Partition {
 
 /// A quick forecast in nanoseconds for the plies that `walks` has.
 pub(super) fn time_of(walks: &Walks) -> f64 {
-    let planner = Planner::new(walks, 0);
+    let control = Control::new();
+    let planner = Planner::new(walks, 0, &control);
     planner.time_of(&planner.coarsest())
 }
 
@@ -133,12 +149,14 @@ struct Planner<'w> {
     walks: &'w Walks,
     forecast: Forecast<'w>,
     is_symmetric: bool,
+    /// Once it is cancelled, every step is cut short and its result is of no use.
+    control: &'w Control,
 }
 
 impl<'w> Planner<'w> {
-    fn new(walks: &'w Walks, most_probes: u32) -> Planner<'w> {
+    fn new(walks: &'w Walks, most_probes: u32, control: &'w Control) -> Planner<'w> {
         let is_symmetric = walks.root == walks.root.mirrored();
-        Planner { walks, forecast: Forecast::new(walks, most_probes), is_symmetric }
+        Planner { walks, forecast: Forecast::new(walks, most_probes), is_symmetric, control }
     }
 
     fn time_of(&self, entries: &[Entry]) -> f64 {
@@ -179,13 +197,17 @@ impl<'w> Planner<'w> {
             factor: images.iter().map(|&(_, factor)| factor).sum(),
             time: self.forecast.valuing(&images[0].0),
         };
-        parts.chunk_by(|a, b| a.0 == b.0).map(entry).collect()
+        parts
+            .chunk_by(|a, b| a.0 == b.0)
+            .take_while(|_| self.control.proceed())
+            .map(entry)
+            .collect()
     }
 
     /// Splits the parts that would overfill a batch.
     fn refine(&self, mut open: Vec<Entry>, batch_time: f64) -> Vec<Entry> {
         let mut entries = Vec::with_capacity(open.len());
-        while let Some(entry) = open.pop() {
+        while let Some(entry) = open.pop().filter(|_| self.control.proceed()) {
             let has_room = entries.len() + open.len() < MOST_PARTS;
             match (has_room && entry.time > batch_time).then(|| self.pieces(&entry.part)).flatten()
             {
@@ -224,7 +246,7 @@ impl<'w> Planner<'w> {
 
     fn batches(&self, entries: &[Entry], batch_time: f64) -> Vec<Range<usize>> {
         let (mut batches, mut start) = (Vec::new(), 0);
-        while start < entries.len() {
+        while start < entries.len() && self.control.proceed() {
             let mut needed = Ancestors::of_none(self.walks);
             let (mut end, mut time, mut enough) = (start, 0.0, batch_time);
             for entry in entries[start..].iter().take(Partition::LARGEST_BATCH) {
@@ -248,7 +270,7 @@ impl<'w> Planner<'w> {
 }
 
 /// In the order of the golden ratio's multiples, which spreads neighbours evenly.
-fn shuffled<T>(items: Vec<T>) -> Vec<T> {
+pub(super) fn shuffled<T>(items: Vec<T>) -> Vec<T> {
     let mut keyed: Vec<_> = (0_u32..).map(|at| at.wrapping_mul(0x9e37_79b9)).zip(items).collect();
     keyed.sort_unstable_by_key(|&(key, _)| key);
     keyed.into_iter().map(|(_, item)| item).collect()

@@ -112,12 +112,15 @@ pub(super) fn arrive<W: Weight>(
     for &arrival in arrivals {
         let (from, conditions) = walks.departure(ply, arrival);
         for &term in &before[arrival.from as usize] {
+            let Some(named) = walks.named_at(&walks.plies[ply].stops[stop], term.named) else {
+                continue;
+            };
             if arrival.action == Action::Wall {
                 // Any of the unnamed walls of a set may be the one that was placed last.
                 let unnamed = from.placed as i8 + 1 - term.named.len() as i8;
-                sum.add(term.named, term.weight.times(unnamed)?)?;
+                sum.add(named, term.weight.times(unnamed)?)?;
             } else {
-                sum.add_where(term, from.placed, &conditions)?;
+                sum.add_where(Term { named, ..term }, from.placed, &conditions)?;
             }
         }
     }

@@ -52,6 +52,8 @@ pub(super) struct Walks {
     pub(super) root: Position,
     /// The slots that clash with no wall of the root.
     pub(super) free: WallSet,
+    /// Only the lines that place all of these matter.
+    pub(super) required: WallSet,
     pub(super) plies: Vec<Ply>,
     depth: u32,
     /// Lines that place another number of walls are left out.
@@ -61,6 +63,11 @@ pub(super) struct Walks {
 impl Stop {
     pub(super) fn can_place(&self, player: Player) -> bool {
         self.hands[player] > 0
+    }
+
+    /// The most walls that a line through it can end with.
+    pub(super) fn most_walls(&self) -> u8 {
+        self.placed + self.hands[Player::One] + self.hands[Player::Two]
     }
 
     /// By walls placed, then Player 2's cell, then Player 1's: the ends of a part lie together.
@@ -100,7 +107,7 @@ impl Walks {
         };
         let ply = Ply { stops: vec![stop], arrivals: Vec::new(), bounds: vec![0, 0] };
         let free = root.board().wall_slots() - root.walls().clashes();
-        Walks { root: *root, free, plies: vec![ply], depth, walls }
+        Walks { root: *root, free, required: WallSet::EMPTY, plies: vec![ply], depth, walls }
     }
 
     /// Adds plies while it takes no more than `memory` bytes. Returns whether it has them all.
@@ -138,8 +145,7 @@ impl Walks {
             self.for_each_move(stop, mover, |action, mut to| {
                 to.hands[mover] = to.hands[mover].min(plies_left / 2);
                 to.hands[mover.opponent()] = to.hands[mover.opponent()].min(plies_left.div_ceil(2));
-                let most = to.placed + to.hands[Player::One] + to.hands[Player::Two];
-                if to.placed <= *self.walls.end() && most >= *self.walls.start() {
+                if to.placed <= *self.walls.end() && to.most_walls() >= *self.walls.start() {
                     let found = *index.entry(to.key()).or_insert_with(|| {
                         stops.push((to.key(), stops.len(), to));
                         stops.len() - 1
@@ -201,6 +207,23 @@ impl Walks {
                 }
             }
         }
+    }
+
+    /// What a term that comes to `stop` names there, unless it leaves no room for the required walls.
+    /// Once no more can be placed they are named too, so that more terms merge.
+    #[inline]
+    pub(super) fn named_at(&self, stop: &Stop, named: WallSet) -> Option<WallSet> {
+        if self.required.is_empty() {
+            return Some(named);
+        }
+        let all = named | self.required;
+        let is_final = stop.most_walls() == stop.placed;
+        (all.len() <= stop.most_walls().into()).then_some(if is_final { all } else { named })
+    }
+
+    /// How many walls a term at `stop` may name, beside the required ones.
+    pub(super) fn most_named(&self, stop: &Stop) -> u8 {
+        stop.placed.min(stop.most_walls().saturating_sub(self.required.len() as u8))
     }
 
     fn blockers(&self, cell: Square, direction: Direction) -> WallSet {
