@@ -118,6 +118,7 @@ impl Farm {
             priority: Some(job.priority),
             memory: self.own_memory().unwrap_or(0),
             networks: self.networks.clone(),
+            played: job.played.clone(),
         };
         self.call(async |to| to.jobs().submit(request.clone()).await).await
     }

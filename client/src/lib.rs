@@ -30,5 +30,5 @@ pub use local::{default_store, referee, serve_owner};
 pub use observer::{Observer, Progress, Silent};
 pub use remote::connect;
 pub use requests::Request;
-pub use resources::{Resources, cores, host_name, memory_budget};
+pub use resources::{Resources, cores, default_scratch, host_name, memory_budget};
 pub use security::{Credentials, KeyPair, TOKEN, VIEW_TOKEN, WORKER_TOKEN, server_tls, token};

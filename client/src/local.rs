@@ -54,7 +54,11 @@ pub(crate) async fn link(
     let started = Instant::now();
     let mut has_told = false;
     loop {
-        let held = match Store::open(path, memory / 16, &SCHEMA) {
+        // On another thread, so that the caller can be interrupted.
+        let folder = path.to_owned();
+        let opening =
+            tokio::task::spawn_blocking(move || Store::open(&folder, memory / 16, &SCHEMA));
+        let held = match opening.await.map_err(Error::failed)? {
             Ok(store) => return hold(store),
             Err(held @ StoreError::Held { .. }) => held,
             Err(error) => return Err(Error::failed(error)),

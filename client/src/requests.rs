@@ -1,7 +1,7 @@
 //! What a farm can be asked, short of waiting for a job. Lists come whole, however many pages they take.
 
 use qfarm_proto::pb::{
-    Action, Answer, ControlRequest, GetRequest, Job, ListGamesRequest, ListRequest,
+    Action, Answer, ControlRequest, Game, GetRequest, Job, ListGamesRequest, ListRequest,
     ListWorkersRequest, Network, Priority, Question, SubmitRequest, WorkerStatus,
 };
 
@@ -20,6 +20,8 @@ pub struct Request {
     pub memory: Option<u64>,
     /// Those that the question names.
     pub networks: Vec<Network>,
+    /// The moves that led to its position, by which lists name that.
+    pub played: Option<Game>,
     /// A worker for units that can be computed only here: see [`Resources::host`](crate::Resources::host).
     pub host: Option<qfarm_worker::Settings>,
 }
@@ -33,6 +35,7 @@ impl Request {
             priority: None,
             memory: None,
             networks: Vec::new(),
+            played: None,
             host: None,
         }
     }
@@ -41,7 +44,7 @@ impl Request {
 impl Farm {
     /// Starts a job, or finds the one that asks the same.
     pub async fn submit(&mut self, request: Request) -> Result<Job> {
-        let Request { question, verify, priority, memory, networks, host } = request;
+        let Request { question, verify, priority, memory, networks, played, host } = request;
         self.host = host;
         self.networks.clone_from(&networks);
         let request = SubmitRequest {
@@ -51,6 +54,7 @@ impl Farm {
             // Zero stands for no limit.
             memory: self.own_memory().or(memory).map_or(0, |memory| memory.max(1)),
             networks,
+            played,
         };
         self.call(async |to| to.jobs().submit(request.clone()).await).await
     }

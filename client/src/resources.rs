@@ -1,5 +1,7 @@
 //! What this machine has, and how much of it a farm may use.
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -43,6 +45,19 @@ impl Resources {
         settings.ends_when_barred = true;
         settings
     }
+}
+
+/// This user's folder on this machine's own disk, as a home may be shared by many machines. `None`
+/// if it cannot be made, or somebody else has made it.
+pub fn default_scratch() -> Option<PathBuf> {
+    // Unlike `/tmp`, it is on a disk, and outlasts a restart.
+    let temporary = std::env::var_os("TMPDIR").filter(|folder| !folder.is_empty());
+    let user = rustix::process::geteuid().as_raw();
+    let folder =
+        PathBuf::from(temporary.unwrap_or("/var/tmp".into())).join(format!("qfarm-{user}"));
+    let _ = DirBuilder::new().mode(0o700).create(&folder);
+    let facts = folder.symlink_metadata().ok()?;
+    (facts.is_dir() && facts.uid() == user && facts.mode() & 0o022 == 0).then_some(folder)
 }
 
 /// Within this process's CPU quota and affinity.

@@ -1,16 +1,11 @@
-//! Reading a whole store: what is wrong in it, and what of it is still needed.
+//! Reading a whole store: what is wrong in it.
 
-use std::collections::HashSet;
-use std::sync::{Mutex, PoisonError};
-
-use qfarm_kinds::{Checking, of_difference, of_job, of_outcome, of_unit};
-use qfarm_proto::UnitKey;
+use qfarm_kinds::{Checking, Control, of_difference, of_job, of_outcome, of_unit};
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Job, JobState, Network, StoreAudit, UnitRecord};
+use qfarm_proto::pb::{Job, JobState, StoreAudit, UnitRecord};
 use qfarm_store::{Reader, Records, StoreError};
 
-use crate::error::Error;
-use crate::scheduler::{LoadOrder, Loaded, stored_networks};
+use crate::scheduler::{LoadOrder, Loaded};
 use crate::standings::Standings;
 use crate::verdict::answer_of;
 
@@ -66,53 +61,6 @@ fn disagreement(record: &UnitRecord, standings: &Standings) -> Option<String> {
     Some(format!("{} and {} disagree on {difference}", first.worker, other.worker))
 }
 
-/// The keys that the store's jobs would look up if they were started again.
-pub(crate) fn needed_units(
-    reader: &Reader,
-    memory: usize,
-    unfinished_only: bool,
-) -> Result<HashSet<Vec<u8>>, Error> {
-    let standings = Standings::read(reader)?;
-    let lookups = Lookups { reader, keys: Mutex::default() };
-    for job in reader.jobs(0) {
-        let job = job?;
-        if unfinished_only && job.state() == JobState::Done {
-            // Its networks stay, or it could never be computed again.
-            stored_networks(job.question.as_ref(), &lookups)?;
-            continue;
-        }
-        let has_units = job.tally.as_ref().is_some_and(|tally| tally.units > 0);
-        // A check asks for more units, but only of a job whose own are all checked.
-        if job.verify {
-            replay(&job, true, &standings, memory, &lookups)?;
-        }
-        if let Err(failure) = replay(&job, false, &standings, memory, &lookups)?.run
-            && has_units
-        {
-            let why = format!("cannot tell which units job {} needs: {}", job.id, failure.reason);
-            return Err(Error::NotNow(why));
-        }
-    }
-    Ok(lookups.keys.into_inner().unwrap_or_else(PoisonError::into_inner))
-}
-
-struct Lookups<'r> {
-    reader: &'r Reader,
-    keys: Mutex<HashSet<Vec<u8>>>,
-}
-
-impl Records for Lookups<'_> {
-    fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError> {
-        self.keys.lock().unwrap_or_else(PoisonError::into_inner).insert(key.as_ref().to_vec());
-        self.reader.answers(key)
-    }
-
-    fn network(&self, name: &str) -> Result<Option<Network>, StoreError> {
-        self.keys.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into());
-        self.reader.network(name)
-    }
-}
-
 pub(crate) fn replay(
     job: &Job,
     verify: bool,
@@ -128,6 +76,7 @@ pub(crate) fn replay(
         memory,
         standings: standings.clone(),
         workers: Vec::new(),
+        control: Control::new(),
     };
     order.carry_out(records)
 }

@@ -15,6 +15,7 @@ mod admission;
 mod audit;
 mod error;
 mod observer;
+mod prune;
 mod scheduler;
 mod server;
 mod services;

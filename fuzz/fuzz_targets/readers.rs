@@ -7,8 +7,9 @@ use std::sync::LazyLock;
 use libfuzzer_sys::fuzz_target;
 use qfarm_rules::{Board, Notation, Position};
 use qfarm_text::divide::Divide;
+use qfarm_text::records::{Games, Options, PlainWriter};
 use qfarm_text::suite::Defaults;
-use qfarm_text::{Spelling, decode, records, scored_games, suite};
+use qfarm_text::{Spelling, decode, scored_games, suite};
 
 static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").expect("READER is set"));
 
@@ -23,13 +24,23 @@ fuzz_target!(|bytes: &[u8]| {
     match READER.as_str() {
         "records" => {
             let _ = spelling.read_line(&start, &text);
-            for record in records::parse(&text, start, notation).unwrap_or_default() {
-                let line = spelling.line(record.moves.iter().copied());
-                assert_eq!(records::parse(&line, start, notation).unwrap()[0].moves, record.moves);
+            let read = |text: String, notation| {
+                let mut records = Vec::new();
+                Games::parse(text, Options::new(start, notation))?.for_each(|record| records.push(record));
+                Ok::<_, String>(records)
+            };
+            for record in read(text, notation).unwrap_or_default() {
+                let line = PlainWriter::new(notation).write(&record, None);
+                let pgn = record.to_pgn();
+                // Neither names the standard start.
+                if start == Position::default() || record.start != Position::default() {
+                    assert_eq!(read(line, notation).unwrap()[0].line.moves, record.line.moves);
+                    assert_eq!(read(pgn, Notation::Modern).unwrap()[0].line.moves, record.line.moves);
+                }
             }
         }
-        "suite" => drop(suite::parse(&text, Defaults { board, walls: 10, notation })),
-        "games" => drop(scored_games::parse(&text)),
+        "suite" => drop(suite::parse(text, Defaults { board, walls: 10, notation })),
+        "games" => drop(scored_games::parse(text, |_| Ok(()))),
         "divide" => {
             for (name, _) in Divide::read(&text).lines {
                 let _ = notation.move_of(name, board);

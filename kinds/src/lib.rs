@@ -35,16 +35,17 @@ mod workbench;
 
 pub use contract::check::{CheckJob, CheckUnit, Narrowed, Stake};
 pub use contract::question::{
-    Checking, Circumstances, OutcomeKind, QuestionKind, Repeats, Terms, TimeLimit,
+    Checking, Circumstances, Kinship, OutcomeKind, QuestionKind, Repeats, Terms, TimeLimit,
 };
 pub use contract::unit::{Assignment, Compute, ComputeError, UnitKind};
 pub use contract::words::{Diagram, Nodes, Report, Share, Words};
-pub use contract::{AnyOutcome, AnyQuestion, AnyUnit, SCHEMA, of_job, summary};
+pub use contract::{AnyOutcome, AnyQuestion, AnyUnit, SCHEMA, of_job, summary, title_of};
 pub use networks::Networks;
 pub use plan::single::Single;
 pub use plan::{
     Agenda, Demand, Handling, Kin, Plan, Planned, Planning, Progress, Role, Setback, UnitState,
     UnitStates,
 };
+pub use qfarm_engine::Control;
 pub use table::{PAGES, of_difference, of_outcome, of_question, of_unit, page_of};
 pub use workbench::{Equipment, Host, NEWS, Workbench};

@@ -1,6 +1,6 @@
 //! What several kinds check and say of positions, depths and nodes.
 
-use qfarm_proto::Invalid;
+use qfarm_proto::{Game, Invalid, words};
 use qfarm_rules::{MAX_DEPTH, Position};
 
 /// No answer may claim more, so that sums of them cannot overflow.
@@ -35,5 +35,23 @@ pub(crate) fn describe(position: Result<Position, Invalid>) -> String {
         format!("the start of {board} with {walls} walls")
     } else {
         format!("'{}' on {board}", position.fen())
+    }
+}
+
+/// Such as `e2 e8 e3v`, or `c2 after the start of 5x5 with 3 walls`. A long game loses its middle.
+pub(crate) fn describe_game(game: &Game) -> String {
+    const SHOWN_AT_EACH_END: usize = 6;
+    let Game { start, moves } = game;
+    let line = match moves.len().saturating_sub(2 * SHOWN_AT_EACH_END) {
+        0..=2 => words(moves),
+        hidden => {
+            let (first, rest) = moves.split_at(SHOWN_AT_EACH_END);
+            format!("{} … {} ({} plies)", words(first), words(&rest[hidden..]), moves.len())
+        }
+    };
+    match *start == Position::default() {
+        _ if moves.is_empty() => describe(Ok(*start)),
+        true => line,
+        false => format!("{line} after {}", describe(Ok(*start))),
     }
 }

@@ -85,9 +85,9 @@ table! {
     counting if (true) {
         questions: [Perft, Suite],
         outcomes: [Perft, Suite],
-        units: [Count, Parts],
+        units: [Count, Parts, Slice],
         differences: [Count],
-        methods: [Tree: TREE, Sets: SETS],
+        methods: [Tree: TREE, Sets: SETS, Slices: SLICES],
     }
     analysis if (true) {
         questions: [Analyze, Review],

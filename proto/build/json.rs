@@ -13,7 +13,7 @@ const ROOTS: [&str; 5] = ["Entry", "WorkerStatus", "StoreStats", "StoreAudit", "
 
 /// Fields that an earlier format lacks. All others must be present, so that one lost from an export
 /// is never guessed. A field that is added to a released message belongs here.
-const ADDED: [&str; 17] = [
+const ADDED: &[&str] = &[
     "AnalyzeQuestion.mcts",
     "AnalyzeQuestion.second_opinion",
     "AnalyzeQuestion.seed",
@@ -23,14 +23,19 @@ const ADDED: [&str; 17] = [
     "CountDifference.part",
     "CrossCheck.has_lines",
     "Job.long_units",
+    "Job.pace",
+    "Job.played",
     "Job.so_far",
     "Job.spent_ms",
     "PerftQuestion.total_only",
+    "Tally.builds",
+    "Tally.busy_us",
     "Tally.cross_check",
     "Tally.depths",
     "Tally.lines",
     "Tally.steps",
     "Tally.steps_done",
+    "Vote.busy_us",
 ];
 
 pub(crate) fn derive(

@@ -1,6 +1,6 @@
 //! What a job's record says, whatever its kind.
 
-use crate::pb::{Failure, Job, JobState, Outcome, Tally};
+use crate::pb::{Failure, Job, JobState, Outcome, Priority, Tally};
 
 impl Job {
     /// Its outcome, or else what it has found so far.
@@ -25,6 +25,17 @@ impl JobState {
     /// Whether the job has stopped for good, unless it is asked for again.
     pub fn has_ended(self) -> bool {
         !matches!(self, JobState::Running | JobState::Paused)
+    }
+}
+
+impl Priority {
+    /// Higher for the more urgent, which the numbers on the wire are not.
+    pub fn rank(self) -> u8 {
+        match self {
+            Priority::Low => 0,
+            Priority::Normal => 1,
+            Priority::High => 2,
+        }
     }
 }
 

@@ -17,7 +17,10 @@ mod schema;
 pub use arm::{Arm, Sum};
 pub use backoff::Backoff;
 pub use connection::{Connection, explain, is_transient};
-pub use names::{BUILD, check_worker_name, mebibytes_up, printable, words};
+pub use names::{
+    MAX_NAME_LENGTH, build, check_worker_name, mebibytes_up, printable, set_version,
+    steers_terminal, words,
+};
 pub use positions::{Game, decode_positions, position_of};
 pub use schema::{Schema, UnitKey};
 

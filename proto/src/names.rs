@@ -1,20 +1,30 @@
 //! Words for things: the names of enum values, and the rules for text that others supply.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use crate::Invalid;
 
+/// The most characters in a worker's name.
+pub const MAX_NAME_LENGTH: usize = 64;
+
+static VERSION: OnceLock<&str> = OnceLock::new();
+
+/// Says which version this program is. Only its own crate is built anew for each commit.
+pub fn set_version(version: &'static str) {
+    VERSION.get_or_init(|| version);
+}
+
 /// The version and platform of this program, which is stored with each answer.
-pub const BUILD: &str = cfg_select! {
-    target_arch = "x86_64" => concat!(env!("CARGO_PKG_VERSION"), " x86_64"),
-    target_arch = "aarch64" => concat!(env!("CARGO_PKG_VERSION"), " aarch64"),
-    _ => env!("CARGO_PKG_VERSION"),
-};
+pub fn build() -> String {
+    let version = VERSION.get().unwrap_or(&env!("CARGO_PKG_VERSION"));
+    format!("{version} {}", std::env::consts::ARCH)
+}
 
 /// Checks that `name` is one word that cannot steer a terminal.
 pub fn check_worker_name(name: &str) -> Result<(), Invalid> {
     let allowed = |c: char| c.is_alphanumeric() || c.is_ascii_graphic();
-    if (1..=64).contains(&name.chars().count()) && name.chars().all(allowed) {
+    if (1..=MAX_NAME_LENGTH).contains(&name.chars().count()) && name.chars().all(allowed) {
         Ok(())
     } else {
         Err(Invalid::because(
@@ -23,9 +33,14 @@ pub fn check_worker_name(name: &str) -> Result<(), Invalid> {
     }
 }
 
+/// Whether a character can move a terminal's cursor, begin one of its codes, or reorder its text.
+pub fn steers_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Text from elsewhere as one line of bounded length that cannot steer a terminal.
 pub fn printable(text: &str) -> String {
-    text.chars().take(500).map(|c| if c.is_control() { ' ' } else { c }).collect()
+    text.chars().take(500).map(|c| if steers_terminal(c) { ' ' } else { c }).collect()
 }
 
 /// Such as `2543 MiB`: never less than `bytes`, so that a limit of this size is enough.

@@ -4,6 +4,8 @@ use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
 
 use crate::{FORMAT, StoreError};
 
@@ -23,6 +25,7 @@ pub fn socket_path(path: &Path) -> PathBuf {
 /// A store's folder, locked for as long as this lives.
 pub(crate) struct Directory {
     path: PathBuf,
+    format: AtomicU32,
     _lock: File,
 }
 
@@ -45,17 +48,43 @@ impl Directory {
         }
         // Only a courtesy to whoever finds the store held: a full disk must not stop a read.
         let _ = writeln!(lock, "process {:<10}", std::process::id());
-        // The records of every earlier format read as they are. The new number keeps earlier
-        // releases, which would take the newer records for damage, away.
-        if format_of(path)? != Some(FORMAT.into()) {
-            write_format(path).map_err(io)?;
-        }
+        let format = match format_of(path)? {
+            Some(format) => format as u32,
+            None => write_format(path).map(|()| FORMAT).map_err(io)?,
+        };
         let private = path.join(PRIVATE);
         DirBuilder::new().recursive(true).mode(0o700).create(&private).map_err(io)?;
         if fs::metadata(&private).map_err(io)?.permissions().mode() & 0o077 != 0 {
             fs::set_permissions(&private, fs::Permissions::from_mode(0o700)).map_err(io)?;
         }
-        Ok(Directory { path: path.to_owned(), _lock: lock })
+        Ok(Directory { path: path.to_owned(), format: format.into(), _lock: lock })
+    }
+
+    pub(crate) fn format(&self) -> u32 {
+        self.format.load(SeqCst)
+    }
+
+    /// Must come before any change to the records. Those of every earlier format read as they are.
+    /// The new number keeps earlier releases, which would take the newer records for damage, away.
+    pub(crate) fn raise_format(&self) -> io::Result<()> {
+        let format = self.format();
+        if format < FORMAT {
+            write_format(&self.path)?;
+            self.format.store(FORMAT, SeqCst);
+            self.hand_back();
+            tracing::warn!(
+                "the store {} is raised from format {format} to {FORMAT}, which earlier releases cannot open",
+                self.path.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// Must follow the making of any file.
+    pub(crate) fn hand_back(&self) {
+        if let Err(why) = crate::owner::hand_back(&self.path) {
+            tracing::warn!("cannot give the files of {} to its owner: {why}", self.path.display());
+        }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -87,18 +116,35 @@ impl Directory {
 
     /// Makes `generation` the current one, once all of it is on the disk.
     pub(crate) fn complete(&self, generation: &Path) -> io::Result<()> {
-        for file in files_under(generation)? {
-            File::open(file)?.sync_all()?;
-        }
+        sync_files(generation)?;
+        self.hand_back();
         File::create(generation.join(COMPLETE_MARK))?;
         File::open(generation)?.sync_all()?;
         File::open(&self.path)?.sync_all()
     }
 }
 
+impl Drop for Directory {
+    fn drop(&mut self) {
+        self.hand_back();
+    }
+}
+
+pub(crate) fn sync_files(folder: &Path) -> io::Result<()> {
+    files_under(folder)?.into_iter().try_for_each(|file| match File::open(file) {
+        // sled may remove one meanwhile.
+        Err(gone) if gone.kind() == io::ErrorKind::NotFound => Ok(()),
+        file => file?.sync_all(),
+    })
+}
+
 pub(crate) fn bytes_under(folder: &Path) -> io::Result<u64> {
     // A file may go while this looks.
-    Ok(files_under(folder)?.iter().filter_map(|file| file.metadata().ok()).map(|it| it.len()).sum())
+    Ok(files_under(folder)?
+        .iter()
+        .filter_map(|file| file.metadata().ok())
+        .map(|facts| facts.len())
+        .sum())
 }
 
 /// `None` if `path` is no store yet. One that this build cannot read is an error.

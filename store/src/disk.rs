@@ -6,10 +6,14 @@ use std::path::Path;
 use std::sync::{PoisonError, RwLock};
 
 use crate::StoreError;
-use crate::database::Changes;
-use crate::directory::Directory;
+use crate::database::{Changes, PAGE, Pair};
+use crate::directory::{Directory, sync_files};
 use crate::generation::{Generation, Health, corrupt, journal_path};
 use crate::journal::Commits;
+use crate::pruning::Touched;
+
+/// A prune catches up so many times while others write, and then once while they wait.
+const OPEN_ROUNDS: usize = 3;
 
 pub(crate) struct Disk {
     /// It is closed before the folder is unlocked.
@@ -23,7 +27,7 @@ struct Folder {
 }
 
 /// sled may also panic on what it reads.
-fn guarded<T>(action: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+pub(crate) fn guarded<T>(action: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     catch_unwind(AssertUnwindSafe(action))
         .unwrap_or_else(|_| Err(corrupt("sled cannot read its files")))
 }
@@ -41,6 +45,7 @@ impl Disk {
         let cache_bytes = (memory as u64 / 4).clamp(4 << 20, 128 << 20);
         let folder = Folder { directory: Directory::open(path)?, cache_bytes };
         let current = folder.open().map_err(|cause| folder.failed(cause))?;
+        folder.directory.hand_back();
         Ok(Disk { current: RwLock::new(current), folder })
     }
 
@@ -67,21 +72,86 @@ impl Disk {
         let mut current = self.current.write().unwrap_or_else(PoisonError::into_inner);
         // Another thread may have been first.
         if current.path == damaged {
-            self.folder.switch(&mut current, self.folder.rebuild(damaged)?);
+            drop(std::mem::replace(&mut *current, self.folder.rebuild(damaged)?));
+            self.folder.directory.remove_all_but(&current.path);
         }
         Ok(())
     }
 
-    /// sled hardly ever shrinks its file, so what is kept is copied. Nothing may be written meanwhile.
-    pub(crate) fn retain(&self, keep: impl Fn(&[u8], &[u8]) -> bool) -> Result<(), StoreError> {
-        let next = self.with(|current| self.folder.copy(current, &keep))?;
-        self.folder.switch(&mut self.current.write().unwrap_or_else(PoisonError::into_inner), next);
+    pub(crate) fn format(&self) -> u32 {
+        self.folder.directory.format()
+    }
+
+    pub(crate) fn raise_format(&self) -> Result<(), StoreError> {
+        self.folder.directory.raise_format().map_err(|cause| self.folder.failed(cause))
+    }
+
+    /// sled hardly ever shrinks its file, so what is kept is copied, and then what was `touched`
+    /// meanwhile. Others wait only for the last few of those.
+    pub(crate) fn retain(
+        &self,
+        keep: impl Fn(&[u8], &[u8]) -> bool,
+        touched: &Touched,
+    ) -> Result<(), StoreError> {
+        let source = self.with(|current| Ok(current.path.clone()))?;
+        let mut switching = None;
+        let next = self.folder.generate(|next| {
+            let page =
+                |after: &[u8]| self.with(|current| current.page(after)).map_err(io::Error::other);
+            copy_pages(page, next, keep)?;
+            for _ in 0..OPEN_ROUNDS {
+                let get =
+                    |key: &[u8]| self.with(|current| current.get(key)).map_err(io::Error::other);
+                copy_keys(touched.take(), get, next)?;
+                next.sync().and_then(|()| sync_files(&next.path))?;
+            }
+            let current =
+                switching.insert(self.current.write().unwrap_or_else(PoisonError::into_inner));
+            if current.path != source {
+                return Err(io::Error::other("it was rebuilt meanwhile; prune it again"));
+            }
+            copy_keys(touched.take(), |key| current.get(key), next)
+        });
+        let next = next.map_err(|cause| self.folder.failed(cause))?;
+        let mut current = switching.expect("a whole copy ends under the lock");
+        let old = std::mem::replace(&mut *current, next);
+        drop(current);
+        let path = old.path.clone();
+        drop(old);
+        // What cannot be removed now is removed at the next start.
+        let _ = std::fs::remove_dir_all(path);
         Ok(())
     }
 
     pub(crate) fn bytes(&self) -> Result<u64, StoreError> {
         self.with(|current| crate::directory::bytes_under(&current.path))
     }
+}
+
+fn copy_pages(
+    page_after: impl Fn(&[u8]) -> io::Result<Vec<Pair>>,
+    next: &Generation,
+    keep: impl Fn(&[u8], &[u8]) -> bool,
+) -> io::Result<()> {
+    let mut page = page_after(&[])?;
+    while let Some((last, _)) = page.last() {
+        let following = page_after(last)?;
+        let kept = page.into_iter().filter(|(key, value)| keep(key, value));
+        next.write(kept.map(|(key, value)| (key, Some(value))).collect())?;
+        page = following;
+    }
+    Ok(())
+}
+
+fn copy_keys(
+    keys: Vec<Vec<u8>>,
+    get: impl Fn(&[u8]) -> io::Result<Option<Vec<u8>>>,
+    next: &Generation,
+) -> io::Result<()> {
+    keys.chunks(PAGE).try_for_each(|keys| {
+        let changes = keys.iter().map(|key| Ok((key.clone(), get(key)?)));
+        next.write(changes.collect::<io::Result<Changes>>()?)
+    })
 }
 
 impl Folder {
@@ -91,7 +161,8 @@ impl Folder {
             let mut generation = Generation::open(&path, self.cache_bytes)?;
             if generation.recover()? == Health::JournalDamaged {
                 tracing::warn!("the store's journal is damaged, and is written anew");
-                generation = self.copy(&generation, |_, _| true)?;
+                let page = |after: &[u8]| generation.page(after);
+                generation = self.generate(|next| copy_pages(page, next, |_, _| true))?;
             }
             Ok(generation)
         });
@@ -101,12 +172,6 @@ impl Folder {
         };
         self.directory.remove_all_but(&generation.path);
         Ok(generation)
-    }
-
-    fn switch(&self, current: &mut Generation, next: Generation) {
-        let old = std::mem::replace(current, next);
-        let _ = catch_unwind(AssertUnwindSafe(|| drop(old)));
-        self.directory.remove_all_but(&current.path);
     }
 
     /// A new generation from the journal of `damaged`.
@@ -123,24 +188,6 @@ impl Folder {
             tracing::warn!("the journal was damaged too; what is lost will be computed again");
         }
         Ok(generation)
-    }
-
-    /// A new generation from the database of `source`.
-    fn copy(
-        &self,
-        source: &Generation,
-        keep: impl Fn(&[u8], &[u8]) -> bool,
-    ) -> io::Result<Generation> {
-        self.generate(|next| {
-            let mut page = source.page(&[])?;
-            while let Some((last, _)) = page.last() {
-                let following = source.page(last)?;
-                let kept = page.into_iter().filter(|(key, value)| keep(key, value));
-                next.write(kept.map(|(key, value)| (key, Some(value))).collect::<Changes>())?;
-                page = following;
-            }
-            Ok(())
-        })
     }
 
     /// Makes the next generation, which becomes the current one only once it is whole.

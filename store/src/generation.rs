@@ -12,6 +12,7 @@ use sled::transaction::TransactionError;
 use crate::database::{Changes, PAGE, Pair};
 use crate::journal::{Commits, Journal};
 use crate::parallel::look_up;
+use crate::patience::{Closing, first_to_end};
 use crate::record::NETWORK;
 
 /// The key, before all others, under which sled holds two offsets into the journal: how far it has
@@ -26,12 +27,16 @@ pub(crate) fn journal_path(generation: &Path) -> PathBuf {
 
 pub(crate) struct Generation {
     pub(crate) path: PathBuf,
+    trees: Closing<Trees>,
+    journal: Mutex<Journal>,
+    verified: u64,
+}
+
+struct Trees {
     db: sled::Db,
     /// sled writes a leaf anew after a few changes to it, so networks must share none with records
     /// that change.
     networks: sled::Tree,
-    journal: Mutex<Journal>,
-    verified: u64,
 }
 
 /// Which of the two copies is still to be believed.
@@ -52,17 +57,18 @@ fn is_network(key: &[u8]) -> bool {
 
 impl Generation {
     pub(crate) fn open(path: &Path, cache_bytes: u64) -> io::Result<Generation> {
-        let db = sled::Config::new().path(path).cache_capacity(cache_bytes).open()?;
-        let networks = db.open_tree("networks")?;
+        let db = Closing::new(sled::Config::new().path(path).cache_capacity(cache_bytes).open()?);
+        let trees =
+            Closing::new(Trees { networks: db.open_tree("networks")?, db: db.into_inner() });
         let journal = Mutex::new(Journal::open(&journal_path(path))?);
-        Ok(Generation { path: path.to_owned(), db, networks, journal, verified: 0 })
+        Ok(Generation { path: path.to_owned(), trees, journal, verified: 0 })
     }
 
     /// Checks what sled has just recovered against the journal, and redoes what it lacks at the end.
     pub(crate) fn recover(&mut self) -> io::Result<Health> {
-        let bookmark = self.db.get(BOOKMARK)?.unwrap_or_default();
+        let bookmark = self.trees.db.get(BOOKMARK)?.unwrap_or_default();
         let offset = |index: usize| {
-            bookmark.as_chunks().0.get(index).map_or(0, |&it| u64::from_be_bytes(it))
+            bookmark.as_chunks().0.get(index).map_or(0, |&bytes| u64::from_be_bytes(bytes))
         };
         let (written, verified) = (offset(0), offset(1));
 
@@ -85,7 +91,7 @@ impl Generation {
         }
         if verified < commits.end {
             self.apply(Changes::new(), commits.end)?;
-            self.db.flush()?;
+            self.flush()?;
         }
         Ok(if commits.damaged { Health::JournalDamaged } else { Health::Sound })
     }
@@ -127,9 +133,9 @@ impl Generation {
             let pairs = pairs.map(|pair| pair.map(|(key, value)| (key.to_vec(), value.to_vec())));
             pairs.take(PAGE).collect::<Result<Vec<_>, _>>()
         };
-        let mut page = page_of(&self.db)?;
+        let mut page = page_of(&self.trees.db)?;
         if page.get(PAGE - 1).is_none_or(|(last, _)| last.first() > Some(&NETWORK)) {
-            page.extend(page_of(&self.networks)?);
+            page.extend(page_of(&self.trees.networks)?);
             page.sort_unstable();
             page.truncate(PAGE);
         }
@@ -146,7 +152,14 @@ impl Generation {
     pub(crate) fn sync(&self) -> io::Result<()> {
         // sled's flush survives a kill, but does not ask the disk to sync. The journal's does.
         self.journal().sync()?;
-        Ok(self.db.flush().map(drop)?)
+        self.flush()
+    }
+
+    fn flush(&self) -> io::Result<()> {
+        first_to_end(|| {
+            let db = self.trees.db.clone();
+            move || Ok(db.flush().map(drop)?)
+        })
     }
 
     /// Whether every frame of the journal is intact.
@@ -172,8 +185,8 @@ impl Generation {
                 None => batch.remove(key),
             }
         }
-        let Some(networks) = networks else { return Ok(self.db.apply_batch(batch)?) };
-        let applied = (&*self.db, &self.networks).transaction(|trees| {
+        let Some(networks) = networks else { return Ok(self.trees.db.apply_batch(batch)?) };
+        let applied = (&*self.trees.db, &self.trees.networks).transaction(|trees| {
             trees.0.apply_batch(&batch)?;
             Ok(trees.1.apply_batch(&networks)?)
         });
@@ -183,7 +196,7 @@ impl Generation {
     }
 
     fn tree_of(&self, key: &[u8]) -> &sled::Tree {
-        if is_network(key) { &self.networks } else { &self.db }
+        if is_network(key) { &self.trees.networks } else { &self.trees.db }
     }
 
     fn journal(&self) -> MutexGuard<'_, Journal> {

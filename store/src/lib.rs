@@ -13,16 +13,20 @@ mod error;
 pub mod export;
 mod generation;
 mod journal;
+mod owner;
 mod parallel;
+mod patience;
+mod pruning;
 mod reader;
 mod record;
 mod store;
 
 pub use directory::socket_path;
 pub use error::StoreError;
+pub use pruning::Pruning;
 pub use reader::{Reader, Records};
 pub use record::{Damage, check_entry};
 pub use store::Store;
 
 /// The version of the store's layout, and of exports.
-pub const FORMAT: u32 = 4;
+pub const FORMAT: u32 = 5;

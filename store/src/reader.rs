@@ -5,9 +5,9 @@ use qfarm_proto::pb::entry::Kind;
 use qfarm_proto::pb::{Entry, ExportReply, Job, Network, Standing, StoreStats, UnitRecord};
 use qfarm_proto::{Schema, UnitKey};
 
+use crate::StoreError;
 use crate::database::{Database, Pair};
 use crate::record::{self, Damage};
-use crate::{FORMAT, StoreError};
 
 /// A place to look up a unit's answers.
 pub trait Records: Sync {
@@ -28,6 +28,7 @@ pub trait Records: Sync {
 pub struct Reader {
     pub(crate) database: Arc<Database>,
     pub(crate) schema: &'static Schema,
+    pub(crate) is_pruning: bool,
 }
 
 impl Records for Reader {
@@ -41,6 +42,10 @@ impl Records for Reader {
 }
 
 impl Reader {
+    pub(crate) fn new(database: Database, schema: &'static Schema) -> Reader {
+        Reader { database: Arc::new(database), schema, is_pruning: false }
+    }
+
     /// The intact jobs whose id is greater than `after`, by rising id.
     pub fn jobs(&self, after: u64) -> impl Iterator<Item = Result<Job, StoreError>> + use<> {
         self.messages(record::job_key(after))
@@ -91,10 +96,21 @@ impl Reader {
 
     /// Counts the records, and the room that they take.
     pub fn stats(&self) -> Result<StoreStats, StoreError> {
+        self.stats_of(|_, _| true)
+    }
+
+    pub(crate) fn stats_of(
+        &self,
+        is_counted: impl Fn(&[u8], &[u8]) -> bool,
+    ) -> Result<StoreStats, StoreError> {
         let disk_bytes = self.database.disk_bytes()?;
-        let mut stats = StoreStats { format: FORMAT, disk_bytes, ..StoreStats::default() };
+        let mut stats =
+            StoreStats { format: self.database.format(), disk_bytes, ..StoreStats::default() };
         for pair in self.pairs(Vec::new()) {
             let (key, value) = pair?;
+            if !is_counted(&key, &value) {
+                continue;
+            }
             stats.record_bytes += (key.len() + value.len()) as u64;
             match record::decode_entry(self.schema, &key, &value).map(|entry| entry?.kind) {
                 Ok(Some(Kind::Answers(record))) => {
@@ -122,6 +138,8 @@ impl Reader {
     }
 
     pub(crate) fn get<M: Message + Default>(&self, key: &[u8]) -> Result<Option<M>, StoreError> {
+        // Before the read: a prune that has not heard of it has switched already.
+        self.database.touched.note((!self.is_pruning).then_some(key));
         Ok(self.database.get(key)?.and_then(|value| record::decode_or_warn(key, &value)))
     }
 

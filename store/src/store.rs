@@ -1,6 +1,5 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
-use std::sync::Arc;
 
 use prost::Message;
 use qfarm_proto::pb::entry::Kind;
@@ -22,15 +21,15 @@ impl Store {
     /// Opens the store in the folder `path`, making it if there is none. Its cache takes about
     /// `memory` bytes at most, within 16 and 512 MiB.
     pub fn open(path: &Path, memory: usize, schema: &'static Schema) -> Result<Store, StoreError> {
-        let disk = Box::new(Disk::open(path, memory)?);
-        let mut store = Store::over(Reader { database: Arc::new(Database::Disk(disk)), schema })?;
+        let mut store =
+            Store::over(Reader::new(Database::on_disk(Disk::open(path, memory)?), schema))?;
         store.replace_damaged_standings()?;
         Ok(store)
     }
 
     /// A store that ends with this process.
     pub fn in_memory(schema: &'static Schema) -> Store {
-        let reader = Reader { database: Arc::new(Database::Memory(Default::default())), schema };
+        let reader = Reader::new(Database::in_memory(), schema);
         Store { reader, staged: Changes::new(), meta: fresh_meta() }
     }
 
@@ -152,18 +151,6 @@ impl Store {
         }
         self.put(vec![record::META], &self.meta.clone());
         self.reader.database.write(std::mem::take(&mut self.staged))
-    }
-
-    /// Rewrites the store without damaged records, and without the units whose
-    /// [key](UnitKey) `keep` does not want, and likewise the networks by their
-    /// names. Staged changes stay staged, and an error leaves the store as it was.
-    pub fn prune(&mut self, keep: impl Fn(&[u8]) -> bool) -> Result<(), StoreError> {
-        self.reader.database.retain(|key, value| {
-            key.strip_prefix(&[record::ANSWERS])
-                .or(key.strip_prefix(&[record::NETWORK]))
-                .is_none_or(&keep)
-                && record::decode_entry(self.reader.schema, key, value).is_ok()
-        })
     }
 
     /// A question is checked before it has a job. One that is malformed all the same has the empty key.

@@ -166,10 +166,36 @@ fn a_network_is_written_once_and_survives_a_prune_and_a_rebuild() {
 
     let damaged = copy(folder.path());
     flip(&file(&damaged, "conf"), 30);
-    store.prune(|_| true).unwrap();
+    store.reader().begin_prune().unwrap().finish(&|_, _| true).unwrap();
     for store in [store, open(&damaged).unwrap()] {
         assert_eq!(store.network(&name).unwrap().as_ref(), Some(&network));
         assert_eq!(store.reader().audit().count(), 71);
+    }
+}
+
+#[test]
+fn what_the_owner_reads_and_writes_during_a_prune_is_kept() {
+    let records = records();
+    let key = |at: usize| (SCHEMA.unit_key)(records[at].unit.as_ref().unwrap());
+    let [folder, _] = filled(&records[..200]);
+    let store = std::cell::RefCell::new(open(&folder).unwrap());
+    let pruning = store.borrow().reader().begin_prune().unwrap();
+    assert!(store.borrow().reader().begin_prune().is_none());
+    let calls = std::cell::Cell::new(0);
+    let drop_all = |_: &[u8], _: Option<&UnitRecord>| {
+        let (mut store, at) = (store.borrow_mut(), calls.replace(calls.get() + 1));
+        if at % 20 == 0 && at < 200 {
+            assert!(store.answers(&key(at)).unwrap().is_some());
+            store.put_answers(&key(200 + at), &records[200 + at]);
+            store.commit().unwrap();
+        }
+        false
+    };
+    pruning.finish(&drop_all).unwrap();
+    for store in [open(&copy(folder.path())).unwrap(), store.into_inner()] {
+        let kept =
+            Vec::from_iter((0..400).filter(|&at| store.answers(&key(at)).unwrap().is_some()));
+        assert_eq!(kept, Vec::from_iter((0..400).step_by(20)));
     }
 }
 

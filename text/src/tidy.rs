@@ -5,12 +5,12 @@ pub(crate) fn tidy(text: String) -> String {
     let mut bytes = text.into_bytes();
     let mut follows_return = false;
     bytes.retain_mut(|byte| {
-        let is_kept = !matches!(byte, b'\0' | 0x1a) && !(*byte == b'\n' && follows_return);
+        let is_needless = matches!(byte, b'\0' | 0x1a) || *byte == b'\n' && follows_return;
         follows_return = *byte == b'\r';
         if follows_return {
             *byte = b'\n';
         }
-        is_kept
+        !is_needless
     });
     // Excel's hint at the separator leaves its line end, so that lines keep their numbers.
     if bytes.starts_with(b"sep=") {

@@ -2,13 +2,14 @@
 //! nothing that matters, apart from finished answers until they are acknowledged. It names no kind of
 //! job: a [`Workbench`](qfarm_kinds::Workbench) computes.
 //!
-//! - `pool`: the threads, and the tasks that the worker holds.
+//! - `tasks`: those that the worker holds, and which run when. `pool`: the threads that run them.
 //! - `session`: the talk with the coordinator.
 //!
 //! This crate is a part of `qfarm`.
 
 mod pool;
 mod session;
+mod tasks;
 mod telemetry;
 
 use qfarm_kinds::Equipment;

@@ -10,7 +10,7 @@ use qfarm_proto::pb::{
     GetNetworkRequest, HeartbeatRequest, JoinRequest, LeaseRequest, LeaveRequest, Receipt,
     ReportRequest, SelfTestRequest, Task,
 };
-use qfarm_proto::{BUILD, Backoff, Connection, explain, is_transient, printable};
+use qfarm_proto::{Backoff, Connection, explain, is_transient, printable};
 use qfarm_rules::RULES_VERSION;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
@@ -139,7 +139,7 @@ impl Worker {
         self.fetch_networks(&self_test.get_ref().tasks).await?;
         let request = JoinRequest {
             name: self.settings.name.clone(),
-            build: BUILD.to_owned(),
+            build: qfarm_proto::build(),
             rules_version: RULES_VERSION,
             threads: equipment.threads as u32,
             methods,

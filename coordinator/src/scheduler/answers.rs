@@ -64,7 +64,7 @@ impl Scheduler {
                 Ok(()) => {
                     let busy = Duration::from_micros(result.busy_us);
                     self.end_lease(id, &ticket, of_unit(&unit).algorithm(), busy);
-                    return self.vote(id, &ticket, unit, &key, answer);
+                    return self.vote(id, &ticket, unit, &key, answer, busy);
                 }
             },
         };
@@ -90,6 +90,11 @@ impl Scheduler {
             let threads = self.roster.sessions.get(&id).map_or(1, |session| session.threads);
             active.service += took.as_secs_f64() * threads as f64 / active.weight();
         } else if let Some(run) = &mut active.run {
+            // The units of a search differ too much, and by whose table suits them.
+            let usual = run.pace.filter(|_| !run.waits_for_answers);
+            if let Some((usual, session)) = usual.zip(self.roster.sessions.get_mut(&id)) {
+                session.speed.note(took.max(QUICKEST), usual);
+            }
             run.note_duration(took.max(QUICKEST));
         }
     }
@@ -102,6 +107,7 @@ impl Scheduler {
         unit: Unit,
         key: &UnitKey,
         answer: Answer,
+        busy: Duration,
     ) -> Result<Receipt, Error> {
         let session = self.session_mut(id)?;
         session.lapsed = false;
@@ -156,6 +162,7 @@ impl Scheduler {
             time_ms: self.clock.wall_ms,
             sequence: self.store.next_sequence(),
             round: ticket.round,
+            busy_us: busy.as_micros() as u64,
         });
         self.store.put_answers(key, &record);
         self.session_mut(id)?.answers += 1;

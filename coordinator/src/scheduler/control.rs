@@ -1,15 +1,12 @@
 //! What clients may do to a job, and see of it.
 
-use qfarm_kinds::{Checking, of_job, summary};
+use qfarm_kinds::{Checking, of_job};
 use qfarm_proto::Invalid;
 use qfarm_proto::pb::{Action, Activity, ControlRequest, Job, JobState, Priority};
-use qfarm_store::StoreError;
 
 use super::run::Run;
 use super::{JobId, Scheduler};
 use crate::error::Error;
-
-const JOBS_PER_PAGE: usize = 1000;
 
 pub(super) fn priority(number: Option<i32>) -> Result<Option<Priority>, Invalid> {
     number.map(Priority::try_from).transpose().map_err(|_| Invalid::because("unknown priority"))
@@ -83,7 +80,8 @@ impl Scheduler {
             Some(None) => Activity::Preparing,
             Some(Some(run)) => self.activity(id, run),
         };
-        Ok(Job { activity: activity.into(), long_units: self.long_units(id), ..job })
+        let job = Job { activity: activity.into(), long_units: self.long_units(id), ..job };
+        Ok(Job { pace: running.map(|active| self.pace(active, &job)), ..job })
     }
 
     fn activity(&self, id: JobId, run: &Run) -> Activity {
@@ -94,11 +92,5 @@ impl Scheduler {
         } else {
             Activity::Computing
         }
-    }
-
-    pub(crate) fn list_jobs(&mut self, after: JobId) -> Result<Vec<Job>, Error> {
-        self.commit()?;
-        let listed = |stored: Result<Job, StoreError>| Ok(summary(self.job(stored?.id)?));
-        self.reader().jobs(after).take(JOBS_PER_PAGE).map(listed).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Merging the entries of another store in, and pruning this one.
+//! Merging the entries of another store in.
 
 use qfarm_kinds::{Repeats, SCHEMA, of_difference, of_job, of_outcome, of_unit};
 use qfarm_proto::Invalid;
@@ -152,15 +152,5 @@ impl Scheduler {
             self.redo_tainted_jobs()?;
         }
         Ok(Merge::Added)
-    }
-
-    /// Drops the answers that no job needs. Nothing else happens meanwhile.
-    pub(crate) fn prune(&mut self, finished_too: bool) -> Result<(), Error> {
-        self.commit()?;
-        let needed = audit::needed_units(&self.reader(), self.settings.split_memory, finished_too)?;
-        // The store is as it was, so this is no reason to stop.
-        self.store
-            .prune(|key| needed.contains(key))
-            .map_err(|why| Error::Abandoned(why.to_string()))
     }
 }

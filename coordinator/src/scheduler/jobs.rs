@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use prost::Message;
-use qfarm_kinds::{Setback, of_job, of_outcome};
+use qfarm_kinds::{Control, Setback, of_job, of_outcome};
 use qfarm_proto::pb::{Failure, Job, JobState, Outcome, Tally};
 use qfarm_store::StoreError;
 
-use super::load::{LoadOrder, Loaded};
+use super::load::{LoadOrder, Loaded, Loading};
 use super::monitor::Pulse;
 use super::run::Run;
 use super::{Active, JobId, Scheduler, UnitId};
@@ -16,17 +16,24 @@ use crate::settings::Mode;
 use crate::telemetry;
 
 const MAX_RUNNING_JOBS: usize = 256;
-/// How often a job's progress is written down. Only listings depend on it.
+/// How often a job's progress is written down. Only listings and its time limit depend on it.
 const SAVE_EVERY: Duration = Duration::from_secs(5);
 /// The question is written with it, so each so many bytes of that add as long again.
 const SAVED_BYTES: usize = 4096;
+/// A crash gives a timed job back the time since it was saved. So that it ends under a coordinator
+/// that keeps crashing, that is at most one part in so many of the time since it was loaded.
+const LOST_PART: u32 = 8;
+const LEAST_SAVED: Duration = Duration::from_millis(150);
 /// In a local store, a job stops when no command has asked after it for this long.
 const UNWATCHED: Duration = Duration::from_secs(3);
 
 impl Active {
-    fn save_every(&self) -> Duration {
+    fn is_due_to_be_saved(&self, now: Duration) -> bool {
         let bytes = self.record.question.as_ref().map_or(0, Message::encoded_len);
-        SAVE_EVERY * (1 + bytes / SAVED_BYTES) as u32
+        let usual = SAVE_EVERY * (1 + bytes / SAVED_BYTES) as u32;
+        let unsaved_time = self.spent.saturating_sub(Duration::from_millis(self.record.spent_ms));
+        now > self.last_saved + usual
+            || unsaved_time > ((now - self.started) / LOST_PART).max(LEAST_SAVED)
     }
 
     /// The record, with the progress made since it was last saved.
@@ -88,6 +95,7 @@ impl Scheduler {
         let sessions = self.roster.sessions.values();
         let dependable = sessions
             .filter(|session| session.methods.iter().any(|&method| session.is_dependable(method)));
+        let control = Control::new();
         self.load_orders.push(LoadOrder {
             job: id,
             number: self.last_load,
@@ -96,10 +104,14 @@ impl Scheduler {
             memory: self.settings.split_memory,
             standings: self.standings.clone(),
             workers: dependable.map(|session| session.name.clone()).collect(),
+            control: control.clone(),
         });
         let active = Active {
             run: None,
             load: self.last_load,
+            _loading: Loading(control),
+            started: now,
+            forecast: None,
             service,
             spent: Duration::from_millis(record.spent_ms),
             last_watched: now,
@@ -205,7 +217,7 @@ impl Scheduler {
                 && self.leases.of_job(id).next().is_none();
             let unwatched =
                 self.settings.mode == Mode::Local && now > active.last_watched + UNWATCHED;
-            if drained || unwatched || now > active.last_saved + active.save_every() {
+            if drained || unwatched || active.is_due_to_be_saved(now) {
                 self.save(id);
             }
             if drained || unwatched {

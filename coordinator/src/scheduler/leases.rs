@@ -19,8 +19,6 @@ pub(super) struct Lease {
     /// How long the unit should take.
     pub(super) estimate: Duration,
     pub(super) isolated: bool,
-    /// It was given to a worker that had no room.
-    pub(super) urgent: bool,
     /// It has taken so long that a duplicate is queued.
     pub(super) overdue: bool,
     /// It takes the whole worker.
@@ -29,19 +27,42 @@ pub(super) struct Lease {
     pub(super) millionths: u32,
 }
 
-/// The leases of one session, summed up.
+/// Some leases, summed up.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Load {
+    pub(super) units: usize,
+    estimate: Duration,
+    long: usize,
+}
+
+impl Load {
+    /// Whether so many threads would run dry within the time `ahead`.
+    pub(super) fn has_room(self, threads: usize, ahead: Duration) -> bool {
+        self.long == 0 && (self.units < threads || self.estimate < ahead * threads as u32)
+    }
+}
+
+/// The leases of one session.
 #[derive(Default)]
 pub(super) struct Holding {
     pub(super) units: BTreeSet<UnitId>,
-    pub(super) estimate: Duration,
     pub(super) isolated: usize,
-    pub(super) urgent: usize,
     pub(super) long: usize,
+    by_job: BTreeMap<JobId, Load>,
 }
 
 impl Holding {
-    pub(super) fn units_of(&self, job: JobId) -> usize {
-        self.units.range(UnitId { job, index: 0 }..=UnitId { job, index: u32::MAX }).count()
+    pub(super) fn jobs(&self) -> impl Iterator<Item = JobId> + Clone {
+        self.by_job.keys().copied()
+    }
+
+    pub(super) fn of_job(&self, job: JobId) -> Load {
+        self.by_job.get(&job).copied().unwrap_or_default()
+    }
+
+    pub(super) fn of_all_jobs(&self) -> Load {
+        let estimate = self.by_job.values().map(|load| load.estimate).sum();
+        Load { units: self.units.len(), estimate, long: self.long }
     }
 }
 
@@ -56,9 +77,11 @@ impl Leases {
         self.remove(unit, session);
         let holding = self.by_session.entry(session).or_default();
         holding.units.insert(unit);
-        holding.estimate += lease.estimate;
+        let load = holding.by_job.entry(unit.job).or_default();
+        load.units += 1;
+        load.estimate += lease.estimate;
+        load.long += usize::from(lease.is_long);
         holding.isolated += usize::from(lease.isolated);
-        holding.urgent += usize::from(lease.urgent);
         holding.long += usize::from(lease.is_long);
         self.by_unit.insert((unit, session), lease);
     }
@@ -67,9 +90,14 @@ impl Leases {
         let lease = self.by_unit.remove(&(unit, session))?;
         let holding = self.by_session.get_mut(&session)?;
         holding.units.remove(&unit);
-        holding.estimate -= lease.estimate;
+        let load = holding.by_job.get_mut(&unit.job)?;
+        load.units -= 1;
+        load.estimate -= lease.estimate;
+        load.long -= usize::from(lease.is_long);
+        if load.units == 0 {
+            holding.by_job.remove(&unit.job);
+        }
         holding.isolated -= usize::from(lease.isolated);
-        holding.urgent -= usize::from(lease.urgent);
         holding.long -= usize::from(lease.is_long);
         if holding.units.is_empty() {
             self.by_session.remove(&session);
@@ -91,13 +119,8 @@ impl Leases {
     }
 
     pub(super) fn holding(&self, session: SessionId) -> &Holding {
-        static NONE: Holding = Holding {
-            units: BTreeSet::new(),
-            estimate: Duration::ZERO,
-            isolated: 0,
-            urgent: 0,
-            long: 0,
-        };
+        static NONE: Holding =
+            Holding { units: BTreeSet::new(), isolated: 0, long: 0, by_job: BTreeMap::new() };
         self.by_session.get(&session).unwrap_or(&NONE)
     }
 
@@ -109,6 +132,11 @@ impl Leases {
     pub(super) fn of_job(&self, job: JobId) -> impl Iterator<Item = (UnitId, SessionId)> {
         let from_job = self.by_unit.range((UnitId { job, index: 0 }, 0)..).map(|(&key, _)| key);
         from_job.take_while(move |(unit, _)| unit.job == job)
+    }
+
+    pub(super) fn long_one_of(&self, session: SessionId) -> Option<UnitId> {
+        let mut units = self.holding(session).units.iter().copied();
+        units.find(|&unit| self.by_unit[&(unit, session)].is_long)
     }
 
     /// Each with its unit's number.

@@ -24,19 +24,24 @@ const LEASES_PER_JOB: usize = 16_384;
 /// Half of what a message may hold.
 const MAX_REPLY_BYTES: usize = 2 << 20;
 /// How much work each thread is given ahead, to hide the round trip.
-const LOOKAHEAD: Duration = Duration::from_millis(200);
+pub(super) const LOOKAHEAD: Duration = Duration::from_millis(200);
 /// Until a job's first unit is timed, each thread gets two.
 const FIRST_ESTIMATE: Duration = Duration::from_millis(100);
-/// A worker that has had no room for this long is given a unit of each job that has none out, up to
-/// so many. It runs them on extra threads.
-const STUCK: Duration = Duration::from_secs(2);
-const MOST_URGENT: usize = 4;
 /// A unit is overdue after this many times its job's pace, but never sooner than this.
 const OVERDUE_PACES: u32 = 4;
 const SOONEST_OVERDUE: Duration = Duration::from_secs(1);
 const MAX_COPIES: usize = 4;
 const MAX_TRIES: u32 = 5;
 const REST: Duration = Duration::from_secs(1);
+
+/// Why a worker is given units.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Turn {
+    /// It has room.
+    InOrder,
+    /// Their jobs should not wait for those that it is full of.
+    Overtaking,
+}
 
 impl Active {
     pub(super) fn weight(&self) -> f64 {
@@ -58,54 +63,70 @@ impl Scheduler {
         {
             return Ok(Vec::new());
         }
+        let mut tasks = Vec::new();
         // Refilling only when half is gone makes for few, full replies.
-        let urgent = !self.has_room(id, LOOKAHEAD / 2);
-        if urgent && now < session.last_fed + STUCK {
-            return Ok(Vec::new());
-        }
-
-        let (mut tasks, mut bytes) = (Vec::new(), 0);
-        while bytes < MAX_REPLY_BYTES
-            && self.leases.holding(id).units.len() < MAX_LEASES_PER_WORKER
-            && if urgent {
-                self.leases.holding(id).urgent < MOST_URGENT
-            } else {
-                self.has_room(id, LOOKAHEAD)
-            }
-            && let Some((job, need)) = self.choose(id, urgent)
-        {
-            // Such a unit waits until the worker has run dry, and the worker with it.
-            if need.needs_empty_worker() && !self.leases.holding(id).units.is_empty() {
-                break;
-            }
-            if let Some(task) = self.take(id, job, &need, urgent)? {
-                bytes += task.unit.as_ref().map_or(0, Message::encoded_len) + 64;
-                tasks.push(task);
-                if need.isolated {
-                    break;
-                }
+        if holding.of_all_jobs().has_room(session.threads, LOOKAHEAD / 2) {
+            self.fill(id, Turn::InOrder, &mut tasks)?;
+            if !tasks.is_empty() {
+                self.session_mut(id)?.last_fed = now;
             }
         }
-        if !urgent && !tasks.is_empty() {
-            self.session_mut(id)?.last_fed = now;
+        if self.active.len() > 1 {
+            self.fill(id, Turn::Overtaking, &mut tasks)?;
         }
         Ok(tasks)
     }
 
-    fn has_room(&self, id: SessionId, ahead: Duration) -> bool {
-        let holding = self.leases.holding(id);
-        self.roster.sessions.get(&id).is_some_and(|session| {
-            let has_thread = holding.units.len() < session.threads;
-            holding.long == 0 && (has_thread || holding.estimate < ahead * session.threads as u32)
-        })
+    fn fill(&mut self, id: SessionId, turn: Turn, tasks: &mut Vec<Task>) -> Result<(), Error> {
+        let mut bytes: usize = tasks.iter().map(Message::encoded_len).sum();
+        while bytes < MAX_REPLY_BYTES
+            && let Some((job, need)) = self.choose(id, turn)
+        {
+            if need.needs_empty_worker() && !self.make_way(id, job, &need)? {
+                break;
+            }
+            if let Some(task) = self.take(id, job, &need)? {
+                bytes += task.encoded_len();
+                tasks.push(task);
+            }
+        }
+        Ok(())
+    }
+
+    /// Says whether a worker is ready for a unit that must have all of it. Otherwise the unit waits
+    /// until the worker has run dry, and the worker with it.
+    fn make_way(&mut self, id: SessionId, job: JobId, need: &Need) -> Result<bool, StoreError> {
+        let active = &self.active[&job];
+        if need.isolated || !self.outranks_all_held(active, id) {
+            return Ok(self.leases.holding(id).units.is_empty());
+        }
+        if let Some(unit) = self.long_unit_to_displace(active, id, need) {
+            self.revoke(unit);
+            self.reconsider(unit)?;
+        }
+        Ok(self.leases.holding(id).long == 0)
     }
 
     /// The job that has had least, of those with something for this session.
-    fn choose(&self, id: SessionId, urgent: bool) -> Option<(JobId, Need)> {
+    fn choose(&self, id: SessionId, turn: Turn) -> Option<(JobId, Need)> {
         let session = self.roster.sessions.get(&id)?;
-        let offers = (self.active.iter())
-            .filter(|&(&job, _)| !urgent || self.leases.of_job(job).next().is_none())
-            .filter_map(|(_, active)| Some((active, self.offer(active, id, session)?)));
+        let holding = self.leases.holding(id);
+        let is_full =
+            turn == Turn::InOrder && !holding.of_all_jobs().has_room(session.threads, LOOKAHEAD);
+        // Lower priorities may have taken all the usual leases.
+        let most = MAX_LEASES_PER_WORKER * if turn == Turn::InOrder { 1 } else { 2 };
+        if is_full || holding.isolated > 0 || holding.units.len() >= most {
+            return None;
+        }
+        let offers = (self.active.values())
+            .filter(|active| turn == Turn::InOrder || self.may_overtake(active, id, session))
+            .filter_map(|active| Some((active, self.offer(active, id, session)?)))
+            // What cannot start must not hold up the others that could overtake.
+            .filter(|(active, need)| {
+                turn == Turn::InOrder
+                    || !need.needs_empty_worker()
+                    || !need.isolated && self.outranks_all_held(active, id)
+            });
         let (active, need) =
             offers.min_by(|(one, _), (other, _)| one.service.total_cmp(&other.service))?;
         Some((active.record.id, need.clone()))
@@ -119,27 +140,25 @@ impl Scheduler {
         let share = run.queue.len().min(LEASES_PER_JOB) / self.roster.sessions.len();
         let least = session.threads * if run.waits_for_answers { 1 } else { 4 };
         let is_ranked = run.queue.needs().next().is_some_and(|need| !need.demand.rank.is_empty());
-        if holding.units_of(active.record.id) >= if is_ranked { least } else { share.max(least) } {
+        if holding.of_job(active.record.id).units
+            >= if is_ranked { least } else { share.max(least) }
+        {
             return None;
         }
         run.queue.needs().find(|need| {
             let may_duplicate =
                 holding.units.len() < session.threads && !need.holders.contains(&id);
             (need.holders.is_empty() || may_duplicate)
-                && (need.demand.memory == 0 || holding.long == 0)
+                && (need.demand.memory == 0
+                    || holding.long == 0
+                    || self.long_unit_to_displace(active, id, need).is_some())
                 && self.roster.suits(session, need)
                 && self.preference(run, need, id) != Preference::Wait
         })
     }
 
     /// Takes a unit from the queue, and leases it if it still has that need.
-    fn take(
-        &mut self,
-        id: SessionId,
-        job: JobId,
-        need: &Need,
-        urgent: bool,
-    ) -> Result<Option<Task>, Error> {
+    fn take(&mut self, id: SessionId, job: JobId, need: &Need) -> Result<Option<Task>, Error> {
         let preference = self.run(job).map(|run| self.preference(run, need, id));
         let taken = self.run_mut(job).and_then(|run| match preference {
             Some(Preference::Unit(index)) => {
@@ -168,8 +187,11 @@ impl Scheduler {
             seal: Vec::new(),
         };
         ticket.seal = self.seal(&ticket, &open.key, &self.session(id)?.name);
-        self.grant(id, &ticket, &open, need.isolated, urgent);
+        self.grant(id, &ticket, &open, need.isolated);
+        let active = &self.active[&job];
         Ok(Some(Task {
+            priority: active.record.priority,
+            tempo: active.tempo().into(),
             way: ticket.way,
             ticket: Some(ticket),
             unit: Some(open.unit),
@@ -178,14 +200,7 @@ impl Scheduler {
         }))
     }
 
-    pub(super) fn grant(
-        &mut self,
-        id: SessionId,
-        ticket: &Ticket,
-        open: &Open,
-        isolated: bool,
-        urgent: bool,
-    ) {
+    pub(super) fn grant(&mut self, id: SessionId, ticket: &Ticket, open: &Open, isolated: bool) {
         let Some(active) = self.active.get_mut(&ticket.job) else { return };
         let estimate = active.run.as_ref().and_then(|run| run.pace).unwrap_or(FIRST_ESTIMATE);
         let is_long = open.demand.memory > 0;
@@ -199,7 +214,6 @@ impl Scheduler {
             expires: now + self.settings.lease,
             estimate,
             isolated,
-            urgent,
             overdue: false,
             is_long,
             millionths: 0,

@@ -1,6 +1,6 @@
 //! Planning a job and replaying its answers, which is slow and happens away from the scheduler.
 
-use qfarm_kinds::{Networks, Planning, of_question};
+use qfarm_kinds::{Control, Networks, Planning, of_question};
 use qfarm_proto::pb::{Failure, Question};
 use qfarm_store::{Records, StoreError};
 
@@ -18,6 +18,16 @@ pub(crate) struct LoadOrder {
     pub(crate) standings: Standings,
     /// The workers that could check an answer.
     pub(crate) workers: Vec<String>,
+    pub(crate) control: Control,
+}
+
+/// Cancels a load when it is dropped, as its job then is.
+pub(super) struct Loading(pub(super) Control);
+
+impl Drop for Loading {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
 }
 
 pub(crate) struct Loaded {
@@ -30,13 +40,20 @@ pub(crate) struct Loaded {
 impl LoadOrder {
     pub(crate) fn carry_out(self, records: &impl Records) -> Result<Loaded, StoreError> {
         let networks = stored_networks(self.question.as_ref(), records)?;
-        let planning = Planning { verify: self.verify, memory: self.memory, networks: &networks };
+        let planning = Planning {
+            verify: self.verify,
+            memory: self.memory,
+            networks: &networks,
+            control: &self.control,
+        };
         let plan = of_question(self.question.as_ref()).plan(&planning);
         let mut run = plan.map(|plan| Run::new(plan, self.verify));
         let has_other = |name: &str, _| self.workers.iter().any(|other| other != name);
         let contested = match &mut run {
-            Ok(run) => run.catch_up(records, &self.standings, &has_other)?,
-            Err(_) => Vec::new(),
+            Ok(run) if self.control.proceed() => {
+                run.catch_up(records, &self.standings, &has_other)?
+            }
+            Ok(_) | Err(_) => Vec::new(),
         };
         Ok(Loaded { job: self.job, number: self.number, run, contested })
     }

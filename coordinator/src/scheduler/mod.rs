@@ -18,10 +18,13 @@ mod listing;
 mod load;
 mod long_units;
 mod monitor;
+mod overtaking;
+mod pace;
 mod queue;
 mod redo;
 mod roster;
 mod run;
+mod speed;
 mod submit;
 mod tally;
 #[cfg(test)]
@@ -37,6 +40,7 @@ use qfarm_proto::pb::{Job, JobState};
 use qfarm_store::{Reader, Store, StoreError};
 
 use self::leases::Leases;
+use self::load::Loading;
 pub(crate) use self::load::{LoadOrder, Loaded, stored_networks};
 use self::monitor::{Monitor, Pulse};
 use self::roster::Roster;
@@ -90,6 +94,11 @@ struct Active {
     /// `None` while the load numbered `load` is under way.
     run: Option<Run>,
     load: u64,
+    _loading: Loading,
+    /// When it was put in memory.
+    started: Duration,
+    /// The seconds of one core for all of it, once its kind has been asked.
+    forecast: Option<Option<f64>>,
     /// Workers' seconds that it has had, divided by its priority's weight.
     service: f64,
     /// How much of its time limit it has used.
@@ -148,6 +157,7 @@ impl Scheduler {
         self.expire_leases()?;
         self.duplicate_stragglers();
         self.tend_jobs();
+        self.make_a_forecast();
         self.sample();
         Ok(())
     }

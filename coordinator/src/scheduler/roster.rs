@@ -8,6 +8,7 @@ use qfarm_proto::pb::{JoinRequest, Method, Ticket};
 use super::SessionId;
 use super::monitor::Rate;
 use super::queue::Need;
+use super::speed::Speed;
 use crate::settings::REFEREE;
 use crate::verdict::Purpose;
 
@@ -36,6 +37,7 @@ pub(super) struct Session {
     pub(super) asking: bool,
     pub(super) answers: u64,
     pub(super) rate: Rate,
+    pub(super) speed: Speed,
     /// It ends unless it is heard from by then.
     pub(super) deadline: Duration,
     pub(super) last_heard: Duration,
@@ -58,6 +60,11 @@ impl Session {
 
     fn serves_any(&self) -> bool {
         self.methods.iter().any(|&method| self.serves(method))
+    }
+
+    /// Whether it takes part in the ordinary work, and is no match's own.
+    pub(super) fn serves_all_jobs(&self) -> bool {
+        self.host == 0 && self.serves_any()
     }
 
     /// Whether a unit may be left waiting for it.
@@ -116,6 +123,7 @@ impl Roster {
             asking: true,
             answers: 0,
             rate: Rate::default(),
+            speed: Speed::default(),
             deadline: now + self.lease,
             last_heard: now,
             last_asked: now,

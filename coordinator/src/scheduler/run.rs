@@ -43,7 +43,7 @@ pub(crate) struct Run {
     pub(super) waits_for_answers: bool,
     /// What its latest unit demands.
     pub(super) host: u64,
-    /// Only the counts of units, and the contributions.
+    /// Only the counts of units, and whose answers they rest on.
     tally: Tally,
 }
 
@@ -134,6 +134,8 @@ impl Run {
             checked_by_same: counts.checked_by_same,
             replayed: counts.replayed,
             contributions: counts.contributions.clone(),
+            busy_us: counts.busy_us,
+            builds: counts.builds.clone(),
             nodes: progress.nodes.to_string(),
             steps: progress.steps.whole,
             steps_done: progress.steps.part,

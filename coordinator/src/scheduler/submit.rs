@@ -1,7 +1,8 @@
 //! From a question to its job: one that the store has, or a new one.
 
-use qfarm_kinds::{Circumstances, Networks, of_job, of_question, of_unit};
-use qfarm_proto::pb::{Job, JobState, SubmitRequest, Tally, Unit};
+use prost::Message;
+use qfarm_kinds::{Circumstances, Kinship, Networks, of_job, of_question, of_unit};
+use qfarm_proto::pb::{Job, JobState, Question, SubmitRequest, Tally, Unit};
 use qfarm_store::Records;
 
 use super::Scheduler;
@@ -9,10 +10,35 @@ use super::control::priority;
 use super::load::stored_networks;
 use crate::error::Error;
 
+/// A longer game would make every record of its job large, only to name it.
+const MOST_PLAYED_BYTES: usize = 2048;
+
+/// The job for a request.
+struct Found {
+    job: Job,
+    /// What it had better ask instead, and start again.
+    better_question: Option<Question>,
+}
+
 impl Scheduler {
     pub(crate) fn submit(&mut self, request: &SubmitRequest) -> Result<Job, Error> {
         let priority = priority(request.priority)?;
-        let job = self.job_for(request)?;
+        let Found { mut job, better_question } = self.job_for(request)?;
+        if let Some(question) = better_question {
+            self.store.remove_job(&job);
+            let Job { id, created_ms, priority, played, .. } = job;
+            job = Job {
+                id,
+                created_ms,
+                priority,
+                played,
+                question: Some(question),
+                ..Job::default()
+            };
+        }
+        let played =
+            request.played.as_ref().filter(|played| played.encoded_len() <= MOST_PLAYED_BYTES);
+        job.played = job.played.or(played.cloned());
         self.keep_networks(&job, request)?;
         let id = job.id;
         if !self.answers(&job, request) {
@@ -42,7 +68,7 @@ impl Scheduler {
     }
 
     /// The job that answers a request, or is to. A dispute is never passed over.
-    fn job_for(&self, request: &SubmitRequest) -> Result<Job, Error> {
+    fn job_for(&self, request: &SubmitRequest) -> Result<Found, Error> {
         let networks = stored_networks(request.question.as_ref(), &self.store)?;
         request.networks.iter().try_for_each(|file| networks.add(file))?;
         // A record that cannot be read is missing here, and an error when a job comes to need it.
@@ -69,13 +95,23 @@ impl Scheduler {
         }
         let disputed = known.iter().flatten().find(|job| job.state() == JobState::Disputed);
         let done = || known.iter().flatten().find(|job| self.answers(job, request));
-        let found = disputed.or_else(done).or(known.first().and_then(Option::as_ref));
-        Ok(found.cloned().unwrap_or_else(|| Job {
-            id: self.store.next_job_id(),
-            question: questions.into_iter().next(),
-            created_ms: self.clock.wall_ms,
-            ..Job::default()
-        }))
+        let own = known.first().and_then(Option::as_ref);
+        let wanted = questions.into_iter().next();
+        let kinship = |job: &Job| match &job.question {
+            Some(other) => of_question(wanted.as_ref()).kinship(other, &circumstances),
+            None => Kinship::Apart,
+        };
+        let twin = || known.iter().flatten().find(|job| kinship(job) != Kinship::Apart);
+        let Some(job) = disputed.or_else(done).or(own).or_else(twin) else {
+            let id = self.store.next_job_id();
+            let job =
+                Job { id, question: wanted, created_ms: self.clock.wall_ms, ..Job::default() };
+            return Ok(Found { job, better_question: None });
+        };
+        // Those who follow a job know it by its question.
+        let may_change = own.is_none() && disputed.is_none() && !self.active.contains_key(&job.id);
+        let is_outdone = may_change && kinship(job) == Kinship::Heir;
+        Ok(Found { job: job.clone(), better_question: wanted.filter(|_| is_outdone) })
     }
 
     /// Whether `job` has an outcome that stands, and that is checked as well as is asked and can be.

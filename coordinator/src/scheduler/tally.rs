@@ -3,8 +3,16 @@
 use qfarm_kinds::UnitState;
 use qfarm_proto::pb::{Contribution, Tally, Vote};
 
+const BUILDS_KEPT: usize = 8;
+
 /// Counts one settled unit, given its votes, oldest first. Only a job's own units count as done.
 pub(super) fn add_unit(tally: &mut Tally, is_own: bool, votes: &[&Vote]) -> UnitState {
+    for vote in votes {
+        tally.busy_us = tally.busy_us.saturating_add(vote.busy_us);
+        if tally.builds.len() < BUILDS_KEPT && !tally.builds.contains(&vote.build) {
+            tally.builds.push(vote.build.clone());
+        }
+    }
     let Some(first) = votes.first().filter(|_| is_own) else {
         votes.iter().for_each(|vote| contribution(tally, vote).checked += 1);
         return UnitState::Unchecked;

@@ -1,4 +1,4 @@
-//! Jobs that end after a time. It is counted only while they run and have workers, and is kept with
+//! Jobs that end after a time. It is counted only as far as they have the workers, and is kept with
 //! the job, so one that is resumed gets what it had left.
 
 use std::time::Duration;
@@ -7,10 +7,10 @@ use qfarm_kinds::of_job;
 use qfarm_proto::pb::JobState;
 use qfarm_store::StoreError;
 
-use super::{Active, JobId, Scheduler};
+use super::{Active, JobId, Scheduler, SessionId};
 
 impl Active {
-    fn time_left(&self) -> Option<Duration> {
+    pub(super) fn time_left(&self) -> Option<Duration> {
         let limit = of_job(&self.record).terms().time_limit?;
         (self.record.state() == JobState::Running).then(|| limit.time.saturating_sub(self.spent))
     }
@@ -21,25 +21,59 @@ impl Active {
 }
 
 impl Scheduler {
+    /// Each timed job, with the time that it has left and how fast that runs down, from 0 to 1.
+    fn clocks(&self) -> impl Iterator<Item = (JobId, Duration, f64)> {
+        self.active.iter().filter_map(|(&id, active)| {
+            let left = active.time_left()?;
+            Some((id, left, self.share_of_workers(active)))
+        })
+    }
+
+    /// That of the worker which serves it best. With a worker to itself it is not held up at all.
+    pub(super) fn share_of_workers(&self, active: &Active) -> f64 {
+        let mut best: f64 = 0.0;
+        for (&id, session) in self.roster.sessions.iter().filter(|_| active.run.is_some()) {
+            if session.serves_all_jobs()
+                || self.leases.holding(id).of_job(active.record.id).units > 0
+            {
+                best = best.max(self.share_of_worker(active, id, session.threads));
+            }
+            if best == 1.0 {
+                break;
+            }
+        }
+        best
+    }
+
+    fn share_of_worker(&self, active: &Active, id: SessionId, threads: usize) -> f64 {
+        let holding = self.leases.holding(id);
+        if holding.long == 0 && holding.units.len() < threads {
+            return 1.0;
+        }
+        let holders = holding.jobs().filter_map(|job| self.active.get(&job));
+        match holding.of_job(active.record.id).units {
+            0 => 0.0,
+            _ => active.weight() / holders.map(Active::weight).sum::<f64>(),
+        }
+    }
+
     /// Charges `elapsed` to the jobs that are timed, and ends those that are out of time and have
     /// something to show.
     pub(super) fn keep_time(&mut self, elapsed: Duration) -> Result<(), StoreError> {
-        let mut due: Vec<JobId> = Vec::new();
-        let timed = self.active.iter_mut().filter(|(_, active)| active.time_left().is_some());
-        for (&id, active) in timed {
-            if self.roster.has_workers() {
-                active.spent += elapsed;
-            }
-            if active.time_left() == Some(Duration::ZERO) && active.has_something_to_show() {
-                due.push(id);
+        for (id, left, share) in Vec::from_iter(self.clocks()) {
+            let Some(active) = self.active.get_mut(&id) else { continue };
+            let had = elapsed.mul_f64(share);
+            active.spent += had;
+            if had >= left && active.has_something_to_show() {
+                self.finish(id)?;
             }
         }
-        due.into_iter().try_for_each(|id| self.finish(id))
+        Ok(())
     }
 
     /// How soon the clock must be set again for a job to end on time.
     pub(crate) fn next_deadline(&self) -> Option<Duration> {
-        let left = self.active.values().filter_map(Active::time_left);
-        left.filter(|left| !left.is_zero() && self.roster.has_workers()).min()
+        let running = self.clocks().filter(|&(_, left, share)| !left.is_zero() && share > 0.0);
+        running.map(|(_, left, share)| left.div_f64(share)).min()
     }
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use qfarm_kinds::{Nodes, Share, of_difference, of_job, of_outcome};
+use qfarm_kinds::{Nodes, Share, of_difference, of_job, of_outcome, title_of};
 use qfarm_proto::pb::{Job, JobState};
 use serde::Serialize;
 
-use super::monitor::{Point, Pulse, Rate};
+use super::monitor::Point;
 use super::roster::Session;
+use super::speed::Typical;
 use super::{JobId, Scheduler, SessionId};
 use crate::error::Error;
 
@@ -19,7 +20,7 @@ const LARGEST_DETAILED: usize = 64 << 20;
 /// The farm at a glance.
 #[derive(Serialize)]
 pub struct Overview {
-    build: &'static str,
+    build: String,
     time_ms: u64,
     jobs: Vec<JobView>,
     workers: Vec<WorkerView>,
@@ -96,13 +97,17 @@ impl Scheduler {
         let mut sessions: Vec<_> =
             self.roster.sessions.iter().filter(|(_, session)| !session.is_referee()).collect();
         let workers_connected = sessions.len();
-        sessions.sort_by_key(|(_, session)| (!session.barred, !session.lagging, &session.name));
+        let typical = Typical::of(&self.roster);
+        sessions.sort_by_key(|(_, session)| {
+            (!session.barred, !typical.finds_slow(session), &session.name)
+        });
         let is_absent = |name: &&str| sessions.iter().all(|(_, session)| session.name != *name);
         let absent = self.standings.names().filter(|name| self.standings.is_barred(name));
         let absent = absent.filter(is_absent).map(|name| self.standing_of(name));
-        let connected = sessions.iter().map(|&(&id, session)| self.worker_view(id, session));
+        let connected =
+            sessions.iter().map(|&(&id, session)| self.worker_view(id, session, typical));
         Overview {
-            build: qfarm_proto::BUILD,
+            build: qfarm_proto::build(),
             time_ms: self.clock.wall_ms,
             jobs: jobs.collect(),
             workers: connected.chain(absent).take(MOST_WORKERS).collect(),
@@ -147,10 +152,7 @@ impl Scheduler {
         let now = self.clock.now;
         let question = of_job(job);
         let active = self.active.get(&job.id).filter(|_| job.state() == JobState::Running);
-        let per_second = |rate: fn(&Pulse) -> &Rate| {
-            active.map_or(0.0, |active| rate(&active.pulse).per_second(now))
-        };
-        let share_per_second = per_second(|pulse| &pulse.share);
+        let pace = job.pace.unwrap_or_default();
         let progress = if job.outcome.is_some() {
             Some(1.0)
         } else {
@@ -170,7 +172,7 @@ impl Scheduler {
         JobView {
             id: job.id,
             kind: question.command(),
-            question: question.words(),
+            question: title_of(job),
             state: job.state().to_string(),
             activity: job.activity().to_string(),
             priority: job.priority().to_string(),
@@ -182,11 +184,9 @@ impl Scheduler {
                 Nodes::TheWork => "the_work",
                 Nodes::SomeWork => "some_work",
             },
-            nodes_per_second: per_second(|pulse| &pulse.nodes),
-            units_per_second: per_second(|pulse| &pulse.units),
-            seconds_left: progress
-                .filter(|&done| share_per_second > 0.0 && done < 1.0)
-                .map(|done| (1.0 - done) / share_per_second),
+            nodes_per_second: pace.nodes_per_second,
+            units_per_second: pace.units_per_second,
+            seconds_left: pace.seconds_left,
             stalled_seconds: active
                 .map_or(0.0, |active| (now - active.pulse.last_advance).as_secs_f64()),
             result: job.findings().map(|outcome| of_outcome(outcome).words()),
@@ -206,11 +206,11 @@ impl Scheduler {
         }
     }
 
-    fn worker_view(&self, id: SessionId, session: &Session) -> WorkerView {
+    fn worker_view(&self, id: SessionId, session: &Session, typical: Typical) -> WorkerView {
         WorkerView {
             state: self.state_of(id, session),
             reason: self.why_idle(id, session),
-            is_lagging: session.lagging,
+            is_lagging: typical.finds_slow(session),
             threads: session.threads,
             leases: self.leases.holding(id).units.len(),
             answers: session.answers,

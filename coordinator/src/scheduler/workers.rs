@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use prost::Message;
 use qfarm_proto::pb::{
     self, HeartbeatRequest, JobState, JoinReply, JoinRequest, LeaseReply, LeaveRequest, Standing,
     TaskProgress, Ticket, WorkerStatus,
@@ -10,7 +11,9 @@ use qfarm_proto::pb::{
 use qfarm_proto::{Invalid, check_worker_name, mebibytes_up};
 use qfarm_store::StoreError;
 
+use super::listing::page_of;
 use super::roster::Session;
+use super::speed::Typical;
 use super::{Scheduler, SessionId, UnitId};
 use crate::error::Error;
 use crate::settings::REFEREE;
@@ -19,7 +22,6 @@ const MAX_SESSIONS: usize = 10_000;
 const MAX_THREADS: u32 = 4096;
 /// How long a worker whose connection has broken is waited for.
 const GRACE: Duration = Duration::from_secs(2);
-const WORKERS_PER_PAGE: usize = 1000;
 
 fn unknown_session() -> Error {
     Error::NotFound("the session has ended: join again".into())
@@ -146,7 +148,7 @@ impl Scheduler {
             && (ticket.way(), ticket.round) == (open.want.way, open.round)
             && ticket.seal == self.seal(ticket, &open.key, &session.name);
         if good {
-            self.grant(id, ticket, &open, false, false);
+            self.grant(id, ticket, &open, false);
         }
         Ok(good)
     }
@@ -243,6 +245,7 @@ impl Scheduler {
 
     /// The workers that are connected or have a standing, by name.
     pub(crate) fn list_workers(&self, after: &str) -> Vec<WorkerStatus> {
+        let typical = Typical::of(&self.roster);
         let mut sessions: BTreeMap<&str, Vec<pb::Session>> =
             self.standings.names().map(|name| (name, Vec::new())).collect();
         for (&id, session) in
@@ -255,6 +258,10 @@ impl Scheduler {
                 answers: session.answers,
                 silent_ms: (self.clock.now - session.last_heard).as_millis() as u64,
                 idle: self.why_idle(id, session),
+                answers_per_second: session.rate.per_second(self.clock.now),
+                memory: session.memory,
+                jobs: self.leases.holding(id).jobs().collect(),
+                slow: typical.finds_slow(session),
             });
         }
         let status = |(name, sessions): (&str, _)| {
@@ -262,6 +269,6 @@ impl Scheduler {
             WorkerStatus { standing: Some(Standing { name: name.into(), ..standing }), sessions }
         };
         let later = sessions.into_iter().filter(|&(name, _)| name > after);
-        later.take(WORKERS_PER_PAGE).map(status).collect()
+        page_of(later.map(status), |status| status.encoded_len()).collect()
     }
 }

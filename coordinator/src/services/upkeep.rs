@@ -9,6 +9,8 @@ use tonic::{Request, Response, Status};
 use super::{Reply, Services};
 use crate::audit;
 use crate::error::Error;
+use crate::prune::{Intent, prune};
+use crate::scheduler::Scheduler;
 
 impl Services {
     /// Reads on a thread of its own, while the scheduler carries on.
@@ -20,6 +22,20 @@ impl Services {
         let result = tokio::task::spawn_blocking(move || read(&reader)).await;
         let result = result.map_err(|_| Status::data_loss("reading the store failed"))?;
         Ok(Response::new(result.map_err(Error::from)?))
+    }
+
+    async fn prune_as(&self, request: PruneRequest, intent: Intent) -> Reply<StoreStats> {
+        // On the scheduler's thread, so that all it has staged before is committed with the reply.
+        let begin = |scheduler: &mut Scheduler| {
+            scheduler
+                .reader()
+                .begin_prune()
+                .ok_or_else(|| Error::NotNow("another prune is under way".into()))
+        };
+        let pruning = self.scheduler.call(begin).await?;
+        let memory = self.settings.split_memory;
+        let left = self.read(move |_| Ok(prune(&pruning, request, intent, memory))).await?;
+        Ok(Response::new(left.into_inner()?))
     }
 }
 
@@ -46,8 +62,10 @@ impl Upkeep for Services {
     }
 
     async fn prune(&self, request: Request<PruneRequest>) -> Reply<StoreStats> {
-        let finished = request.get_ref().finished;
-        self.scheduler.call(move |scheduler| scheduler.prune(finished)).await?;
-        self.read(Reader::stats).await
+        self.prune_as(request.into_inner(), Intent::Prune).await
+    }
+
+    async fn preview_prune(&self, request: Request<PruneRequest>) -> Reply<StoreStats> {
+        self.prune_as(request.into_inner(), Intent::Preview).await
     }
 }

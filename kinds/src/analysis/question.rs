@@ -2,17 +2,18 @@ use qfarm_engine::mcts;
 use qfarm_engine::search::{Evaluation, History};
 use qfarm_proto::pb::{
     self, AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Outcome, Question, ReviewOutcome,
-    ReviewQuestion,
+    ReviewQuestion, Tempo,
 };
 use qfarm_proto::{Game, Invalid, Sum};
 use qfarm_rules::{MoveSet, Position};
 
-use super::plan::choose_solve;
+use super::plan::{choose_solve, is_solve_stored, solve_names};
 use super::unit::game_of;
 use crate::networks::{named_by, unknown_version};
 use crate::positions::{check_depth, unfinished};
 use crate::{
-    Checking, Circumstances, Networks, OutcomeKind, QuestionKind, Repeats, Terms, TimeLimit, keys,
+    Checking, Circumstances, Kinship, Networks, OutcomeKind, QuestionKind, Repeats, Terms,
+    TimeLimit, keys,
 };
 
 /// The most moves in one review, which keeps its outcome within a message.
@@ -35,12 +36,13 @@ pub(super) fn history_of(game: &Game) -> Result<History, Invalid> {
     History::of_game(game.start, &game.moves).map_err(Invalid::because)
 }
 
-fn terms(is_repeatable: bool, time_ms: u64) -> Terms {
+fn terms(is_repeatable: bool, time_ms: u64, tempo: Tempo) -> Terms {
     const WARM: &str =
         "searched with warm tables, which nobody can replay: ask again with --verify";
     let time_limit = TimeLimit::of_field(time_ms);
     Terms {
         time_limit,
+        tempo,
         checking: if is_repeatable { Checking::OfUnits } else { Checking::Impossible(WARM) },
         repeats: if is_repeatable && time_limit.is_none() {
             Repeats::Always
@@ -87,7 +89,7 @@ impl QuestionKind for AnalyzeQuestion {
             true => version_of(&self.second_opinion, !is_mcts, position, networks)?,
             false => String::new(),
         };
-        let mut settled = AnalyzeQuestion {
+        let settled = AnalyzeQuestion {
             game: Some(game_of(&history)),
             lines: self.lines.max(1),
             repeatable: self.repeatable || verify || is_mcts,
@@ -98,14 +100,27 @@ impl QuestionKind for AnalyzeQuestion {
             second_opinion,
             ..*self
         };
-        if !is_mcts && let Some(solve) = choose_solve(position, &settled, circumstances) {
-            settled.solved_by = solve.into();
+        let chosen = if is_mcts { None } else { choose_solve(position, &settled, circumstances) };
+        let chosen = chosen.unwrap_or("");
+        let others = solve_names().chain([""]).filter(|&other| other != chosen && !is_mcts);
+        let solved_by =
+            |solve: &str| AnalyzeQuestion { solved_by: solve.into(), ..settled.clone() }.into();
+        Ok([chosen].into_iter().chain(others).map(solved_by).collect())
+    }
+
+    /// Only a solve that costs nothing is worth starting the analysis again for.
+    fn kinship(&self, other: &Question, circumstances: &Circumstances<'_>) -> Kinship {
+        let is_unsolved =
+            other.arm::<AnalyzeQuestion>().is_some_and(|other| other.solved_by.is_empty());
+        if is_unsolved && is_solve_stored(self, circumstances) {
+            Kinship::Heir
+        } else {
+            Kinship::Twin
         }
-        Ok(vec![settled.into()])
     }
 
     fn terms(&self) -> Terms {
-        terms(self.repeatable, self.time_ms)
+        terms(self.repeatable, self.time_ms, Tempo::Rounds)
     }
 
     fn networks(&self) -> Vec<&str> {
@@ -175,7 +190,7 @@ impl QuestionKind for ReviewQuestion {
     }
 
     fn terms(&self) -> Terms {
-        terms(self.repeatable, 0)
+        terms(self.repeatable, 0, Tempo::Bulk)
     }
 
     fn networks(&self) -> Vec<&str> {

@@ -8,9 +8,10 @@ pub(crate) mod words;
 
 use std::fmt;
 
-use qfarm_proto::Schema;
 use qfarm_proto::pb::{Job, Outcome, Tally};
+use qfarm_proto::{Game, Schema};
 
+use crate::positions::{describe, describe_game};
 use crate::{
     CheckJob, CheckUnit, Compute, OutcomeKind, Planned, QuestionKind, Report, UnitKind, Words,
     of_outcome, of_question, of_unit,
@@ -51,6 +52,15 @@ pub static SCHEMA: Schema = Schema {
 /// What its kind makes of a job's question.
 pub fn of_job(job: &Job) -> &dyn AnyQuestion {
     of_question(job.question.as_ref())
+}
+
+/// A job's question in words, with its position named by the moves that were played to it.
+pub fn title_of(job: &Job) -> String {
+    let words = of_job(job).words();
+    match job.played.as_ref().map(Game::try_from) {
+        Some(Ok(game)) => words.replacen(&describe(Ok(game.end())), &describe_game(&game), 1),
+        Some(Err(_)) | None => words,
+    }
 }
 
 /// A job without its long lists.

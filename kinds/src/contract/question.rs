@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use qfarm_proto::Invalid;
-use qfarm_proto::pb::{Method, Outcome, Question, Unit};
+use qfarm_proto::pb::{Method, Outcome, Question, Tempo, Unit};
 
 use crate::Networks;
 
@@ -15,6 +15,11 @@ pub trait QuestionKind {
     /// The questions whose jobs would answer it, each in its one spelling and with its method chosen:
     /// first the one to run, and then any whose outcome would do.
     fn settle(&self, circumstances: &Circumstances<'_>) -> Result<Vec<Question>, Invalid>;
+
+    /// What the question that is to run is to `other`, which it was settled with.
+    fn kinship(&self, _other: &Question, _: &Circumstances<'_>) -> Kinship {
+        Kinship::Apart
+    }
 
     /// How the coordinator is to treat its job. It is asked often, and must be quick.
     fn terms(&self) -> Terms;
@@ -29,6 +34,17 @@ pub trait QuestionKind {
     fn listed_unit(&self, _index: u32) -> Option<Unit> {
         None
     }
+}
+
+/// One command must make one job, even where the circumstances settle it in another way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kinship {
+    /// Each has a job of its own.
+    Apart,
+    /// The other's job is this one's too, as it is.
+    Twin,
+    /// The other's job is this one's too, and would be better for asking this instead.
+    Heir,
 }
 
 /// What a job has found.
@@ -49,18 +65,24 @@ pub struct Terms {
     pub checking: Checking,
     /// Whether another run gives the same outcome.
     pub repeats: Repeats,
+    /// Whether its units may wait, or be slowed down.
+    pub tempo: Tempo,
 }
 
 impl Terms {
     /// Of a job whose every unit has one right answer, and that runs to its end.
-    pub(crate) const EXACT: Terms =
-        Terms { time_limit: None, checking: Checking::OfUnits, repeats: Repeats::Always };
+    pub(crate) const EXACT: Terms = Terms {
+        time_limit: None,
+        checking: Checking::OfUnits,
+        repeats: Repeats::Always,
+        tempo: Tempo::Bulk,
+    };
 }
 
 /// How long a job may run.
 #[derive(Clone, Copy, Debug)]
 pub struct TimeLimit {
-    /// It is counted only while the job runs and has workers.
+    /// It is counted only as far as the job has the workers.
     pub time: Duration,
     /// A job that has used it up has not answered its question, and gets it anew when asked again.
     pub is_renewed: bool,

@@ -31,6 +31,12 @@ pub trait Report {
     /// How much of `job` is done, where that is known.
     fn share_done(&self, job: &Job) -> Option<Share>;
 
+    /// About the seconds of one core that all of its job takes, where that is known. It may take a
+    /// tenth of a second.
+    fn forecast(&self) -> Option<f64> {
+        None
+    }
+
     /// How much of what `job` has found is checked.
     fn share_checked(&self, job: &Job) -> Share;
 

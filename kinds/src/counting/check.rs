@@ -1,13 +1,15 @@
 use qfarm_engine::perft::Costs;
 use qfarm_proto::pb::{
-    Answer, CountDifference, CountUnit, Counts, Job, Method, PartsUnit, PerftQuestion,
+    Answer, CountDifference, CountUnit, Counts, Job, Method, PartsUnit, PerftQuestion, SliceUnit,
     SuiteQuestion, Tally, Unit,
 };
 use qfarm_proto::{Invalid, Sum, position_of};
 use qfarm_rules::{MAX_DEPTH, MoveSet, Position};
 
 use super::plan::automatic_plies;
+use super::slice::slice_of;
 use super::unit::{counts_of, encodings, parts_of, root_of};
+use super::words::lines_of;
 use super::{MAX_UNIT_SIZE, Perft, count_unit, counts_in, positions_of};
 use crate::contract::check::{answer_as, units_are_checked};
 use crate::positions::may_lead_to;
@@ -62,6 +64,26 @@ impl CheckUnit for PartsUnit {
             difference: CountDifference { part, ..found.on(&root, self.depth) }.into(),
             next: unit_below(&root, self.depth, Method::Sets).filter(|_| is_worth_it),
         }
+    }
+}
+
+impl CheckUnit for SliceUnit {
+    fn check(&self) -> Result<(), Invalid> {
+        slice_of(self).map(drop)
+    }
+
+    fn check_answer(&self, answer: &Answer) -> Result<(), Invalid> {
+        check_counts(answer_as(answer)?, self.depth, 1, "slice")
+    }
+
+    /// Only a long count has slices, so its children would take too long.
+    fn narrow(&self, first: &Answer, second: &Answer) -> Narrowed {
+        let Some((found, (root, _))) = first_disagreement(first, second).zip(slice_of(self).ok())
+        else {
+            return Narrowed::whole(self);
+        };
+        let difference = CountDifference { part: lines_of(self), ..found.on(&root, self.depth) };
+        Narrowed { difference: difference.into(), next: None }
     }
 }
 
@@ -161,6 +183,8 @@ fn may_hold(counts: &[PerftQuestion], unit: &Unit) -> bool {
     let of_positions = |unit: &CountUnit| Some((*positions_of(unit).ok()?.first()?, unit.depth));
     let of_parts = |unit: &PartsUnit| Some((root_of(unit).ok()?, unit.depth));
     let subtree = unit.arm().and_then(of_positions).or_else(|| unit.arm().and_then(of_parts));
+    let of_slice = |unit: &SliceUnit| Some((slice_of(unit).ok()?.0, unit.depth));
+    let subtree = subtree.or_else(|| unit.arm().and_then(of_slice));
     let Some((position, depth)) = subtree else { return false };
     counts.iter().flat_map(Perft::try_from).any(|perft| {
         let deepest_split = automatic_plies(perft.depth).max(perft.split.unwrap_or(0));

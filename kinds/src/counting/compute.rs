@@ -1,8 +1,9 @@
 use std::sync::Arc;
 
 use qfarm_engine::perft::{CountError, Sets, Tree};
-use qfarm_proto::pb::{Answer, CountUnit, Counts, Method, PartsUnit, Way};
+use qfarm_proto::pb::{Answer, CountUnit, Counts, Method, PartsUnit, SliceUnit, Way};
 
+use super::slice::slice_of;
 use super::unit::{parts_of, positions_of};
 use crate::{Assignment, Compute, ComputeError, Equipment};
 
@@ -40,6 +41,16 @@ impl Compute for PartsUnit {
         let (root, parts) = parts_of(self)?;
         let count = if way == Way::First { Sets::count_parts } else { Sets::recount_parts };
         answer_of(count(&sets(&workbench.equipment), &root, self.depth, &parts, control))
+    }
+}
+
+impl Compute for SliceUnit {
+    fn compute(&self, assignment: &Assignment<'_>) -> Result<Answer, ComputeError> {
+        let &Assignment { way, workbench, control, .. } = assignment;
+        let (root, slice) = slice_of(self)?;
+        let count = if way == Way::First { Sets::count_slice } else { Sets::recount_slice };
+        let nodes = count(&sets(&workbench.equipment), &root, self.depth, slice, control);
+        answer_of(nodes.map(|nodes| vec![nodes]))
     }
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod drill;
 mod plan;
 mod question;
 pub(crate) mod self_test;
+mod slice;
 mod unit;
 mod words;
 

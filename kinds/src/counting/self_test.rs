@@ -2,11 +2,12 @@
 
 use std::sync::LazyLock;
 
-use qfarm_engine::perft::{Ending, Part};
+use qfarm_engine::perft::{Ending, Part, Slice};
 use qfarm_proto::pb::{Counts, Method, Unit, Way};
-use qfarm_rules::{Move, Player, Position};
+use qfarm_rules::{Move, Player, Position, Wall, WallSet};
 
 use super::count_unit;
+use super::slice::slice_unit;
 use super::unit::parts_unit;
 use crate::ComputeError;
 use crate::self_test::{Case, Cases, Exam, crowded_position, late_position, tiny_position};
@@ -20,6 +21,28 @@ pub(crate) static SETS: Exam = Exam::Cases(LazyLock::new(|| {
     let [first, others @ ..] = whole_counts(Method::Sets)?;
     Ok(Cases::new(first, others.into_iter().chain(only_walls(tiny_position()?))))
 }));
+
+pub(crate) static SLICES: Exam = Exam::Cases(LazyLock::new(|| {
+    let position = tiny_position()?;
+    let wall =
+        position.wall_moves().into_iter().nth(1).ok_or("the position has no wall to place")?;
+    let slice = Slice { first_walls: WallSet::of(wall), has_no_others: false };
+    let nodes = plain_slice(&position, 3, None, wall);
+    let [first, second] = both_ways(&slice_unit(&position, 3, slice), nodes);
+    Ok(Cases::new(first, [second]))
+}));
+
+/// The lines in which `wanted` has the lowest slot of all new walls, given the `lowest` so far.
+fn plain_slice(position: &Position, depth: u32, lowest: Option<usize>, wanted: Wall) -> u128 {
+    let after = |mv: Move| {
+        let slot = if let Move::Wall(wall) = mv { Some(wall.index()) } else { None };
+        plain_slice(&position.after(mv), depth - 1, lowest.into_iter().chain(slot).min(), wanted)
+    };
+    match depth {
+        0 => u128::from(lowest == Some(wanted.index())),
+        _ => position.legal_moves().into_iter().map(after).sum(),
+    }
+}
 
 pub(super) fn plain_perft(position: &Position, depth: u32) -> u128 {
     let moves = position.legal_moves();

@@ -105,16 +105,19 @@ fn encode_part(part: &Part) -> pb::Part {
     }
 }
 
+pub(super) fn walls_of(text: &str, board: Board) -> Option<WallSet> {
+    let add = |walls: WallSet, word: &str| match word.parse().ok()? {
+        Move::Wall(wall) => board.wall_slots().contains(wall).then(|| walls | WallSet::of(wall)),
+        Move::Pawn(_) => None,
+    };
+    text.split_whitespace().try_fold(WallSet::EMPTY, add)
+}
+
 fn decode_part(part: &pb::Part, board: Board) -> Option<Part> {
     let cell = |word: &str| match word.parse().ok()? {
         Move::Pawn(cell) => board.contains(cell).then_some(cell),
         Move::Wall(_) => None,
     };
-    let add_wall = |walls: WallSet, word: &str| match word.parse().ok()? {
-        Move::Wall(wall) => board.wall_slots().contains(wall).then(|| walls | WallSet::of(wall)),
-        Move::Pawn(_) => None,
-    };
-    let walls = |text: &str| text.split_whitespace().try_fold(WallSet::EMPTY, add_wall);
     let pawns: Vec<Square> = part.pawns.split_whitespace().map(cell).collect::<Option<_>>()?;
     let ending = match (part.ending.try_into().ok()?, &pawns[..]) {
         (pb::Ending::Legal, &[one, two]) => Ending::Legal(one, two),
@@ -126,8 +129,8 @@ fn decode_part(part: &pb::Part, board: Board) -> Option<Part> {
     Some(Part {
         walls: part.walls.try_into().ok()?,
         ending,
-        required: walls(&part.required)?,
-        forbidden: walls(&part.forbidden)?,
+        required: walls_of(&part.required, board)?,
+        forbidden: walls_of(&part.forbidden, board)?,
     })
 }
 

@@ -1,9 +1,10 @@
 use qfarm_proto::pb::{
     CountDifference, CountUnit, Ending, Job, Part, PartsUnit, PerftOutcome, PerftQuestion,
-    SuiteOutcome, SuiteQuestion,
+    SliceUnit, SuiteOutcome, SuiteQuestion,
 };
 use qfarm_proto::printable;
 
+use super::plan::choice::{forecast, seconds};
 use super::{Perft, positions_of};
 use crate::positions::describe;
 use crate::{Diagram, Nodes, Report, Share, Words, of_difference};
@@ -55,6 +56,23 @@ impl Words for PartsUnit {
     }
 }
 
+/// Such as `the lines whose first walls are d1h`.
+pub(super) fn lines_of(slice: &SliceUnit) -> String {
+    match (slice.first_walls.as_str(), slice.has_no_others) {
+        ("", false) => "all lines".into(),
+        ("", true) => "the lines with no wall".into(),
+        (walls, false) => format!("the lines whose first walls are {walls}"),
+        (walls, true) => format!("the lines whose only walls are {walls}"),
+    }
+}
+
+impl Words for SliceUnit {
+    fn words(&self) -> String {
+        let SliceUnit { board, fen, depth, .. } = self;
+        printable(&format!("{} of perft {depth} from '{fen}' on {board}", lines_of(self)))
+    }
+}
+
 /// Such as `the lines with 8 wall moves that cut off Player 2 on e8, with d8v, without e7h`.
 impl Words for Part {
     fn words(&self) -> String {
@@ -100,6 +118,10 @@ impl Report for PerftQuestion {
         "perft"
     }
 
+    fn forecast(&self) -> Option<f64> {
+        Some(seconds(&self.try_into().ok()?))
+    }
+
     fn share_done(&self, job: &Job) -> Option<Share> {
         Some(Share::of_units(job))
     }
@@ -124,6 +146,10 @@ impl Report for PerftQuestion {
 impl Report for SuiteQuestion {
     fn command(&self) -> &'static str {
         "suite"
+    }
+
+    fn forecast(&self) -> Option<f64> {
+        Some(forecast(self.counts.iter().flat_map(Perft::try_from).collect()))
     }
 
     fn share_done(&self, job: &Job) -> Option<Share> {

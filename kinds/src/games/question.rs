@@ -1,5 +1,6 @@
 use prost::Message;
 use qfarm_engine::search::Evaluation;
+use qfarm_proto::pb::Tempo;
 use qfarm_proto::pb::{
     self, Contestant, GameUnit, MatchOutcome, MatchQuestion, Outcome, Question, SelfPlayOutcome,
     SelfPlayQuestion, SelfPlayUnit, SequentialTest, Unit,
@@ -137,6 +138,8 @@ impl QuestionKind for MatchQuestion {
             time_limit: None,
             checking: Checking::Impossible("is a match, whose games nobody can replay"),
             repeats: Repeats::ByItsAnswers,
+            // Even a game by nodes has a time-out.
+            tempo: Tempo::Clocked,
         }
     }
 

@@ -22,7 +22,7 @@ const MAX_REASON_BYTES: usize = 2048;
 /// With the space after it.
 const MAX_MOVE_BYTES: usize = 4;
 /// Qfarm's own search has none.
-const PROTOCOLS: [&str; 4] = ["", "uci", "qtp", "titanium"];
+const PROTOCOLS: [&str; 5] = ["", "uci", "ugi", "qtp", "titanium"];
 /// In the place of a score.
 const BY_CHANCE: &str = "_";
 

@@ -8,6 +8,17 @@ use super::{game_count, is_outside};
 use crate::contract::words::replays_differ;
 use crate::{Diagram, Nodes, Report, Share, Words};
 
+/// What a forecast takes a game and a core to be.
+const PLIES_PER_GAME: f64 = 60.0;
+const NODES_PER_SECOND: f64 = 5e5;
+
+/// Of a contestant that is limited by time or by nodes.
+fn seconds_per_move(contestant: &Contestant) -> Option<f64> {
+    let by_time = (contestant.time_ms > 0).then(|| contestant.time_ms as f64 / 1000.0);
+    let by_nodes = (contestant.nodes > 0).then(|| contestant.nodes as f64 / NODES_PER_SECOND);
+    by_time.into_iter().chain(by_nodes).reduce(f64::min)
+}
+
 /// Such as `qfarm (mcts)`, or an outside engine's command.
 impl Words for Contestant {
     fn words(&self) -> String {
@@ -75,6 +86,12 @@ impl Report for MatchQuestion {
         "match"
     }
 
+    fn forecast(&self) -> Option<f64> {
+        let both =
+            seconds_per_move(self.first.as_ref()?)? + seconds_per_move(self.second.as_ref()?)?;
+        Some(f64::from(game_count(self)) * PLIES_PER_GAME * both / 2.0)
+    }
+
     fn share_done(&self, job: &Job) -> Option<Share> {
         Some(Share::of_steps(job))
     }
@@ -99,6 +116,10 @@ impl Report for MatchQuestion {
 impl Report for SelfPlayQuestion {
     fn command(&self) -> &'static str {
         "selfplay"
+    }
+
+    fn forecast(&self) -> Option<f64> {
+        Some(f64::from(self.games) * PLIES_PER_GAME * self.nodes as f64 / NODES_PER_SECOND)
     }
 
     fn share_done(&self, job: &Job) -> Option<Share> {

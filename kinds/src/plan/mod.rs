@@ -5,6 +5,7 @@
 pub(crate) mod composite;
 pub(crate) mod single;
 
+use qfarm_engine::Control;
 use qfarm_proto::pb::{Answer, Difference, Failure, Method, Outcome, Tally, Unit};
 
 use crate::{Networks, Share};
@@ -24,6 +25,8 @@ pub struct Planning<'a> {
     pub memory: usize,
     /// Those that the question names.
     pub networks: &'a Networks,
+    /// Once it is cancelled the plan is not wanted, and planning should fail soon.
+    pub control: &'a Control,
 }
 
 /// A job. It has no clock, and numbers its units from 0 as it asks for them.

@@ -1,5 +1,6 @@
 use qfarm_proto::pb::{
-    FrontierQuestion, Job, Method, Outcome, Question, Solution, SolveOutcome, SolveQuestion, Winner,
+    FrontierQuestion, Job, Method, Outcome, Question, Solution, SolveOutcome, SolveQuestion, Tempo,
+    Winner,
 };
 use qfarm_proto::{Invalid, Sum, mebibytes_up, position_of};
 use qfarm_rules::{Board, MAX_WALLS, Position};
@@ -25,6 +26,7 @@ fn terms(time_ms: u64) -> Terms {
             .map(|limit| TimeLimit { is_renewed: true, ..limit }),
         checking: Checking::InOutcome,
         repeats: Repeats::Always,
+        tempo: Tempo::Rounds,
     }
 }
 
@@ -189,9 +191,11 @@ impl OutcomeKind for SolveOutcome {
     }
 
     fn abridged(&self) -> Outcome {
-        let verdict = |&Solution { winner, confirmation, .. }: &Solution| Solution {
-            winner,
-            confirmation,
+        let verdict = |solution: &Solution| Solution {
+            winner: solution.winner,
+            confirmation: solution.confirmation,
+            player1_not_before: solution.player1_not_before,
+            player2_not_before: solution.player2_not_before,
             ..Solution::default()
         };
         SolveOutcome { solutions: self.solutions.iter().map(verdict).collect(), ..*self }.into()

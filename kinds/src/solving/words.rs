@@ -1,3 +1,4 @@
+use qfarm_engine::solve::Retrograde;
 use qfarm_proto::pb::{
     Confirmation, FrontierQuestion, Job, Method, ProofUnit, RetrogradeUnit, SolveOutcome,
     SolveQuestion, Winner,
@@ -106,6 +107,14 @@ impl Report for SolveQuestion {
     fn share_done(&self, job: &Job) -> Option<Share> {
         let of_unit = job.long_units.first().map(|unit| unit.millionths.into());
         of_unit.map(|part| Share { part, whole: 1_000_000 }).or(Share::of_time(job, self.time_ms))
+    }
+
+    /// That of a retrograde solve. Nobody can tell when a proof will end.
+    fn forecast(&self) -> Option<f64> {
+        let position = solved_position(self).ok()?;
+        let is_retrograde =
+            self.method() == Method::Retrograde || self.method() == Method::Auto && self.fits;
+        is_retrograde.then(|| Retrograde::forecast(&position).seconds)
     }
 
     fn share_checked(&self, job: &Job) -> Share {

@@ -106,7 +106,7 @@ impl Root {
         for (player, point) in &self.pieces {
             match move_at(point, board)? {
                 Move::Pawn(cell) => pawns[*player] = cell,
-                Move::Wall(wall) => walls = walls | WallSet::of(wall),
+                Move::Wall(wall) => walls |= WallSet::of(wall),
             }
         }
         let hand = |player| self.hands[player].unwrap_or(usual.walls_in_hand(player));

@@ -5,5 +5,6 @@ mod policies;
 mod reference;
 mod schedules;
 mod solving;
+mod urgency;
 mod worker;
 mod world;

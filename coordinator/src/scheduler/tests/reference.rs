@@ -45,7 +45,12 @@ pub(super) fn undisturbed(job: &Job) -> Arc<Undisturbed> {
     if let Some(known) = KNOWN.lock().unwrap().get(&key) {
         return known.clone();
     }
-    let planning = Planning { verify, memory: usize::MAX, networks: &Networks::default() };
+    let planning = Planning {
+        verify,
+        memory: usize::MAX,
+        networks: &Networks::default(),
+        control: &qfarm_kinds::Control::new(),
+    };
     let mut plan = of_job(job).plan(&planning).unwrap();
     let mut units = Vec::new();
     let mut dropped = BTreeSet::new();

@@ -124,7 +124,8 @@ fn run_schedule(seed: u64, samples: [&Sample; JOBS], seen: &mut Seen) {
         world.control(id, Action::Resume);
         let mut job = world.finish(id, 300);
         if has_liar && of_job(&job).terms().checking == Checking::OfUnits {
-            seen.corrected_outcomes += u32::from(id == jobs[0] && !is_right(sample, &job));
+            let is_of_kind = page_of(&sample.question) == page_of(&samples[0].question);
+            seen.corrected_outcomes += u32::from(is_of_kind && !is_right(sample, &job));
             job = verify_until_independent(&mut world, id);
         }
         assert!(job.state() == JobState::Done && is_right(sample, &job), "{job:?}");

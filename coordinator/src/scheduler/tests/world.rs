@@ -73,7 +73,8 @@ impl Coordinator {
         let Some((unit, _)) = self.random.choice(&self.acknowledged).cloned() else { return };
         self.acknowledged.retain(|(other, _)| *other != unit);
         let damaged = of_unit(&unit).key();
-        self.scheduler().store.prune(|key| key != damaged.as_ref()).unwrap();
+        let pruning = self.scheduler().reader().begin_prune().unwrap();
+        pruning.finish(&|key, _| key != damaged.as_ref()).unwrap();
     }
 
     fn step(&mut self) {

@@ -13,7 +13,7 @@ use qfarm_proto::pb::{AnalyzeQuestion, Failure, ReviewQuestion};
 use qfarm_rules::Move;
 
 use self::analyses::{Analyses, Purpose};
-pub(super) use self::solved_first::choose_solve;
+pub(super) use self::solved_first::{choose_solve, is_solve_stored, solve_names};
 use self::trees::Trees;
 use super::question::{evaluation_for, history_of};
 use super::{analysed_game, reviewed_games};
@@ -21,6 +21,9 @@ use crate::networks::unknown_version;
 use crate::{Networks, Plan, Planned, Planning, Setback};
 
 const BYTES_PER_ANALYSIS: usize = 64 << 10;
+/// A review looks so many plies back for a repetition. Every unit carries them, so with all the
+/// plies since the last wall, a review would grow with the square of its game.
+const REVIEWED_HISTORY: usize = 32;
 
 fn no_result() -> Setback {
     Failure::fault("a position has no result").into()
@@ -84,15 +87,15 @@ impl Planned for ReviewQuestion {
         let evaluation = evaluation_for(&games, &self.version, planning.networks)?;
         let limits = options(self.depth, self.nodes, &evaluation);
         let purpose = Purpose::Review { moves: games.iter().map(|game| game.moves.len()).sum() };
-        // Made as they are needed: the histories of a long game without walls would fill the memory.
         let positions = games.into_iter().flat_map(move |game| {
             let limits = limits.clone();
-            game.moves.into_iter().scan(History::new(game.start), move |history, mv| {
-                let before = history.clone();
-                history.play(mv).ok()?;
+            let positions = Vec::from_iter(game.positions());
+            (0..game.moves.len()).map(move |ply| {
+                let first = ply.saturating_sub(REVIEWED_HISTORY);
+                let history = History::of_game(positions[first], &game.moves[first..ply]);
                 let mut options = limits.clone();
-                options.also = Some(mv);
-                Some((before, options))
+                options.also = Some(game.moves[ply]);
+                (history.expect("the game is legal"), options)
             })
         });
         Ok(Box::new(Analyses::new(Box::new(positions), purpose, self.repeatable, evaluation)))

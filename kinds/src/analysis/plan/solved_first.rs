@@ -8,6 +8,7 @@ use qfarm_proto::{Invalid, Sum};
 use qfarm_rules::{Move, Player, Position};
 
 use super::no_result;
+use crate::analysis::analysed_game;
 use crate::plan::composite::{Director, PartId, Parts, compose};
 use crate::solving::{self, Preliminary};
 use crate::{Circumstances, Plan, Progress, Role, Setback, UnitStates};
@@ -38,6 +39,21 @@ impl Solve {
     fn of(&self, position: Position, is_repeatable: bool) -> Preliminary {
         Preliminary::new(position, self.method, self.audits || is_repeatable)
     }
+}
+
+pub(crate) fn solve_names() -> impl Iterator<Item = &'static str> {
+    SOLVES.iter().map(|solve| solve.name)
+}
+
+/// Whether `question` starts from a solve that has been done.
+pub(crate) fn is_solve_stored(
+    question: &AnalyzeQuestion,
+    circumstances: &Circumstances<'_>,
+) -> bool {
+    let solve = SOLVES.iter().find(|solve| solve.name == question.solved_by);
+    solve.zip(analysed_game(question).ok()).is_some_and(|(solve, game)| {
+        solve.of(game.end(), question.repeatable).is_stored(circumstances)
+    })
 }
 
 /// The name of a solve of `position` that has been done, or else that is quick beside the limits.

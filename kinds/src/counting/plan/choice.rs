@@ -67,7 +67,20 @@ pub(super) fn witness(perft: &Perft) -> Perft {
     other.unwrap_or(Perft { root: perft.root.rotated(), method: perft.method, ..total })
 }
 
-fn seconds(perft: &Perft) -> f64 {
+/// The seconds of one core for many counts, going by the deepest few.
+pub(crate) fn forecast(mut counts: Vec<Perft>) -> f64 {
+    const SAMPLES: usize = 4;
+    let deepest = counts.iter().map(|perft| perft.depth).max();
+    counts.retain(|perft| Some(perft.depth) == deepest);
+    let sampled = counts.iter().step_by(counts.len().div_ceil(SAMPLES).max(1));
+    let settled =
+        sampled.filter_map(|&perft| Some(seconds(settle(perft, |_| true).ok()?.first()?)));
+    let each = Vec::from_iter(settled);
+    each.iter().sum::<f64>() * counts.len() as f64 / each.len().max(1) as f64
+}
+
+/// Of one core.
+pub(crate) fn seconds(perft: &Perft) -> f64 {
     let Perft { root, depth, .. } = *perft;
     if perft.method == Method::Tree {
         return Costs::new(&root, depth).tree;

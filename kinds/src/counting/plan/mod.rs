@@ -1,11 +1,12 @@
-//! `choice` picks the method. `positions` and `parts` are the plans of one count, and `divide` adds
-//! theirs up. `cross_check` sets one method beside the other, and `suite` is many counts.
+//! `choice` picks the method. `positions`, `parts` and `slices` are the plans of one count, and
+//! `divide` adds theirs up. `cross_check` sets one method beside the other, and `suite` is many counts.
 
 pub(super) mod choice;
 mod cross_check;
 mod divide;
 mod parts;
 mod positions;
+mod slices;
 mod suite;
 
 use qfarm_proto::pb::{Failure, Method, PerftQuestion, SuiteQuestion};
@@ -28,19 +29,26 @@ impl Planned for SuiteQuestion {
 }
 
 fn plan(perft: Perft, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
-    let own = plan_unchecked(perft, planning.memory)?;
+    let own = plan_unchecked(perft, planning)?;
     if !planning.verify {
         return Ok(own);
     }
     let witness = choice::witness(&perft);
-    let other = plan_unchecked(witness, planning.memory)?;
+    let other = plan_unchecked(witness, planning)?;
     Ok(cross_check::plan(perft, own, witness.method, other))
 }
 
-fn plan_unchecked(perft: Perft, memory: usize) -> Result<Box<dyn Plan>, Failure> {
+fn plan_unchecked(perft: Perft, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
     if perft.method == Method::Sets {
-        parts::plan(perft, memory)
+        parts::plan(perft, planning)
     } else {
-        Ok(Box::new(positions::plan_tree(perft, memory)?))
+        Ok(Box::new(positions::plan_tree(perft, planning)?))
     }
+}
+
+/// For tests: with no check and no limit.
+#[cfg(test)]
+fn freely<T>(plan: impl FnOnce(&Planning<'_>) -> T) -> T {
+    let (networks, control) = Default::default();
+    plan(&Planning { verify: false, memory: usize::MAX, networks: &networks, control: &control })
 }

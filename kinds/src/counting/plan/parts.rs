@@ -8,9 +8,10 @@ use qfarm_rules::Position;
 
 use super::divide::{Underway, outcome_of, overflow};
 use super::positions::{LARGEST_BUNDLE, PositionsPlan, split_exactly};
+use super::slices::{self, SlicesPlan};
 use crate::counting::Perft;
 use crate::counting::unit::{MAX_PARTS, counts_of, parts_unit};
-use crate::{Agenda, Handling, Plan, Progress, Setback, UnitStates};
+use crate::{Agenda, Handling, Plan, Planning, Progress, Setback, UnitStates};
 
 const _: () = assert!(Partition::LARGEST_BATCH <= MAX_PARTS);
 
@@ -35,18 +36,24 @@ pub(super) fn typical_seconds(roots: &[Position], depth: u32) -> f64 {
 }
 
 /// The roots are the question's own, or the positions after its first move if it wants a divide.
-pub(super) fn plan(perft: Perft, memory: usize) -> Result<Box<dyn Plan>, Failure> {
+pub(super) fn plan(perft: Perft, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
     let plies = perft.split.unwrap_or(u32::from(!perft.total_only).min(perft.depth));
-    let split = split_exactly(&perft.root, plies, memory)?;
+    let split = split_exactly(&perft.root, plies, planning)?;
     let depth = perft.depth - plies;
     let roots = split.positions();
     let each = typical_seconds(roots, depth);
+    if perft.unit_size.is_none()
+        && roots.len() <= MOST_ROOTS
+        && let Some(slices) = slices::cut(roots, depth, planning)
+    {
+        return Ok(Box::new(SlicesPlan::new(split, depth, slices)));
+    }
     let aim = unit_seconds(each * roots.len() as f64);
     if each <= 2.0 * aim || roots.len() > MOST_ROOTS || perft.unit_size.is_some() {
         let bundle = perft.unit_size.unwrap_or(((aim / each) as u32).clamp(1, LARGEST_BUNDLE));
         return Ok(Box::new(PositionsPlan::new(Method::Sets, split, depth, bundle)));
     }
-    Ok(Box::new(PartsPlan::new(split, depth, memory)?))
+    Ok(Box::new(PartsPlan::new(split, depth, planning)?))
 }
 
 struct PartsPlan {
@@ -86,7 +93,8 @@ impl Root {
 }
 
 impl PartsPlan {
-    fn new(split: Split, depth: u32, memory: usize) -> Result<PartsPlan, Failure> {
+    fn new(split: Split, depth: u32, planning: &Planning<'_>) -> Result<PartsPlan, Failure> {
+        let &Planning { memory, control, .. } = planning;
         let aim = |each: f64| unit_seconds(each * split.positions().len() as f64);
         let refuse = |error: SplitError| match error {
             SplitError::Memory(_) => Failure::limit(format!(
@@ -98,7 +106,8 @@ impl PartsPlan {
         let mut roots = Vec::new();
         let mut batches = Vec::new();
         for (root, position) in split.positions().iter().enumerate() {
-            let partition = Partition::new(position, depth, aim, memory).map_err(refuse)?;
+            let partition =
+                Partition::under(control, position, depth, aim, memory).map_err(refuse)?;
             batches.extend(partition.batches().iter().cloned().map(|parts| Batch { root, parts }));
             roots.push(Root {
                 counts: vec![0; partition.parts().len()],
@@ -179,7 +188,7 @@ mod tests {
     fn the_units_of_the_standard_start() {
         let units = |(depth, total_only)| {
             let perft = Perft { total_only, ..Perft::new(Position::default(), depth) };
-            let mut plan = plan(perft, usize::MAX).unwrap();
+            let mut plan = super::super::freely(|planning| plan(perft, planning)).unwrap();
             let count = plan.agenda().unit_count;
             let key = |index| crate::of_unit(&plan.unit(index).unwrap()).key().as_ref().to_vec();
             let keys: Vec<u8> = (0..count).flat_map(key).collect();

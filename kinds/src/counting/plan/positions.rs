@@ -10,7 +10,7 @@ use qfarm_rules::Position;
 use super::divide::{Underway, outcome_of, overflow};
 use crate::counting::unit::counts_of;
 use crate::counting::{Perft, count_unit};
-use crate::{Agenda, Handling, Plan, Progress, Setback, UnitStates};
+use crate::{Agenda, Handling, Plan, Planning, Progress, Setback, UnitStates};
 
 /// A deeper split merges more transpositions, which workers would otherwise each compute for
 /// themselves. Left to choose, it stops short of this many moves, a tenth of a second's worth, and
@@ -36,8 +36,8 @@ pub(super) struct PositionsPlan {
     nodes: Option<u128>,
 }
 
-pub(super) fn plan_tree(perft: Perft, memory: usize) -> Result<PositionsPlan, Failure> {
-    let (split, sizes) = split(&perft.root, perft.split, automatic_plies(perft.depth), memory)?;
+pub(super) fn plan_tree(perft: Perft, planning: &Planning<'_>) -> Result<PositionsPlan, Failure> {
+    let (split, sizes) = split(&perft.root, perft.split, automatic_plies(perft.depth), planning)?;
     let depth = perft.depth - split.plies();
     let unit_size = perft.unit_size.unwrap_or(bundle_size(&sizes, depth));
     Ok(PositionsPlan::new(Method::Tree, split, depth, unit_size))
@@ -104,8 +104,12 @@ impl Plan for PositionsPlan {
     }
 }
 
-pub(super) fn split_exactly(root: &Position, plies: u32, memory: usize) -> Result<Split, Failure> {
-    split(root, Some(plies), plies, memory).map(|(split, _)| split)
+pub(super) fn split_exactly(
+    root: &Position,
+    plies: u32,
+    planning: &Planning<'_>,
+) -> Result<Split, Failure> {
+    split(root, Some(plies), plies, planning).map(|(split, _)| split)
 }
 
 /// Splits to the `asked` plies, or else as near to `most` as is cheap. Also returns the number of
@@ -114,8 +118,9 @@ fn split(
     root: &Position,
     asked: Option<u32>,
     most: u32,
-    memory: usize,
+    planning: &Planning<'_>,
 ) -> Result<(Split, Vec<usize>), Failure> {
+    let &Planning { memory, control, .. } = planning;
     let automatic = asked.is_none();
     let mut split = Split::new(*root);
     let mut sizes = vec![1];
@@ -125,7 +130,7 @@ fn split(
         if automatic && moves > SPLIT_MOVES {
             break;
         }
-        match split.deepen(if automatic { SPLIT_BYTES } else { memory }) {
+        match split.deepen_under(control, if automatic { SPLIT_BYTES } else { memory }) {
             Ok(()) => sizes.push(split.positions().len()),
             Err(SplitError::Memory(_)) if automatic => break,
             Err(error @ SplitError::Memory(_)) => {
@@ -139,7 +144,7 @@ fn split(
         }
     }
     if split.plies() > 0 {
-        check_weights(root, &split)?;
+        check_weights(root, &split, control)?;
     }
     Ok((split, sizes))
 }
@@ -171,10 +176,10 @@ fn bundle_size(sizes: &[usize], depth: u32) -> u32 {
 }
 
 /// The split finds legal walls by routes and the tree by parity, so this checks one by the other.
-fn check_weights(root: &Position, split: &Split) -> Result<(), Failure> {
+fn check_weights(root: &Position, split: &Split, control: &Control) -> Result<(), Failure> {
     let memory = (split.positions().len() * 256).clamp(64 << 10, 32 << 20);
     let tree = Tree::new(memory, InstructionSet::best()).map_err(Failure::fault)?;
-    let lines = tree.count_here(root, split.plies(), &Control::new()).map_err(Failure::limit)?;
+    let lines = tree.count_here(root, split.plies(), control).map_err(Failure::limit)?;
     if split.weights().iter().try_fold(0_u128, |sum, &weight| sum.checked_add(weight))
         == Some(lines)
     {
@@ -194,7 +199,8 @@ mod tests {
     use super::*;
 
     fn plan(depth: u32) -> PositionsPlan {
-        plan_tree(Perft::new(Position::default(), depth), usize::MAX).unwrap()
+        super::super::freely(|planning| plan_tree(Perft::new(Position::default(), depth), planning))
+            .unwrap()
     }
 
     /// Stored answers are found again only while a question keeps its units.

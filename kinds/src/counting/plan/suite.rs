@@ -1,5 +1,6 @@
 //! Many counts as one job. Each has the plan, and so the units, that it would have alone.
 
+use qfarm_engine::perft::CountError;
 use qfarm_proto::Sum;
 use qfarm_proto::pb::{Answer, Failure, Outcome, PerftOutcome, SuiteOutcome};
 
@@ -13,6 +14,9 @@ pub(super) fn plan(counts: Vec<Perft>, planning: &Planning<'_>) -> Result<Box<dy
     let mut suite = Suite { counts: Vec::new(), done: 0 };
     let mut bytes = 0;
     for (number, perft) in (1..).zip(counts) {
+        if !planning.control.proceed() {
+            return Err(Failure::limit(CountError::Cancelled));
+        }
         let plan = settle(perft, |_| true)
             .map_err(Failure::from)
             .and_then(|jobs| super::plan(jobs[0], planning))
