@@ -6,6 +6,7 @@
 
 pub mod counts;
 pub mod diff;
+mod engine_files;
 pub mod matches;
 pub mod process;
 pub mod suite;

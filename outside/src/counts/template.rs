@@ -39,6 +39,11 @@ impl FromStr for Template {
 }
 
 impl Template {
+    /// With their places still empty.
+    pub(crate) fn words(&self) -> &[String] {
+        &self.words
+    }
+
     /// Whether an argument has that place, named without its braces.
     pub fn has(&self, place: &str) -> bool {
         self.words[1..].iter().any(|word| word.contains(&format!("{{{place}}}")))

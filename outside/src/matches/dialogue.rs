@@ -57,19 +57,19 @@ impl Dialogue {
         &mut self,
         line: &str,
         wait: Wait<'_>,
-        reply: impl Fn(&str) -> Option<T>,
+        mut reply: impl FnMut(&str) -> Option<T>,
     ) -> Result<T, Fault> {
         let command = line.split_once(' ').map_or(line, |(command, _)| command);
         let mut left = wait.patience;
         self.tell(line);
         loop {
             let began = Instant::now();
-            if let Some(reply) = self.find_reply(&reply) {
+            if let Some(reply) = self.find_reply(&mut reply) {
                 return Ok(reply);
             }
             // A program that it has started may keep its output open past its end.
             if self.has_closed_output || self.status.is_some() {
-                return self.last_words(&reply).ok_or_else(|| self.crash(command));
+                return self.last_words(&mut reply).ok_or_else(|| self.crash(command));
             }
             if left.is_zero() || !wait.control.proceed() {
                 let patience = duration(wait.patience);
@@ -83,14 +83,14 @@ impl Dialogue {
         }
     }
 
-    fn find_reply<T>(&mut self, reply: impl Fn(&str) -> Option<T>) -> Option<T> {
+    fn find_reply<T>(&mut self, mut reply: impl FnMut(&str) -> Option<T>) -> Option<T> {
         std::iter::from_fn(|| self.unread.pop_front()).find_map(|line| reply(&line))
     }
 
-    fn last_words<T>(&mut self, reply: impl Fn(&str) -> Option<T>) -> Option<T> {
+    fn last_words<T>(&mut self, mut reply: impl FnMut(&str) -> Option<T>) -> Option<T> {
         let deadline = Instant::now() + LAST_WORDS;
         while self.listen(deadline) {
-            if let Some(reply) = self.find_reply(&reply) {
+            if let Some(reply) = self.find_reply(&mut reply) {
                 return Some(reply);
             }
         }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use qfarm_client::{Error, Result};
 use qfarm_engine::Control;
 use qfarm_engine::play::{Contestant, Fault};
+use qfarm_engine::search::History;
 use qfarm_kinds::games::host_of;
 use qfarm_kinds::{Host, Words};
 use qfarm_proto::{pb, printable};
 use qfarm_rules::Position;
 
-use super::engine_files::EngineFiles;
-use super::protocols::{Outsider, Protocol};
+use super::protocols::{Outsider, Protocol, Walls};
+use crate::engine_files::EngineFiles;
 use crate::process::Supervisor;
 use crate::words::quoted;
 
@@ -23,6 +24,7 @@ pub struct OutsideEngine {
     protocol: Protocol,
     command: Vec<String>,
     files: EngineFiles,
+    walls: Walls,
 }
 
 impl OutsideEngine {
@@ -40,13 +42,46 @@ impl OutsideEngine {
         let description = pb::Contestant {
             protocol: protocol.name().into(),
             command: quoted(&command),
-            fingerprint: files.fingerprint(),
             ..settings
         };
-        Ok(OutsideEngine { description, protocol, command, files })
+        Ok(OutsideEngine { description, protocol, command, files, walls: Walls::TwoWords })
     }
 
-    /// What stands for it in a question.
+    /// Tries it out from `start`, as a mistyped command or protocol must not pass for an engine that
+    /// loses every game. That also shows how it spells walls, and which of its files it writes.
+    pub async fn examined(mut self, start: Position) -> Result<OutsideEngine> {
+        let examine = move |supervisor: &Supervisor| {
+            let mut files = self.files.clone();
+            self.walls =
+                files.without_output(|| self.try_out(&start, supervisor)).map_err(Error::Usage)?;
+            self.description.fingerprint = files.fingerprint();
+            Ok(OutsideEngine { files, ..self })
+        };
+        Supervisor::default().run(examine).await
+    }
+
+    fn try_out(&self, start: &Position, supervisor: &Supervisor) -> Result<Walls, String> {
+        let prepared = |walls| {
+            let mut outsider = self.spawn(walls, supervisor)?;
+            outsider.prepare(start, &[], &Control::new()).map_err(|fault| {
+                let (Fault::Illegal(why) | Fault::Crash(why) | Fault::Timeout(why)) = fault;
+                self.does_not_start(&why)
+            })?;
+            Ok::<_, String>(outsider)
+        };
+        let takes = |walls| prepared(walls).map(|mut outsider| outsider.takes_wall(start));
+        let is_one_word =
+            self.protocol == Protocol::Qtp && !takes(Walls::TwoWords)? && takes(Walls::OneWord)?;
+        let walls = if is_one_word { Walls::OneWord } else { Walls::TwoWords };
+        let mut outsider = prepared(walls)?;
+        if self.files.may_have_output() {
+            // A bad move is for a game to punish.
+            let _ = outsider.choose(&History::new(*start), &Control::new());
+        }
+        Ok(walls)
+    }
+
+    /// What stands for it in a question, once it has been [examined](OutsideEngine::examined).
     pub fn description(&self) -> &pb::Contestant {
         &self.description
     }
@@ -60,13 +95,17 @@ impl OutsideEngine {
         )
     }
 
+    fn spawn(&self, walls: Walls, supervisor: &Supervisor) -> Result<Outsider, String> {
+        Outsider::start(self.protocol, &self.command, self.description.clone(), walls, supervisor)
+            .map_err(|why| self.does_not_start(&format!("it cannot be run: {why}")))
+    }
+
     fn start(&self, supervisor: &Supervisor) -> Result<Outsider, String> {
-        let started =
-            Outsider::start(self.protocol, &self.command, self.description.clone(), supervisor);
-        if let Some(file) = self.files.replaced() {
-            return Err(format!("{} was replaced during the match", file.display()));
+        let started = self.spawn(self.walls, supervisor);
+        match self.files.replaced() {
+            Some(file) => Err(format!("{} was replaced during the match", file.display())),
+            None => started,
         }
-        started.map_err(|why| self.does_not_start(&format!("it cannot be run: {why}")))
     }
 }
 
@@ -86,22 +125,6 @@ impl Engines {
             engines,
             supervisor: Supervisor::default(),
         }))
-    }
-
-    /// A mistyped command or protocol must not pass for an engine that loses every game.
-    pub async fn try_each(&self, start: Position) -> Result<()> {
-        let engines = self.engines.clone();
-        let try_each = move |supervisor: &Supervisor| {
-            for engine in engines {
-                let mut outsider = engine.start(supervisor).map_err(Error::Usage)?;
-                outsider.prepare(&start, &[], &Control::new()).map_err(|fault| {
-                    let (Fault::Illegal(why) | Fault::Crash(why) | Fault::Timeout(why)) = fault;
-                    Error::Usage(engine.does_not_start(&why))
-                })?;
-            }
-            Ok(())
-        };
-        Supervisor::default().run(try_each).await
     }
 
     /// Kills the engines of any games that are under way.

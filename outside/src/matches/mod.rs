@@ -1,11 +1,11 @@
 //! Playing outside engines on this machine, for a match of any farm.
 //!
-//! - `host`: the engines of one match. `engine_files`: what tells one build from another.
-//! - `protocols`: the words of a game. `dialogue`: lines and their replies.
+//! - `host`: the engines of one match.
+//! - `protocols`: the words of a game. `options`: what an engine says it takes. `dialogue`: lines and their replies.
 
 mod dialogue;
-mod engine_files;
 mod host;
+mod options;
 mod protocols;
 
 pub use host::{Engines, OutsideEngine};

@@ -11,6 +11,7 @@ use qfarm_rules::{Board, Move, Notation, Player, Position};
 use qfarm_text::Spelling;
 
 use super::dialogue::{Dialogue, Wait};
+use super::options::Options;
 use crate::process::Supervisor;
 use crate::words::{command_of, uci_position};
 
@@ -24,6 +25,8 @@ const REFUSALS: [&str; 2] = ["info string error", "No such option"];
 pub enum Protocol {
     /// In the style of UCI.
     Uci,
+    /// The same under the name of the Universal Game Interface.
+    Ugi,
     /// The text protocol of the University of Athens.
     Qtp,
     /// That of the engine Titanium.
@@ -40,6 +43,7 @@ impl Protocol {
     pub(super) fn name(self) -> &'static str {
         match self {
             Protocol::Uci => "uci",
+            Protocol::Ugi => "ugi",
             Protocol::Qtp => "qtp",
             Protocol::Titanium => "titanium",
         }
@@ -62,9 +66,9 @@ impl Protocol {
     ) -> Result<(), &'static str> {
         let is_square = start.board().width() == start.board().height();
         match self {
-            Protocol::Uci => Ok(()),
+            Protocol::Uci | Protocol::Ugi => Ok(()),
             Protocol::Qtp | Protocol::Titanium if !engine.options.is_empty() => {
-                Err("--option is for uci")
+                Err("--option is for uci and ugi")
             }
             Protocol::Qtp if !is_square || walls_at_start(start).is_none() => {
                 Err("QTP plays only from the start of a square board")
@@ -80,10 +84,29 @@ impl Protocol {
     }
 }
 
+/// How an engine of QTP spells a wall.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Walls {
+    /// `D7 horizontal`, as the protocol has it.
+    TwoWords,
+    /// `d6h` for the same, as zquoridor has it.
+    OneWord,
+}
+
+impl Walls {
+    fn notation(self) -> Notation {
+        match self {
+            Walls::TwoWords => Notation::Qtp,
+            Walls::OneWord => Notation::Glendenning,
+        }
+    }
+}
+
 /// One side of one game. Each game has a new process, so that none owes anything to another.
 pub(super) struct Outsider {
     protocol: Protocol,
     settings: pb::Contestant,
+    walls: Walls,
     dialogue: Dialogue,
     /// How many plies it knows of, once it has been greeted.
     known: Option<usize>,
@@ -113,18 +136,37 @@ impl Outsider {
         protocol: Protocol,
         words: &[String],
         settings: pb::Contestant,
+        walls: Walls,
         supervisor: &Supervisor,
     ) -> io::Result<Outsider> {
         let dialogue = Dialogue::start(protocol.command(words), supervisor)?;
-        Ok(Outsider { protocol, settings, dialogue, known: None })
+        Ok(Outsider { protocol, settings, walls, dialogue, known: None })
+    }
+
+    /// Whether an engine of QTP, which has been prepared at `start`, takes a wall there.
+    pub(super) fn takes_wall(&mut self, start: &Position) -> bool {
+        let wall = start.wall_moves().into_iter().next().map(Move::Wall);
+        self.known = Some(0);
+        wall.is_none_or(|wall| self.prepare(start, &[wall], &Control::new()).is_ok())
     }
 
     fn greet(&mut self, start: &Position, wait: Wait<'_>) -> Result<(), Fault> {
         let dialogue = &mut self.dialogue;
         let board = start.board();
         match self.protocol {
-            Protocol::Uci => {
-                dialogue.ask("uci", wait, after("uciok"))?;
+            Protocol::Uci | Protocol::Ugi => {
+                let name = self.protocol.name();
+                let end_of_list = format!("{name}ok");
+                let mut listed = Options::default();
+                dialogue.ask(name, wait, |line| {
+                    listed.hear(line);
+                    after(&end_of_list)(line)
+                })?;
+                self.settings
+                    .options
+                    .iter()
+                    .try_for_each(|option| listed.check(option))
+                    .map_err(Fault::Crash)?;
                 let variant = (board != Board::STANDARD).then(|| format!("Board={board}"));
                 for option in variant.iter().chain(&self.settings.options) {
                     dialogue
@@ -140,7 +182,7 @@ impl Outsider {
                 if let Some(line) = dialogue.ask("isready", wait, refusal)? {
                     return Err(Fault::Crash(format!("it answered its options with '{line}'")));
                 }
-                dialogue.tell("ucinewgame");
+                dialogue.tell(&format!("{name}newgame"));
             }
             Protocol::Qtp => {
                 let walls = format!("walls {}", start.walls_in_hand(Player::One));
@@ -170,7 +212,7 @@ impl Contestant for Outsider {
         let dialogue = &mut self.dialogue;
         let known = self.known.unwrap_or(0);
         match self.protocol {
-            Protocol::Uci => {
+            Protocol::Uci | Protocol::Ugi => {
                 dialogue.tell(&uci_position(start, &words(moves)));
                 dialogue.ask("isready", wait, after("readyok"))?;
             }
@@ -178,7 +220,7 @@ impl Contestant for Outsider {
                 for (ply, &mv) in moves.iter().enumerate().skip(known) {
                     let verb = if matches!(mv, Move::Pawn(_)) { "playmove" } else { "playwall" };
                     let colour = colour(Player::ALL[ply % 2]);
-                    let mv = Notation::Qtp.write(mv, start.board());
+                    let mv = self.walls.notation().write(mv, start.board());
                     ask_qtp(dialogue, &format!("{verb} {colour} {mv}"), wait)?;
                 }
             }
@@ -206,13 +248,13 @@ impl Contestant for Outsider {
         let (text, notation) = match self.protocol {
             Protocol::Qtp => (
                 ask_qtp(dialogue, &format!("genmove {}", colour(position.turn())), wait)?,
-                Notation::Qtp,
+                self.walls.notation(),
             ),
             Protocol::Titanium if time_ms > 0 => {
                 let go = format!("go {}", time_ms as f64 / 1000.0);
                 (dialogue.ask(&go, wait, after("bestmove"))?, Notation::Modern)
             }
-            Protocol::Uci | Protocol::Titanium => {
+            Protocol::Uci | Protocol::Ugi | Protocol::Titanium => {
                 (dialogue.ask(&format!("go {limits}"), wait, after("bestmove"))?, Notation::Modern)
             }
         };

@@ -3,6 +3,7 @@
 mod lines;
 mod running;
 mod supervisor;
+mod undertaker;
 
 pub use lines::Lines;
 pub use running::{Event, Process, Stream};

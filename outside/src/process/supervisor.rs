@@ -9,6 +9,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use qfarm_client::{Error, Result};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
+use super::undertaker;
+
 /// By default each process leads a group of its own, and is ended with all that it has started.
 #[derive(Clone, Debug, Default)]
 pub struct Supervisor {
@@ -42,7 +44,7 @@ impl Supervisor {
     pub fn end_all(&self) {
         let mut state = self.state();
         state.has_ended = true;
-        state.processes.drain().for_each(kill);
+        state.processes.drain().for_each(|id| self.kill(id));
     }
 
     pub(super) fn spawn(&self, command: &mut Command) -> io::Result<Child> {
@@ -56,6 +58,9 @@ impl Supervisor {
         }
         let child = command.spawn()?;
         state.processes.insert(Pid::from_child(&child));
+        if !self.shares_group {
+            undertaker::watch(Pid::from_child(&child));
+        }
         Ok(child)
     }
 
@@ -63,19 +68,22 @@ impl Supervisor {
     pub(super) fn end(&self, child: &Child) {
         let id = Pid::from_child(child);
         if self.state().processes.remove(&id) {
-            kill(id);
+            self.kill(id);
+        }
+    }
+
+    /// The process, and the group that it leads if there is one.
+    fn kill(&self, id: Pid) {
+        let _ = kill_process_group(id, Signal::KILL);
+        let _ = kill_process(id, Signal::KILL);
+        if !self.shares_group {
+            undertaker::forget(id);
         }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// The process, and the group that it leads if there is one.
-fn kill(id: Pid) {
-    let _ = kill_process_group(id, Signal::KILL);
-    let _ = kill_process(id, Signal::KILL);
 }
 
 struct EndOnDrop(Supervisor);
