@@ -6,16 +6,18 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use qfarm_client::{Error, Result};
-use qfarm_rules::{Notation, Position};
+use qfarm_proto::printable;
 use qfarm_text::decode;
-use qfarm_text::records::{self, Record};
+use qfarm_text::records::{Games, Options};
 use tempfile::NamedTempFile;
 
 const MAX_BYTES: u64 = 64 << 20;
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// What `parse` makes of the file at `path`, or of standard input for `-`.
-pub(crate) fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<T> {
-    let refuse = |why: String| Error::Usage(format!("{}: {why}", path.display()));
+pub(crate) fn read<T>(path: &Path, parse: impl FnOnce(String) -> Result<T, String>) -> Result<T> {
+    let refuse = |why: String| Error::Usage(format!("{}: {why}", name_of(path)));
     let input: Box<dyn Read> = match path.to_str() {
         Some("-") => Box::new(io::stdin()),
         _ => Box::new(File::open(path).map_err(|why| refuse(why.to_string()))?),
@@ -25,17 +27,25 @@ pub(crate) fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, String>
     if bytes.len() as u64 > MAX_BYTES {
         return Err(refuse("the file is past the limit of 64 MiB".into()));
     }
-    parse(&decode(&bytes)).map_err(refuse)
+    let text = decode(&bytes);
+    drop(bytes);
+    parse(text).map_err(refuse)
 }
 
-pub(crate) fn read_games(path: &Path, start: Position, notation: Notation) -> Result<Vec<Record>> {
-    read(path, |text| records::parse(text, start, notation))
+pub(crate) fn read_games(path: &Path, options: Options) -> Result<Games> {
+    read(path, |text| Games::parse(text, options))
+}
+
+/// On one line, whatever it has in it.
+fn name_of(path: &Path) -> String {
+    printable(&path.to_string_lossy())
 }
 
 /// Refuses a file that cannot be written, before the work that is to fill it.
 pub(crate) fn check_writable(path: &Path) -> Result<()> {
-    let draft = if is_device(path) { Ok(()) } else { draft_of(path, Readers::Anyone).map(drop) };
-    draft.map_err(|why| Error::Usage(format!("cannot write {}: {why}", path.display())))
+    let draft = |file: PathBuf| draft_of(&file, Readers::Anyone).map(drop);
+    let checked = file_behind(path).and_then(|file| file.map_or(Ok(()), draft));
+    checked.map_err(|why| Error::Usage(format!("cannot write {}: {why}", name_of(path))))
 }
 
 /// Refuses an output that is one of the command's inputs.
@@ -60,8 +70,24 @@ pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     write().map_err(|why| cannot_write(path, why))
 }
 
+/// For what only computing it again could replace: if `path` fails, it is kept among the temporary files.
+pub(crate) fn write_or_rescue(path: &Path, contents: &[u8]) -> Result<()> {
+    let Err(error) = write(path, contents) else { return Ok(()) };
+    let rescue = || {
+        let mut file = tempfile::Builder::new().prefix("qfarm-").tempfile()?;
+        file.write_all(contents)?;
+        io::Result::Ok(file.keep()?.1)
+    };
+    match (error, rescue()) {
+        (Error::Failed(why), Ok(kept)) => {
+            Err(Error::Failed(format!("{why}; it is kept as {}", name_of(&kept))))
+        }
+        (error, _) => Err(error),
+    }
+}
+
 pub(crate) fn cannot_write(path: &Path, why: io::Error) -> Error {
-    Error::Failed(format!("cannot write {}: {why}", path.display()))
+    Error::Failed(format!("cannot write {}: {why}", name_of(path)))
 }
 
 /// Who may read a new file, as far as the umask allows.
@@ -81,10 +107,10 @@ pub(crate) enum Output {
 
 impl Output {
     pub(crate) fn create(path: &Path, readers: Readers) -> io::Result<Output> {
-        if is_device(path) {
-            return File::create(path).map(Output::Device);
+        match file_behind(path)? {
+            Some(path) => Ok(Output::Draft { draft: draft_of(&path, readers)?, path }),
+            None => File::options().append(true).open(path).map(Output::Device),
         }
-        Ok(Output::Draft { draft: draft_of(path, readers)?, path: path.to_owned() })
     }
 
     pub(crate) fn file(&mut self) -> &mut File {
@@ -97,27 +123,42 @@ impl Output {
     pub(crate) fn finish(self) -> io::Result<()> {
         let Output::Draft { draft, path } = self else { return Ok(()) };
         draft.as_file().sync_all()?;
-        draft.persist(path).map(drop).map_err(|failure| failure.error)
+        draft.persist(&path)?;
+        // Not every file system can sync a folder.
+        let _ = File::open(folder_of(&path)).and_then(|folder| folder.sync_all());
+        Ok(())
     }
 }
 
-/// Such as a pipe, or a link like `/dev/stdout`.
-fn is_device(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|facts| !facts.is_file()) && !path.is_dir()
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// The file at the end of any links, which need not exist yet. `None` for what cannot be replaced:
+/// a device, a pipe, or a file that is open, as behind `/dev/stdout`.
+fn file_behind(path: &Path) -> io::Result<Option<PathBuf>> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let folder = folder_of(&path).canonicalize()?;
+        match path.symlink_metadata() {
+            _ if path.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+            _ if folder.starts_with("/proc") || folder.starts_with("/dev/fd") => return Ok(None),
+            Ok(facts) if facts.is_symlink() => path = folder.join(path.read_link()?),
+            Ok(facts) if !facts.is_file() => return Ok(None),
+            Err(why) if why.kind() != io::ErrorKind::NotFound => return Err(why),
+            _ => return Ok(Some(path)),
+        }
+    }
+    Err(io::Error::other("its links go round in a circle"))
+}
+
+/// Nobody can read it who could not read the file that it replaces.
 fn draft_of(path: &Path, readers: Readers) -> io::Result<NamedTempFile> {
-    if path.is_dir() {
-        return Err(io::ErrorKind::IsADirectory.into());
-    }
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    folder.metadata()?;
     let mode = match readers {
-        Readers::Anyone => 0o666,
+        Readers::Anyone => path.metadata().map_or(0o666, |old| old.permissions().mode() & 0o666),
         Readers::Owner => 0o600,
     };
-    tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)
+    tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder_of(path))
 }
 
 #[cfg(test)]
@@ -139,5 +180,28 @@ mod tests {
         }
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0);
+    }
+
+    #[test]
+    fn a_link_stays_and_its_file_is_replaced_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name: &str| folder.path().join(name);
+        let link = |name: &str, target: &str| std::os::unix::fs::symlink(target, at(name)).unwrap();
+        link("first", "second");
+        link("second", "file");
+        write(&at("first"), "old").unwrap();
+        Output::create(&at("first"), Readers::Anyone).unwrap().file().write_all(b"half").unwrap();
+        assert_eq!(std::fs::read_to_string(at("file")).unwrap(), "old");
+        write(&at("first"), "new").unwrap();
+        assert_eq!(std::fs::read_to_string(at("file")).unwrap(), "new");
+        assert!(at("first").is_symlink() && at("second").is_symlink());
+
+        link("lost", "nowhere/file");
+        link("circle", "circle");
+        assert!(["lost", "circle"].iter().all(|name| check_writable(&at(name)).is_err()));
+        let rescued = write_or_rescue(&at("lost"), b"hours").unwrap_err().to_string();
+        let kept = rescued.split_once("it is kept as ").unwrap().1;
+        assert_eq!(std::fs::read_to_string(kept).unwrap(), "hours");
+        std::fs::remove_file(kept).unwrap();
     }
 }

@@ -23,10 +23,11 @@ use qfarm_client::{Error, Result, cores};
 
 use crate::commands::{Arguments, Command};
 use crate::terminal::log;
-use crate::terminal::output::note;
+use crate::terminal::output::{is_harmful, note};
 
 fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+    let command = parse_arguments().command;
+    qfarm_proto::set_version(commands::VERSION);
     let log = command.log();
     log::start(log);
     log::hush_handled_panics();
@@ -41,6 +42,18 @@ fn main() -> ExitCode {
         Error::Usage(_) => 2,
         Error::Failed(_) => 3,
         Error::Interrupted(_) => 130,
+    })
+}
+
+/// clap quotes the argument that it refuses.
+fn parse_arguments() -> Arguments {
+    Arguments::try_parse().unwrap_or_else(|refusal| {
+        let is_harmless = |word: std::ffi::OsString| !word.to_string_lossy().contains(is_harmful);
+        if !refusal.use_stderr() || std::env::args_os().all(is_harmless) {
+            refusal.exit();
+        }
+        note!("{}", refusal.render().to_string().trim_end());
+        std::process::exit(refusal.exit_code())
     })
 }
 

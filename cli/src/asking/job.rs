@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use qfarm_client::{Farm, Finished, Request, Resources, Result};
 use qfarm_kinds::Host;
+use qfarm_proto::Game;
 use qfarm_proto::pb::{Network, Question};
 use qfarm_rules::Notation;
 
@@ -21,6 +22,8 @@ pub(crate) struct Asking<'a> {
     pub(crate) verify: bool,
     pub(crate) notation: Notation,
     pub(crate) networks: Vec<Network>,
+    /// The moves that were typed for its position.
+    pub(crate) played: Option<Game>,
     /// Plays the games that have an outside engine.
     pub(crate) host: Option<Arc<dyn Host>>,
 }
@@ -33,6 +36,7 @@ impl Asking<'_> {
             verify: false,
             notation: Notation::Modern,
             networks: Vec::new(),
+            played: None,
             host: None,
         }
     }
@@ -48,7 +52,8 @@ impl Asking<'_> {
         out: Option<&Path>,
         report: impl Fn(&Finished, Form, Option<GamesFile<'_>>) -> Result<()>,
     ) -> Result<()> {
-        let Asking { options, question, verify, notation, networks, host } = self;
+        let Asking { options, question, verify, notation, networks, played, host } = self;
+        let played = played.filter(|game| !game.moves.is_empty()).map(|game| (&game).into());
         options.farm.check_detach(options.detach)?;
         let form = Form { json: options.json, notation };
         let terminal = Terminal { notation, is_host: host.is_some() };
@@ -64,8 +69,15 @@ impl Asking<'_> {
             // The host has them, so there is nothing to warn of.
             resources = Resources::default();
         }
-        let request =
-            Request { question, verify, priority: options.priority, memory, networks, host };
+        let request = Request {
+            question,
+            verify,
+            priority: options.priority,
+            memory,
+            networks,
+            played,
+            host,
+        };
         let dashboard = options.http.map(|address| options.farm.dashboard(address)).transpose()?;
 
         let command = async |farm: &mut Farm| {

@@ -5,7 +5,6 @@
 
 mod job;
 mod observer;
-mod pace;
 mod progress;
 mod visit;
 

@@ -13,15 +13,15 @@ use qfarm_proto::pb::{Activity, CrossCheck, Job, JobState, Tally, Winner, outcom
 use qfarm_rules::Notation;
 use qfarm_text::figures::{duration, magnitude, percent};
 
-use super::pace::Pace;
 use crate::reports::job::{describe_long_unit, describe_state};
 use crate::reports::kinds::{Gauge, Kind};
 use crate::reports::work::{latest_outcome_of, nodes_searched, roughly};
-use crate::reports::{lines, solutions};
+use crate::reports::{lines, pace, solutions};
 use crate::terminal::output::note;
 
-const FIRST_LINE: Duration = Duration::from_secs(2);
-/// Lines come less often as a job goes on, down to this.
+const FIRST_LINE: Duration = Duration::from_secs(1);
+/// Lines come less often as a job goes on.
+const DENSEST_LINES: Duration = Duration::from_secs(2);
 const RAREST_LINES: Duration = Duration::from_secs(60);
 
 pub(super) struct Meter {
@@ -30,9 +30,6 @@ pub(super) struct Meter {
     bar: Option<ProgressBar>,
     started: Instant,
     next_line: Duration,
-    pace: Pace,
-    /// The pace is that of the other method's units.
-    is_checking: bool,
     /// The last depth of an analysis that was shown.
     depth: u32,
 }
@@ -52,7 +49,7 @@ impl Progress for Meter {
         let gauge =
             if job.long_units.is_empty() { Kind::of_job(job).gauge } else { Gauge::Solving };
         let reading = match gauge {
-            Gauge::Units => self.read_units(job),
+            Gauge::Units => read_units(job),
             Gauge::Depths => {
                 self.say_new_depth(job);
                 read_steps(job, format!("searching depth {}", self.depth + 1), Some(nodes(job)))
@@ -64,7 +61,10 @@ impl Progress for Meter {
             }
             Gauge::Solving => read_solving(job),
         };
-        self.display(job.id, reading);
+        let text = Vec::from_iter(
+            [reading.text].into_iter().chain(pace::time_left(job).map(|left| left + " left")),
+        );
+        self.display(job.id, Reading { text: text.join(", "), ..reading });
         Ok(())
     }
 }
@@ -77,37 +77,8 @@ impl Meter {
             bar: None,
             started: Instant::now(),
             next_line: FIRST_LINE,
-            pace: Pace::default(),
-            is_checking: false,
             depth: 0,
         }
-    }
-
-    /// The job's own units, and after them those of the other method.
-    fn read_units(&mut self, job: &Job) -> Reading {
-        let Some(own) = &job.tally else {
-            return Reading { text: describe_state(job), share: None };
-        };
-        let check = own.cross_check.filter(|check| check.units > 0 && own.units_done == own.units);
-        let tally = match check {
-            Some(CrossCheck { units, units_done, .. }) => {
-                &Tally { units, units_done, ..Tally::default() }
-            }
-            None => own,
-        };
-        if self.is_checking != check.is_some() || job.activity() != Activity::Computing {
-            self.is_checking = check.is_some();
-            self.pace = Pace::default();
-        }
-        let doing = unless_idle(job, || self.pace.update(tally));
-        let stage =
-            check.map_or(String::new(), |check| format!("checking by {}: ", check.method()));
-        let &Tally { units, units_done: done, .. } = tally;
-        let text = match units {
-            0 => doing,
-            _ => format!("{stage}{}, {done}/{units} units, {doing}", percent(done, units)),
-        };
-        Reading { text, share: Some(Share { part: done, whole: units }) }
     }
 
     /// An analysis says each depth as it comes.
@@ -138,7 +109,7 @@ impl Meter {
             bar.set_message(text);
         } else if self.started.elapsed() >= self.next_line {
             let elapsed = self.started.elapsed();
-            self.next_line = elapsed + (elapsed / 2).clamp(FIRST_LINE, RAREST_LINES);
+            self.next_line = elapsed + (elapsed / 2).clamp(DENSEST_LINES, RAREST_LINES);
             note!("job {id}: {text}");
         }
     }
@@ -188,6 +159,28 @@ fn steps(job: &Job, name: &str) -> String {
         Some(tally) => format!("{}/{} {name}", tally.steps_done, tally.steps),
         None => "computing".into(),
     }
+}
+
+/// The job's own units, and after them those of the other method.
+fn read_units(job: &Job) -> Reading {
+    let Some(own) = &job.tally else {
+        return Reading { text: describe_state(job), share: None };
+    };
+    let check = own.cross_check.filter(|check| check.units > 0 && own.units_done == own.units);
+    let tally = match check {
+        Some(CrossCheck { units, units_done, .. }) => {
+            &Tally { units, units_done, ..Tally::default() }
+        }
+        None => own,
+    };
+    let doing = unless_idle(job, || pace::rate(job).unwrap_or_else(|| "computing".into()));
+    let stage = check.map_or(String::new(), |check| format!("checking by {}: ", check.method()));
+    let &Tally { units, units_done: done, .. } = tally;
+    let text = match units {
+        0 => doing,
+        _ => format!("{stage}{}, {done}/{units} units, {doing}", percent(done, units)),
+    };
+    Reading { text, share: Some(Share { part: done, whole: units }) }
 }
 
 /// The share that is done, the step that the job is at, and what it has to show for that.

@@ -48,7 +48,7 @@ impl Visit<'_> {
             }
             result => result,
         };
-        let closed = farm.close().await;
+        let closed = signals.unless_stopped(farm.close()).await;
         result.and_then(|value| closed.map(|()| value))
     }
 

@@ -24,11 +24,14 @@ use crate::terminal::output::print;
 
 /// Exact perft, deep analysis and solving for Quoridor, on one machine or on a farm. Every run can be stopped and resumed.
 #[derive(Parser)]
-#[command(name = "qfarm", version, max_term_width = 100, after_help = EXAMPLES)]
+#[command(name = "qfarm", version = VERSION, max_term_width = 100, after_help = EXAMPLES)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Command,
 }
+
+/// With the commit, if the build knew it.
+pub(crate) const VERSION: &str = env!("QFARM_VERSION");
 
 const EXAMPLES: &str = "\
 Examples:

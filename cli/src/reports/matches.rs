@@ -11,9 +11,9 @@ use qfarm_proto::pb::{
     question,
 };
 use qfarm_proto::printable;
-use qfarm_rules::{Notation, Player};
-use qfarm_text::Spelling;
+use qfarm_rules::Notation;
 use qfarm_text::figures::{count_of, duration};
+use qfarm_text::records::{Ending, PlainWriter, Record};
 use serde_json::{Value, json};
 
 use super::work::{
@@ -198,6 +198,7 @@ impl Summary<'_> {
 
     /// Each game on a line, under a comment that says who played it. `None` if one is missing.
     fn records(&self, answers: &[Answer], notation: Notation) -> Option<String> {
+        let mut writer = PlainWriter::new(notation);
         let record = |number: u32| {
             let answer::Kind::PlayedGame(played) = answers.get(number as usize)?.kind.as_ref()?
             else {
@@ -210,14 +211,9 @@ impl Summary<'_> {
                 GameEnd::Cap => ", drawn at the cap".to_owned(),
                 end => format!(", lost by {}: {}", fault(end), printable(&played.reason)),
             };
-            // A brace would open a comment that runs on into the next games.
-            let title = format!("Game {}, {one} against {two}{end}", number + 1)
-                .replace('{', "(")
-                .replace('}', ")");
-            let result = winner
-                .map_or("1/2-1/2", |winner| if winner == Player::One { "1-0" } else { "0-1" });
-            let moves = Spelling::new(notation, &game.start).line(game.moves);
-            Some(format!("# {title}\n{}\n", format!("{moves} {result}").trim_start()))
+            let title = format!("Game {}, {one} against {two}{end}", number + 1);
+            let record = Record { title, ..Record::new(game.start, game.moves) };
+            Some(writer.write(&record, Some(winner.map_or(Ending::Drawn, Ending::Won))) + "\n")
         };
         (0..games_played(self.score)).map(record).collect()
     }

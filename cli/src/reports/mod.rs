@@ -12,6 +12,7 @@ pub(crate) mod job;
 pub(crate) mod kinds;
 pub(crate) mod lines;
 pub(crate) mod matches;
+pub(crate) mod pace;
 pub(crate) mod perft;
 pub(crate) mod review;
 mod second_opinion;

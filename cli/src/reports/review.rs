@@ -93,6 +93,7 @@ impl Review<'_> {
         json!({
             "title": self.title,
             "board": self.game.start.board().to_string(),
+            "start": self.game.start.fen(),
             "winner": self.game.end().winner().map(Player::number),
             "final_fen": self.game.end().fen(),
             "moves": (1..).zip(&self.verdicts).map(|(ply, verdict)| verdict.to_json(ply, notation)).collect::<Vec<_>>(),
@@ -170,23 +171,21 @@ pub(crate) fn report(
     let games = Value::from_iter(reviews.iter().map(|review| review.to_json(notation)));
     if form.json {
         return print_json(&with_work(
-            json!({ "games": games, "nodes": nodes, "version": question.version }),
+            json!({ "notation": notation.name(), "games": games, "nodes": nodes, "version": question.version }),
             finished,
         ));
     }
     print(reviews.iter().map(|review| review.to_text(notation)).collect::<Vec<_>>().join("\n\n"))
 }
 
-/// The games are of one file, and so have one start.
 fn page(reviews: &[Review<'_>]) -> String {
-    let start = reviews[0].game.start;
-    debug_assert!(reviews.iter().all(|review| review.game.start == start));
     let game = |review: &Review<'_>| {
         let ply = |(&played, verdict): (&Move, &Verdict)| Ply { played, better: verdict.better() };
         qfarm_web::review::Game {
+            start: review.game.start,
             plies: review.game.moves.iter().zip(&review.verdicts).map(ply).collect(),
             analysis: review.to_json(Notation::Modern),
         }
     };
-    qfarm_web::review::page(&start, &Vec::from_iter(reviews.iter().map(game)))
+    qfarm_web::review::page(&Vec::from_iter(reviews.iter().map(game)))
 }

@@ -1,15 +1,18 @@
 //! What the results of all kinds have in common: the work that went into them.
 
 use std::path::Path;
+use std::time::Duration;
 
 use qfarm_client::{Error, Finished, Result};
 use qfarm_kinds::solving::solutions_of;
 use qfarm_proto::pb::{Answer, Job, Tally, outcome, question};
+use qfarm_proto::printable;
 use qfarm_rules::Notation;
 use qfarm_text::figures::{count_of, duration, magnitude};
 use serde_json::{Value, json};
 
 use super::checks;
+use super::job::date;
 use crate::terminal::output::{note, print, print_json};
 
 /// How a result is written.
@@ -81,15 +84,30 @@ fn note_job(finished: &Finished, what: &str, rate: &str) {
     let &Finished { ref job, units_reused, time } = finished;
     let units = job.tally.as_ref().map_or(0, |tally| tally.units);
     let is_cut_short = solutions_of(job).is_some_and(|outcome| outcome.cut_short);
+    let is_stored = units_reused > 0 && units_reused == units && !is_cut_short;
     let how = match units_reused {
         0 => format!("{}{rate}", duration(time)),
-        all if all == units && !is_cut_short => "answered from the store".into(),
+        _ if is_stored => "answered from the store".into(),
         some => format!("{some} of them from the store, {}", duration(time)),
     };
     note!("job {}: {what}, {}, {how}", job.id, count_of(units, "unit"));
+    if let Some(cost) = cost(job).filter(|_| is_stored) {
+        note!("it took {cost}, and the job ended at {}", date(job.ended_ms));
+    }
     if job.verify {
         note!("checked: {}", checks::describe(job));
     }
+}
+
+/// What the answers that a job rests on took, whenever they were computed, and which builds gave them.
+pub(crate) fn cost(job: &Job) -> Option<String> {
+    let Tally { busy_us, builds, .. } =
+        job.tally.as_ref().filter(|tally| !tally.builds.is_empty())?;
+    let time = match *busy_us {
+        0 => "an unrecorded time".into(),
+        busy_us => duration(Duration::from_micros(busy_us)),
+    };
+    Some(format!("{time} of computing by qfarm {}", printable(&builds.join(" and "))))
 }
 
 /// Adds the fields that every job's JSON has.
@@ -100,5 +118,8 @@ pub(crate) fn with_work(mut document: Value, finished: &Finished) -> Value {
     document["units_reused"] = finished.units_reused.into();
     document["units_checked"] = tally.map_or(0, Tally::checked).into();
     document["seconds"] = finished.time.as_secs_f64().into();
+    let busy_us = tally.map(|tally| tally.busy_us).filter(|&busy_us| busy_us > 0);
+    document["cost_seconds"] = busy_us.map(|busy_us| busy_us as f64 / 1e6).into();
+    document["builds"] = tally.map_or(&[][..], |tally| &tally.builds).into();
     document
 }

@@ -7,6 +7,8 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use super::output::Harmless;
+
 #[derive(Args, Clone, Copy)]
 pub(crate) struct LogOptions {
     /// How the log on standard error is written
@@ -31,7 +33,7 @@ impl LogOptions {
 /// A long-running process keeps a log with times. A command, which has no `options`, only warns.
 pub(crate) fn start(options: Option<LogOptions>) {
     let lines = tracing_subscriber::fmt::layer()
-        .with_writer(io::stderr)
+        .with_writer(|| Harmless(io::stderr()))
         .with_target(false)
         .log_internal_errors(false);
     let ours = |level| Targets::new().with_target("qfarm", level);

@@ -285,3 +285,42 @@ fn bad_input_is_refused_with_its_reason() {
         assert_eq!(ended.out, "");
     }
 }
+
+#[test]
+fn a_review_grows_no_faster_than_its_game() {
+    let bytes = |plies: usize| {
+        let sandbox = Sandbox::new();
+        // No stretch of it comes again, so no unit is shared.
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut position = qfarm_rules::Position::start("9x9".parse().unwrap(), 0).unwrap();
+        let step = |_| {
+            let stays_home =
+                |mv: &qfarm_rules::Move| position.after(*mv).distance(position.turn()) > 5;
+            let mv = random
+                .choice(Vec::from_iter(position.legal_moves().into_iter().filter(stays_home)))
+                .unwrap();
+            position.make(mv);
+            mv
+        };
+        std::fs::write(sandbox.path("game"), qfarm_proto::words((0..plies).map(step))).unwrap();
+        sandbox.run("review game --walls 1 --depth 1").succeeded();
+        sandbox.json("store stats")["record_bytes"].as_u64().unwrap()
+    };
+    let [short, long] = [100, 300].map(bytes);
+    assert!(long < short * 7 / 2, "{short} and {long}");
+}
+
+#[test]
+fn one_command_is_one_job_whether_or_not_a_solve_is_stored() {
+    let sandbox = Sandbox::new();
+    let command = "analyze --board 5x5 --walls 2 --nodes 50";
+    let first = sandbox.json(command);
+    assert!(first["lines"][0]["proven"].is_null(), "{first}");
+    sandbox.run("solve 5 5 2 --method retrograde").succeeded();
+    let second = sandbox.json(command);
+    assert!(second["job"] == first["job"] && second["lines"][0]["proven"] == "loss", "{second}");
+    sandbox.run("jobs remove 2").succeeded();
+    sandbox.run("store prune --finished").succeeded();
+    assert_eq!(sandbox.json(command)["lines"], second["lines"]);
+    assert_eq!(sandbox.json("jobs")["jobs"].as_array().unwrap().len(), 1);
+}

@@ -89,3 +89,43 @@ fn a_command_computes_for_a_holder_that_has_no_workers() {
     sandbox.run("perft 5 --method tree --store farm").counted(PERFT_5);
     assert_eq!(sandbox.json(&format!("perft 5 {}", farm.at))["units_reused"], 18);
 }
+
+#[test]
+fn jobs_are_named_by_their_moves_filtered_and_cancelled_together() {
+    let sandbox = Sandbox::new();
+    let farm = sandbox.coordinator("");
+    let run = |words: &str| sandbox.run(&format!("{words} {}", farm.at));
+    for question in
+        ["perft 3 e2 e8 e3v", "analyze c2 --board 5x5 --walls 9", "perft 18", "perft 40 --walls 1"]
+    {
+        run(&format!("{question} --detach")).succeeded();
+    }
+    let listed = run("jobs").succeeded();
+    assert!(listed.contains("perft 3 from e2 e8 e3v\n"), "{listed}");
+    assert!(listed.contains("analysis of c2 after the start of 5x5 with 9 walls"), "{listed}");
+    eventually("a forecast", || {
+        run("jobs show 3").out.contains("Time left:  roughly").then_some(())
+    });
+    run("jobs cancel 1 9 3").refused(2, "there is no job 9");
+    let ids = |filter: &str| {
+        let jobs = run(&format!("jobs {filter} --json")).json()["jobs"].take();
+        qfarm_proto::words(jobs.as_array().unwrap().iter().map(|job| &job["id"]))
+    };
+    assert_eq!(
+        [ids("--state cancelled"), ids("list --state running --kind perft,solve")],
+        ["1 3", "4"]
+    );
+    eventually("the slices", || {
+        (run("jobs show 4 --json").json()["tally"]["units"] == 129).then_some(())
+    });
+}
+
+#[test]
+fn a_long_name_is_shortened_and_stays_its_own() {
+    let sandbox = Sandbox::new();
+    let farm = sandbox.coordinator("");
+    let _workers = ["1", "2"].map(|end| sandbox.worker(&farm, &("node.".repeat(20) + end)));
+    let workers = sandbox.json(&format!("workers {}", farm.at))["workers"].take();
+    let [first, second] = [0, 1].map(|at| workers[at]["standing"]["name"].as_str().unwrap());
+    assert!(first != second && first.len() == 64 && first.starts_with("node.node."), "{workers}");
+}

@@ -7,14 +7,13 @@ use crate::http::Http;
 fn every_reference_row_through_one_store() {
     let sandbox = Sandbox::new();
     let rows = std::fs::read_to_string(testdata("perft.tsv")).unwrap();
-    for row in rows.lines().skip(1) {
+    // The engine's own tests give every row to both methods.
+    for (row, method) in rows.lines().skip(1).zip(["sets", "tree"].iter().cycle()) {
         let [_, board, walls, moves, depth, nodes] = row.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{row}")
         };
-        for method in ["tree", "sets"] {
-            let question = format!("{depth} --board {board} --walls {walls} {moves}");
-            sandbox.run(&format!("perft {question} --method {method}")).counted(nodes);
-        }
+        let question = format!("{depth} --board {board} --walls {walls} {moves}");
+        sandbox.run(&format!("perft {question} --method {method}")).counted(nodes);
     }
 }
 
@@ -45,7 +44,10 @@ fn a_finished_question_is_answered_from_the_store() {
     for line in ["perft 4 --moves d8v", "perft 4 e8v", "divide 4 d8v"] {
         let ended = sandbox.run(&format!("{line} --json"));
         assert!(ended.err.contains("answered from the store"), "{ended:?}");
+        let version = sandbox.run("--version").succeeded();
+        assert!(ended.err.contains(&format!(" of computing by {}", version.trim())), "{ended:?}");
         let again = ended.json();
+        assert!(again["cost_seconds"].is_f64() && again["cost_seconds"] == first["cost_seconds"]);
         assert_eq!((&again["nodes"], &again["units_reused"]), (&first["nodes"], &first["units"]));
     }
 }

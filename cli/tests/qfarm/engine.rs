@@ -128,3 +128,57 @@ fn the_method_and_the_evaluation_can_be_set() {
             .contains("No such file")
     );
 }
+
+#[test]
+fn searchmoves_narrows_the_choice_by_either_method() {
+    let mut engine = Engine::start();
+    for method in ["alphabeta", "mcts"] {
+        let go = "go searchmoves a1h e5 h8v nodes 2000";
+        let lines = engine.ask(
+            &format!("setoption name Method value {method}\nsetoption name MultiPV value 5\n{go}"),
+            "bestmove",
+        );
+        assert_eq!(lines[0], "info string error: go ignores e5");
+        let is_allowed = |line: &String| {
+            [" pv a1h", " pv h8v", "bestmove a1h", "bestmove h8v"]
+                .iter()
+                .any(|part| line.contains(part))
+        };
+        assert!(lines[1..].iter().all(is_allowed), "{lines:?}");
+    }
+    // Even in a race, which is settled at once.
+    assert_eq!(
+        engine.best_move("position fen - / - / e8 a5 / 0 0 / 1\ngo depth 3 searchmoves e7"),
+        "e7"
+    );
+}
+
+#[test]
+fn pondering_keeps_its_move_and_its_clock_until_the_hit() {
+    let mut engine = Engine::start();
+    engine.ask("setoption name Ponder value true\ngo ponder movetime 1", "info depth 10");
+    assert!(engine.ask("isready", "readyok").iter().all(|line| !line.starts_with("bestmove")));
+    let line = engine.best_move("ponderhit");
+    let (best, reply) = line.split_once(" ponder ").unwrap();
+    Position::default().play_line(&format!("{best} {reply}")).unwrap();
+    engine.ask("go ponder depth 2", "info depth 2");
+    assert_eq!(engine.ask("isready", "readyok"), ["readyok"]);
+    engine.best_move("stop");
+}
+
+#[test]
+fn under_ugi_every_query_is_answered_and_games_can_be_drawn() {
+    let mut engine = Engine::start();
+    let mut responses = |input: &str| {
+        engine.ask(&format!("{input}\nisready"), "readyok");
+        ["gameover", "result", "weather"]
+            .map(|what| engine.ask(&format!("query {what}"), "response").pop().unwrap())
+    };
+    let shuffled = |times| format!("position startpos moves {}", "d1 d9 e1 e9 ".repeat(times));
+    let going_on = ["response false", "response none", "response none"];
+    let drawn = ["response true", "response draw", "response none"];
+    assert_eq!(responses("position startpos moves e2 e7"), going_on);
+    assert_eq!([responses(&shuffled(1)), responses(&shuffled(2))], [going_on, drawn]);
+    assert_eq!(responses("setoption name DrawRepetitions value 0"), going_on);
+    assert_eq!([responses(&shuffled(49)), responses(&shuffled(50))], [going_on, drawn]);
+}

@@ -42,7 +42,7 @@ fn a_killed_run_recomputes_nothing_that_was_acknowledged() {
 fn ctrl_c_stops_a_run_and_the_same_command_carries_on() {
     let sandbox = Sandbox::new();
     let mut run = sandbox.start("perft 13 --threads 1 --store s");
-    run.log_after(" left");
+    run.log_after("units/s");
     run.signal("INT");
     run.wait().refused(130, "the same command carries on");
     assert!(sandbox.run("jobs --store s").succeeded().contains("interrupted"));
@@ -188,4 +188,16 @@ fn a_full_disk_is_a_clear_exit_and_loses_nothing() {
     let rerun = sandbox.json("perft 6 --method tree --store s");
     assert_eq!(rerun["nodes"], PERFT_6);
     assert!(rerun["units_reused"].as_u64().unwrap() > 50, "{rerun}");
+}
+
+#[test]
+fn a_disk_that_fills_at_any_moment_ends_the_command() {
+    for blocks in [1, 3, 8, 30, 100, 200] {
+        let sandbox = Sandbox::new();
+        let mut limited = Command::new("sh");
+        let script =
+            format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" analyze --depth 4 --store s");
+        limited.env_clear().args(["-c", &script, QFARM]);
+        sandbox.spawn(limited).wait().refused(3, "File too large");
+    }
 }

@@ -13,7 +13,7 @@ const SMALL: &str = "--board 5x5 --walls 3";
 fn script(sandbox: &Sandbox, on_go: &str) -> &'static str {
     let text = format!(
         "PATH=/usr/bin:/bin\necho $$ >> started\nwhile read -r word rest; do echo \"$word $rest\" >> heard\n\
-         case $word in uci) echo uciok;; isready) echo readyok;; position) echo ready 0;;\n\
+         case $word in uci) echo option name Weights type string; echo uciok;; isready) echo readyok;; position) echo ready 0;;\n\
          go) {on_go};; esac; done\n"
     );
     fs::write(sandbox.path("engine.sh"), text).unwrap();
@@ -39,11 +39,10 @@ fn the_score_is_that_of_the_records_and_each_opening_has_both_colours() {
     let sandbox = Sandbox::new();
     let engines = "'qfarm --name deep{ --depth 6' 'qfarm --name shallow --depth 1'";
     let result = sandbox.json(&format!("match {engines} --games 12 {SMALL} --out games.txt"));
-    let games = sandbox.json(&format!("show games.txt {SMALL}"))["games"].take();
-    let lines = lines_of(&sandbox, "games.txt");
+    let games = sandbox.json("show games.txt")["games"].take();
     let mut wins = 0;
     for (number, game) in games.as_array().unwrap().iter().enumerate() {
-        let is_first = lines[2 * number].contains("deep( against shallow");
+        let is_first = game["title"].as_str().unwrap().contains("deep{ against shallow");
         assert_eq!(is_first, number % 2 == 0, "{game}");
         assert_eq!(
             game["moves"].as_array().unwrap()[..2],
@@ -101,9 +100,9 @@ fn a_sequential_test_ends_the_match_either_way() {
 }
 
 #[test]
-fn outside_engines_play_through_uci_and_qtp() {
+fn outside_engines_play_through_uci_ugi_and_qtp() {
     let sandbox = Sandbox::new();
-    let uci = format!("uci --option Hash=1 {QFARM} engine");
+    let uci = format!("ugi --option Hash=1 {QFARM} engine");
     let qtp = format!("qtp {QFARM} engine --protocol qtp --game-time 100ms");
     let result = sandbox.json(&format!("match '{uci}' '{qtp}' --depth 3 --games 4 {SMALL}"));
     assert!(result["games"] == 4 && result["forfeits"] == json!([]), "{result}");
@@ -183,14 +182,54 @@ fn a_replaced_file_stops_the_match_and_forfeits_nothing() {
     let farm = sandbox.coordinator("");
     let _idle = sandbox.worker(&farm, "idle");
     fs::write(sandbox.path("weights"), "old").unwrap();
-    let engine = script(&sandbox, "echo new > next; mv next weights; echo bestmove");
+    let engine = script(
+        &sandbox,
+        "grep -q moves heard && echo new > next && mv next weights; echo bestmove",
+    );
     let command = format!(
         "match qfarm 'uci --option Weights=weights {engine}' --depth 1 --games 4 --threads 1 {}",
         farm.at
     );
     sandbox.run(&command).refused(3, "weights was replaced during the match");
     assert_eq!(sandbox.json(&format!("jobs show 1 {}", farm.at))["tally"]["units_done"], 1);
-    sandbox.run(&command).refused(3, "job 2 failed");
+}
+
+#[test]
+fn a_match_resumes_though_its_command_names_what_its_engine_writes() {
+    let sandbox = Sandbox::new();
+    let engine = script(&sandbox, "echo >> $1; echo bestmove");
+    fs::write(sandbox.path("weights"), "old").unwrap();
+    let command = format!("match qfarm 'uci {engine} thoughts heard weights' --depth 1 --games 2");
+    assert_eq!([0, 1].map(|_| sandbox.json(&command)["units_reused"].take()), [0, 2]);
+    fs::write(sandbox.path("weights"), "new").unwrap();
+    assert_eq!(sandbox.json(&command)["units_reused"], 0);
+}
+
+#[test]
+fn engines_end_with_a_qfarm_that_is_hung_up_on_or_killed() {
+    for signal in ["HUP", "KILL"] {
+        let sandbox = Sandbox::new();
+        let engine = script(&sandbox, "sleep 999 & echo $! >> started; touch stuck; wait");
+        let mut run =
+            sandbox.start(&format!("match 'uci {engine}' qfarm --depth 1 --games 2 --no-store"));
+        eventually("the engine to hang", || sandbox.path("stuck").exists().then_some(()));
+        run.signal(signal);
+        run.wait();
+        all_have_ended(&sandbox);
+    }
+}
+
+#[test]
+fn an_engine_of_qtp_may_spell_a_wall_as_one_word() {
+    let sandbox = Sandbox::new();
+    let engine = "while read -r verb colour mv way; do echo $verb $mv >> heard; case $verb$way in\n\
+                  playwall?*) echo '? syntax error';; genmove) echo = a1v;; *) echo =;; esac; done";
+    fs::write(sandbox.path("engine.sh"), engine).unwrap();
+    fs::write(sandbox.path("opening"), "e2 d3h").unwrap();
+    let result = sandbox.json("match 'qtp /bin/sh engine.sh' qfarm --depth 1 --openings opening --max-plies 3 --out games");
+    assert_eq!(result["forfeits"], json!([]));
+    assert!(lines_of(&sandbox, "heard").contains(&"playwall d6h".into()));
+    assert_eq!(sandbox.json("show games")["moves"], json!(["e2", "d3h", "a8v"]));
 }
 
 #[test]
@@ -272,7 +311,15 @@ fn bad_input_is_refused_before_any_game() {
         ("qfarm 'qtp /bin/sh -c exit'", "does not start: it ended"),
         ("qfarm 'qtp x' --board 5x7", "square board"),
         ("qfarm 'titanium x' --depth 3", "either --movetime or --nodes"),
-        (&format!("qfarm 'uci --option Hsah=1 {QFARM} engine'"), "answered its options with"),
+        (
+            &format!("qfarm 'uci --option Hsah=1 {QFARM} engine'"),
+            "it has no option Hsah; it has Threads",
+        ),
+        (
+            &format!("qfarm 'ugi --option Threads=0 {QFARM} engine'"),
+            "a whole number from 1 up to 1024",
+        ),
+        (&format!("qfarm 'uci --option Seed=x {QFARM} engine'"), "answered its options with"),
         ("qfarm qfarm --movetime 10", "it needs a unit"),
         ("qfarm qfarm --games 7", "must be even"),
         ("qfarm qfarm --games 2 --sprt 5,0", "two rising leads"),

@@ -26,14 +26,66 @@ fn a_record_goes_through_every_notation_and_back() {
             fs::write(sandbox.path(notation), text).unwrap();
             let back =
                 sandbox.run(&format!("convert {notation} --notation {notation} --to modern"));
-            assert_eq!(back.succeeded(), "e2 e8 e3v d6h\nd1 a8h\n");
+            assert_eq!(back.succeeded(), "# Final\ne2 e8 e3v d6h\nd1 a8h\n");
         }
     }
-    sandbox.run("show ishtar").refused(2, "pass --notation ishtar");
+    // JSON names its notation.
+    assert_eq!(sandbox.json("show ishtar"), sandbox.json("show modern"));
     fs::write(sandbox.path("flipped"), "e8 e2 e6v").unwrap();
     sandbox.run("show flipped").refused(2, "legal as glendenning: pass --notation glendenning");
     let review = sandbox.json("review qtp --notation qtp --depth 2");
     assert_eq!(review["games"][0]["moves"][2]["move"], "E7 vertical");
+}
+
+#[test]
+fn what_convert_show_and_review_write_reads_back_with_its_start() {
+    let sandbox = Sandbox::new();
+    let pgn = "[Event \"Small\"]\n[Size \"5\"]\n[Walls \"3\"]\n1. c2 (1. b1) {on} c4 *\n[Event \"Usual\"]\n1. e2 *";
+    fs::write(sandbox.path("games"), pgn).unwrap();
+    let lines = sandbox.run("convert games --to modern");
+    assert!(lines.err.contains("--to pgn keeps them"), "{lines:?}");
+    assert!(lines.out.starts_with("# Small\n# [Size \"5x5\"] [Walls \"3\"]\nc2 c4\n"), "{lines:?}");
+    for command in [
+        "convert games --to modern",
+        "convert games --to pgn",
+        "convert games --to qtp --json",
+        "show games --json",
+        "review games --depth 1 --json --html page",
+    ] {
+        fs::write(sandbox.path("written"), sandbox.run(command).succeeded()).unwrap();
+        assert_eq!(sandbox.run("convert written --to modern").succeeded(), lines.out, "{command}");
+    }
+    assert!(
+        sandbox.run("convert games --to pgn").succeeded().contains("1. c2 (1. b1) {on} 1... c4 *")
+    );
+    sandbox
+        .run("convert games --to qf")
+        .refused(2, "game 1: a QF code is of a game from the start of 9x9");
+    fs::write(sandbox.path("game"), "e2 e8 f2 e7 f3 f6h c4v d7 g5h d6 f4 d5").unwrap();
+    assert_eq!(sandbox.run("convert game --to qf").succeeded(), "QMBCQK3aamQE\n");
+}
+
+#[test]
+fn no_name_or_title_can_steer_the_terminal() {
+    let sandbox = Sandbox::new();
+    let name = "a\u{1b}[2J\u{9b}31m\u{202e}z";
+    fs::write(sandbox.path(name), format!("[Site \"{name}\"]\n# {name}\ne2")).unwrap();
+    for command in [
+        "show NAME",
+        "show NAME --json",
+        "show NAME --game 2",
+        "show NAME.lost",
+        "convert NAME --to pgn",
+        "perft 1 --NAME",
+        "perft 1 --board NAME",
+        "store import NAME",
+        "jobs --store NAME/s",
+        "match 'qfarm --name NAME' qfarm --board 3x3 --games 2 --depth 1 --no-store",
+    ] {
+        let ended = sandbox.run(&command.replace("NAME", name));
+        let all = ended.out + &ended.err;
+        assert!(all.contains("31m") && !all.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{all:?}");
+    }
 }
 
 #[test]

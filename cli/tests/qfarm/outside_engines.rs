@@ -216,3 +216,32 @@ fn the_seed_alone_decides_a_generated_suite() {
     fs::write(sandbox.path("small.tsv"), suite).unwrap();
     sandbox.run("suite small.tsv").succeeded();
 }
+
+#[test]
+fn an_interrupted_suite_names_its_failures_and_carries_on() {
+    let sandbox = Sandbox::new();
+    let rows = "name,moves,depth,nodes\nright,e2,1,131\nwrong,d1,1,1\ndeep,f1,9,1\nlast,a1h,1,2\n";
+    fs::write(sandbox.path("rows.csv"), rows).unwrap();
+    let text = format!(
+        "echo $@ >> asked; while [ $2 = f1 -a ! -e free ]; do sleep 0.05; done; exec '{}' none $@",
+        *PLANTED
+    );
+    let command = format!("suite rows.csv --max-depth 2 {}", script(&sandbox, &text));
+    let asked = || fs::read_to_string(sandbox.path("asked")).unwrap_or_default().replace('\n', ";");
+    let mut run = sandbox.start(&command);
+    eventually("the third row", || asked().contains("f1").then_some(()));
+    run.signal("INT");
+    let ended = run.wait();
+    ended.refused(130, "the same command carries on");
+    assert!(
+        ended.out.starts_with("line 3 (wrong)") && ended.out.contains("2 not reached"),
+        "{ended:?}"
+    );
+
+    fs::write(sandbox.path("free"), "").unwrap();
+    let verdict = differs(&sandbox, &command);
+    assert_eq!([&verdict["rows"], &verdict["failures"][1]["line"]], [4, 5], "{verdict}");
+    let verdict = differs(&sandbox, &format!("{command} --fail-fast"));
+    assert_eq!([&verdict["rows"], &verdict["unchecked"]], [2, 2]);
+    assert_eq!(asked(), "1 e2;1 d1;2 f1;1 d1;2 f1;1 a1h;1 e2;1 d1;");
+}

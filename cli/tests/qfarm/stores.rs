@@ -50,7 +50,7 @@ fn the_store_and_the_export_of_format_1() {
         }
     }
     let format = fs::read_to_string(sandbox.path("opened/qfarm-format")).unwrap();
-    assert_eq!(format, "qfarm store format 4\n");
+    assert_eq!(format, "qfarm store format 5\n");
 }
 
 #[test]
@@ -132,14 +132,52 @@ fn the_store_and_the_export_of_format_4() {
 }
 
 #[test]
+fn only_a_command_that_writes_raises_the_format_and_it_says_so() {
+    let sandbox = Sandbox::new();
+    copy_folder(&testdata("format-3/store"), &sandbox.path("s"));
+    let format = || fs::read_to_string(sandbox.path("s/qfarm-format")).unwrap();
+    for command in [
+        "jobs",
+        "jobs show 1",
+        "jobs wait 1",
+        "workers",
+        "store check",
+        "store export -",
+        "store prune --dry-run",
+    ] {
+        sandbox.run(&format!("{command} --store s")).succeeded();
+        assert_eq!(format(), "qfarm store format 3\n", "{command}");
+    }
+    assert_eq!(sandbox.json("store stats --store s")["format"], 3);
+    assert!(sandbox.run("perft 1 a1h --store s").err.contains("is raised from format 3 to 5"));
+    assert_eq!(format(), "qfarm store format 5\n");
+}
+
+#[test]
+fn a_prune_can_be_tried_and_spares_what_is_young() {
+    let sandbox = Sandbox::new();
+    copy_folder(&testdata("format-2/store"), &sandbox.path("s"));
+    let units = |command: &str| {
+        sandbox.json(&format!("store {command} --store s"))["units"].as_u64().unwrap()
+    };
+    let old = units("stats");
+    sandbox.run("perft 2 a1h --store s").succeeded();
+    sandbox.run("perft 2 b1h --store s").succeeded();
+    sandbox.run("jobs remove 7 --store s").succeeded();
+    assert_eq!([units("prune --dry-run"), units("prune --finished --dry-run")], [old + 1, 0]);
+    assert_eq!([units("stats"), units("prune --finished --older-than 100years")], [old + 2; 2]);
+    assert_eq!(units("prune --finished --older-than 1h"), 2);
+}
+
+#[test]
 fn a_newer_store_or_export_is_refused_untouched() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("s")).unwrap();
-    fs::write(sandbox.path("s/qfarm-format"), "qfarm store format 5\n").unwrap();
-    sandbox.run("perft 1 --store s").refused(3, "has format 5");
+    fs::write(sandbox.path("s/qfarm-format"), "qfarm store format 6\n").unwrap();
+    sandbox.run("perft 1 --store s").refused(3, "has format 6");
     assert_eq!(fs::read_dir(sandbox.path("s")).unwrap().count(), 1);
-    fs::write(sandbox.path("new.jsonl"), "{\"qfarm_export\":5}\n").unwrap();
-    sandbox.run("store import new.jsonl").refused(2, "line 1: the export has format 5");
+    fs::write(sandbox.path("new.jsonl"), "{\"qfarm_export\":6}\n").unwrap();
+    sandbox.run("store import new.jsonl").refused(2, "line 1: the export has format 6");
 }
 
 #[test]

@@ -116,10 +116,13 @@ fn a_local_job_has_a_dashboard_with_a_rate_and_a_time_left() {
     let job = sandbox.start("perft 8 --method tree --threads 1 --http 127.0.0.1:0");
     let http = Http::of(&job, "dashboard");
     let shown = || Some(http.json("/api/overview")["jobs"][0].clone());
-    let shown = eventually("a time left", || shown().filter(|job| job["seconds_left"].is_f64()));
-    assert!(
-        shown["nodes_per_second"].as_f64() > Some(0.0) && shown["progress"].as_f64() > Some(0.0)
-    );
+    let has_rate = |job: &serde_json::Value| job["nodes_per_second"].as_f64() > Some(0.0);
+    let shown = eventually("a rate", || shown().filter(has_rate));
+    assert!(shown["seconds_left"].is_f64() && shown["progress"].as_f64() > Some(0.0));
+    let shown = sandbox.run("jobs show 1").succeeded();
+    assert!(shown.contains("nodes/s\nTime left:"), "{shown}");
+    assert!(sandbox.run("jobs").succeeded().contains("RESULT  RATE"));
+    assert!(sandbox.run("workers").succeeded().contains("computing job 1"));
     assert_eq!(http.request("GET /", "Host: localhost:1\r\n").status, 200);
     assert_eq!(http.request("GET /", "Host: rebound.example\r\n").status, 403);
 }

@@ -99,6 +99,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         verify,
         notation: arguments.position.notation(),
         networks: search.guide.networks(),
+        played: Some(game),
         ..Asking::new(&arguments.job, question)
     };
     asking.run(report).await

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 use qfarm_client::{Error, Result};
 use qfarm_engine::search::MAX_DEPTH;
-use qfarm_kinds::analysis::reviewed_games;
+use qfarm_kinds::analysis::{MAX_REVIEWED_MOVES, reviewed_games};
 use qfarm_proto::Game;
 use qfarm_proto::pb::{Question, ReviewQuestion, question};
+use qfarm_text::records::{Options, Record};
 
 use crate::asking::Asking;
 use crate::files;
@@ -55,23 +56,30 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let Arguments { ref file, depth, nodes, ref html, .. } = arguments;
     let start = arguments.position.position(&[])?;
     let notation = arguments.position.notation();
-    let records = files::read_games(file, start, notation)?;
+    let options = Options { most_moves: MAX_REVIEWED_MOVES, ..Options::new(start, notation) };
+    let file_games = files::read_games(file, options)?;
+    if file_games.count() > MAX_REVIEWED_MOVES {
+        return Err(Error::Usage(format!("a review has at most {MAX_REVIEWED_MOVES} games")));
+    }
+    let mut games = Vec::new();
+    let mut titles = Vec::new();
+    file_games.for_each(|Record { title, start, line, .. }| {
+        games.push((&Game { start, moves: line.moves }).into());
+        titles.push(title);
+    });
+    drop(file_games);
     if let Some(html) = html {
         files::check_spared(html, "--html", file)?;
         check_output(html)?;
     }
     let question = ReviewQuestion {
-        games: records
-            .iter()
-            .map(|record| (&Game { start, moves: record.moves.clone() }).into())
-            .collect(),
+        games,
         depth: depth.unwrap_or(if nodes.is_some() { 0 } else { DEFAULT_DEPTH }),
         nodes: nodes.unwrap_or(0),
         version: arguments.guide.version(),
         ..ReviewQuestion::default()
     };
     reviewed_games(&question).map_err(Error::usage)?;
-    let titles: Vec<String> = records.into_iter().map(|record| record.title).collect();
     let question = Question { kind: Some(question::Kind::Review(question)) };
     let asking = Asking {
         verify: arguments.verify,

@@ -97,7 +97,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         ]
     };
     let header = ["MEASUREMENT", "TIME", "MEMORY", "NODES", "RATIO"].map(String::from);
-    print(format_args!("qfarm {}, {} cores, {instructions}\n", qfarm_proto::BUILD, cores()))?;
+    print(format_args!("qfarm {}, {} cores, {instructions}\n", qfarm_proto::build(), cores()))?;
     print(table(std::iter::once(header).chain(rows.into_iter().map(line))))
 }
 

@@ -60,10 +60,15 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(arguments: Arguments, shape: Shape) -> Result<()> {
     let Arguments { depth, line, method, verify, split, unit_size, job, position } = arguments;
-    let root = position.position(&line)?;
+    let game = position.game(&line)?;
+    let root = game.end();
     let question =
         Perft { root, depth, method, split, unit_size, total_only: shape == Shape::Total };
-    let asking =
-        Asking { verify, notation: position.notation(), ..Asking::new(&job, question.into()) };
+    let asking = Asking {
+        verify,
+        notation: position.notation(),
+        played: Some(game),
+        ..Asking::new(&job, question.into())
+    };
     asking.run(|finished, form| report(finished, form, shape)).await
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use qfarm_client::{Error, Finished, Result};
+use qfarm_client::{Error, Finished, Place, Result, default_scratch};
 use qfarm_engine::perft::MAX_DEPTH;
 use qfarm_kinds::counting::{Perft, suite_of};
 use qfarm_outside::counts::{Engine, Template};
-use qfarm_outside::suite::{EngineCheck, Verdict, check_engine, generate, leave_out};
+use qfarm_outside::suite::{EngineCheck, Rigour, Verdict, generate, leave_out};
 use qfarm_rules::Notation;
 use qfarm_text::figures::count_of;
 use qfarm_text::suite::{self, Defaults, Row};
@@ -47,7 +47,10 @@ pub(crate) struct Arguments {
     /// How long one run of the engine may take [default: 15 s, and 1 s for each 20,000 nodes]
     #[arg(long, value_name = "TIME", value_parser = parse_time, requires = "engine")]
     timeout: Option<Duration>,
-    /// Leave out the rows that are deeper
+    /// End at the first row that fails
+    #[arg(long, requires = "engine")]
+    fail_fast: bool,
+    /// Ask the engine for deeper rows at this depth; without --engine, leave them out
     #[arg(long, value_name = "N", value_parser = up_to(MAX_DEPTH))]
     max_depth: Option<u32>,
     /// Print a suite of jumps, edges, corners, sealing walls, last walls and wins
@@ -75,14 +78,17 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let defaults =
         Defaults { board: start.board(), walls: start.walls_in_hand(start.turn()), notation };
     let mut rows = files::read(file, |text| suite::parse(text, defaults))?;
-    let too_deep =
-        rows.extract_if(.., |row| arguments.max_depth.is_some_and(|most| row.depth > most)).count();
-    if rows.is_empty() {
-        return Err(Error::usage("every row is deeper than --max-depth"));
-    }
+    let max_depth = arguments.max_depth.unwrap_or(MAX_DEPTH);
     let Some(template) = arguments.engine.clone() else {
+        let too_deep = rows.extract_if(.., |row| row.depth > max_depth).count();
+        if rows.is_empty() {
+            return Err(Error::usage("every row is deeper than --max-depth"));
+        }
         return check_own(&arguments, &rows, too_deep).await;
     };
+    if max_depth == 0 {
+        return Err(Error::usage("--max-depth: depth 0 has no divide to ask an engine for"));
+    }
     let engine = Engine {
         template,
         notation: arguments.engine_notation.unwrap_or(notation),
@@ -90,7 +96,14 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         start,
         timeout: arguments.timeout,
     };
-    check_outside(&arguments.job, &engine, rows, too_deep).await
+    let folder = match arguments.job.farm.place()? {
+        Place::Local(None) => None,
+        Place::Local(Some(store)) => Some(store.join("scratch")),
+        Place::Remote { .. } => default_scratch(),
+    };
+    let folder = arguments.job.resources.resources().scratch.or(folder);
+    let rigour = Rigour { max_depth, fails_fast: arguments.fail_fast, folder };
+    check_outside(&arguments.job, &engine, rows, &rigour).await
 }
 
 /// For the count of each row.
@@ -131,8 +144,9 @@ async fn check_outside(
     options: &JobOptions,
     engine: &Engine,
     mut rows: Vec<Row>,
-    mut skipped: usize,
+    rigour: &Rigour,
 ) -> Result<()> {
+    let mut skipped = 0;
     for (reason, count) in leave_out(&mut rows, engine) {
         note!("{} left out: {reason}", count_of(count as u64, "row"));
         skipped += count;
@@ -141,10 +155,18 @@ async fn check_outside(
         return Err(Error::usage("the engine can be given none of the rows"));
     }
     let visit = Visit { resources: options.resources.resources(), ..Visit::to(&options.farm) };
-    let EngineCheck { failures, finding } =
-        visit.run(async |farm| check_engine(&rows, engine, farm).await).await?;
+    let mut check = EngineCheck::default();
+    let ended = match visit.run(async |farm| check.run(&rows, engine, rigour, farm).await).await {
+        Err(Error::Interrupted(_)) if rigour.folder.is_some() => {
+            Err(Error::Interrupted("the same command carries on from here".into()))
+        }
+        Err(error @ Error::Interrupted(_)) => Err(error),
+        Err(error) if check.failures.is_empty() => return Err(error),
+        ended => ended,
+    };
 
-    let verdict = Verdict { rows: rows.len(), skipped, failures };
+    let EngineCheck { done, failures, finding } = check;
+    let verdict = Verdict { rows: done, skipped, unchecked: rows.len() - done, failures };
     if options.json {
         let mut document = verdict.to_json();
         document["diff"] = finding.map(|finding| finding.to_json(engine)).into();
@@ -155,5 +177,5 @@ async fn check_outside(
             print(format_args!("\nThe first failure:\n{}", finding.to_text(engine)))?;
         }
     }
-    verdict.status()
+    ended.and(verdict.status())
 }

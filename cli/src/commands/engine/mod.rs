@@ -24,10 +24,11 @@ Examples:
   printf 'position startpos moves e2 e8\\ngo movetime 500\\n' | qfarm engine
   printf 'genmove black\\nshowboard\\n' | qfarm engine --protocol qtp
 
-UCI: uci (or ugi), isready, setoption, ucinewgame, position, go, stop, quit. QTP: see list_commands.")]
+UCI: uci (or ugi), isready, setoption, ucinewgame, position, go, ponderhit, stop, query, quit.
+QTP: see list_commands.")]
 pub(crate) struct Arguments {
     /// The protocol on standard input and output
-    #[arg(long, default_value = "uci", value_parser = PossibleValuesParser::new(["uci", "qtp"]))]
+    #[arg(long, default_value = "uci", value_parser = PossibleValuesParser::new(["uci", "ugi", "qtp"]))]
     protocol: String,
     /// The board: 2 to 9 files by 3 to 9 ranks
     #[arg(long, value_name = "WxH", default_value = "9x9")]
@@ -59,6 +60,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         threads: threads as usize,
         memory: memory as usize,
         lines: 1,
+        ponders: false,
         instructions,
         search: arguments.search.clone(),
     };

@@ -13,6 +13,8 @@ pub(super) struct Settings {
     pub(super) threads: usize,
     pub(super) memory: usize,
     pub(super) lines: usize,
+    /// Whether a best move comes with the reply to ponder on.
+    pub(super) ponders: bool,
     pub(super) instructions: InstructionSet,
     pub(super) search: SearchOptions,
 }

@@ -1,6 +1,7 @@
 //! `store`: checking, measuring, pruning and copying what a farm remembers.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use qfarm_client::{Error, Farm, Result};
@@ -18,6 +19,7 @@ use crate::terminal::output::{note, print, print_json, table};
 Examples:
   qfarm store export backup.jsonl --coordinator http://127.0.0.1:7410
   qfarm store import backup.jsonl --store restored
+  qfarm store prune --finished --older-than 30d --dry-run
   qfarm store check")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
@@ -44,6 +46,12 @@ enum Command {
         /// Also drop the units of finished jobs, keeping their results
         #[arg(long)]
         finished: bool,
+        /// Spare the answers that were given, and the jobs that ended, within this time, such as 30d
+        #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
+        older_than: Option<Duration>,
+        /// Change nothing, and show what would be left
+        #[arg(long)]
+        dry_run: bool,
     },
 }
 
@@ -63,17 +71,29 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         }
         Command::Check => visit.run(async |farm| check(farm, json).await).await,
         Command::Stats => print_stats(&visit.run(stats).await?, json),
-        Command::Prune { finished } => {
-            print_stats(&visit.run(async |farm| prune(farm, finished).await).await?, json)
+        Command::Prune { finished, older_than, dry_run } => {
+            let older_than_ms =
+                older_than.map_or(0, |age| age.as_millis().try_into().unwrap_or(u64::MAX));
+            let request = PruneRequest { finished, older_than_ms };
+            print_stats(&visit.run(async |farm| prune(farm, request, dry_run).await).await?, json)
         }
     }
 }
 
-async fn prune(farm: &mut Farm, finished: bool) -> Result<StoreStats> {
+async fn prune(farm: &mut Farm, request: PruneRequest, dry_run: bool) -> Result<StoreStats> {
     let before = stats(farm).await?;
-    let after = farm.call(async |to| to.upkeep().prune(PruneRequest { finished }).await).await?;
-    let dropped = count_of(before.units.saturating_sub(after.units), "unit");
-    note!("dropped {dropped}; the store took {}", mebibytes(before.disk_bytes));
+    let dropped = |after: &StoreStats| count_of(before.units.saturating_sub(after.units), "unit");
+    // A coordinator that would ignore an age refuses this.
+    if dry_run || request.older_than_ms > 0 {
+        let after = farm.call(async |to| to.upkeep().preview_prune(request).await).await?;
+        if dry_run {
+            let bytes = mebibytes(before.record_bytes.saturating_sub(after.record_bytes));
+            note!("would drop {} and {bytes} of records; nothing was changed", dropped(&after));
+            return Ok(after);
+        }
+    }
+    let after = farm.call(async |to| to.upkeep().prune(request).await).await?;
+    note!("dropped {}; the store took {}", dropped(&after), mebibytes(before.disk_bytes));
     Ok(after)
 }
 

@@ -6,11 +6,12 @@ use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use clap::Args;
-use qfarm_client::{Error, Result, TOKEN, WORKER_TOKEN, connect, host_name};
-use qfarm_proto::check_worker_name;
+use qfarm_client::{Error, Result, TOKEN, WORKER_TOKEN, connect, default_scratch, host_name};
+use qfarm_proto::{Invalid, MAX_NAME_LENGTH, check_worker_name};
 use qfarm_text::figures::{count_of, mebibytes};
 use qfarm_worker::Order;
 use tokio::sync::watch;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::options::access::AccessOptions;
 use crate::options::resources::ResourceOptions;
@@ -32,8 +33,8 @@ pub(crate) struct Arguments {
     /// The coordinator's address
     #[arg(long, value_name = "URL", env = "QFARM_COORDINATOR")]
     coordinator: String,
-    /// The name that its answers and its standing are kept under [default: HOST-PID]
-    #[arg(long, value_parser = |name: &str| check_worker_name(name).map(|()| name.to_owned()))]
+    /// The name that its answers and its standing are kept under; one past 64 characters is shortened [default: HOST-PID]
+    #[arg(long, value_parser = parse_name)]
     name: Option<String>,
     /// Serve /metrics and /healthz here
     #[arg(long, value_name = "ADDR", value_parser = address)]
@@ -46,14 +47,30 @@ pub(crate) struct Arguments {
     access: AccessOptions,
 }
 
+/// A longer name, as a node of Kubernetes may have, keeps its beginning and gets a hash of all of it.
+fn parse_name(name: &str) -> Result<String, Invalid> {
+    let name = match name.chars().count() {
+        0..=MAX_NAME_LENGTH => name.to_owned(),
+        _ => {
+            let hash = format!("-{:08x}", xxh3_64(name.as_bytes()) as u32);
+            name.chars().take(MAX_NAME_LENGTH - hash.len()).chain(hash.chars()).collect()
+        }
+    };
+    check_worker_name(&name).map(|()| name)
+}
+
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let mut signals = Signals::catch()?;
     let url = &arguments.coordinator;
     let connection = connect(url, &arguments.access.credentials(), &[WORKER_TOKEN, TOKEN])?;
     let name = arguments.name.unwrap_or_else(|| format!("{}-{}", host_name(), std::process::id()));
     let mut settings = arguments.resources.resources().worker(name);
-    settings.equipment.scratch =
-        settings.equipment.scratch.or_else(|| Some(dirs::cache_dir()?.join("qfarm")));
+    settings.equipment.scratch = settings.equipment.scratch.or_else(default_scratch);
+    if settings.equipment.scratch.is_none() {
+        tracing::warn!(
+            "there is no folder for checkpoints, so long solves cannot resume: pass --scratch"
+        );
+    }
     tracing::info!(
         "working for {url} with {}, up to {}, and {}",
         count_of(settings.equipment.threads as u64, "thread"),

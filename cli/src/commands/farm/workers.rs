@@ -4,6 +4,7 @@ use clap::{Args, Subcommand};
 use qfarm_client::{Farm, Result};
 use qfarm_proto::pb::{Session, SetBlockedRequest, WorkerStatus};
 use qfarm_proto::printable;
+use qfarm_text::figures::{mebibytes, three_digits};
 use serde_json::json;
 
 use crate::asking::Visit;
@@ -67,12 +68,23 @@ async fn list(farm: &mut Farm, json: bool) -> Result<()> {
     if json {
         return print_json(&json!({ "workers": workers }));
     }
-    let header = ["WORKER", "STANDING", "CONFIRMED", "THREADS", "UNITS", "ANSWERS", "DOING"];
+    let header = [
+        "WORKER",
+        "STANDING",
+        "CONFIRMED",
+        "THREADS",
+        "UNITS",
+        "ANSWERS",
+        "RATE",
+        "MEMORY",
+        "BUILD",
+        "DOING",
+    ];
     print(table(std::iter::once(header.map(String::from)).chain(workers.iter().flat_map(rows))))
 }
 
 /// A row for each process of that name, or one that says there is none.
-fn rows(worker: &WorkerStatus) -> Vec<[String; 7]> {
+fn rows(worker: &WorkerStatus) -> Vec<[String; 10]> {
     let Some(standing) = &worker.standing else { return Vec::new() };
     let (word, absent) = match (standing.quarantined, standing.blocked) {
         (true, _) => ("quarantined", format!("not connected; {}", standing.reason)),
@@ -82,6 +94,7 @@ fn rows(worker: &WorkerStatus) -> Vec<[String; 7]> {
     let row = |session: Option<&Session>| {
         let number =
             |of: fn(&Session) -> u64| session.map_or("-".into(), |session| of(session).to_string());
+        let text = |of: fn(&Session) -> String| session.map_or("-".into(), of);
         [
             printable(&standing.name),
             word.into(),
@@ -89,10 +102,13 @@ fn rows(worker: &WorkerStatus) -> Vec<[String; 7]> {
             number(|session| session.threads.into()),
             number(|session| session.leases.into()),
             number(|session| session.answers),
+            text(|session| format!("{}/s", three_digits(session.answers_per_second))),
+            text(|session| mebibytes(session.memory)),
+            text(|session| printable(&session.build)),
             printable(&match session {
                 None => absent.clone(),
-                Some(session) if session.idle.is_empty() => "computing".into(),
-                Some(session) => format!("idle: {}", session.idle),
+                Some(session) if session.idle.is_empty() => doing(session),
+                Some(session) => format!("idle: {}{}", session.idle, slowness(session)),
             }),
         ]
     };
@@ -100,4 +116,14 @@ fn rows(worker: &WorkerStatus) -> Vec<[String; 7]> {
         [] => vec![row(None)],
         sessions => sessions.iter().map(Some).map(row).collect(),
     }
+}
+
+/// Such as `computing job 3; slow`.
+fn doing(session: &Session) -> String {
+    let jobs = Vec::from_iter(session.jobs.iter().map(|job| format!(" job {job}")));
+    format!("computing{}{}", jobs.join(","), slowness(session))
+}
+
+fn slowness(session: &Session) -> &'static str {
+    if session.slow { "; slow" } else { "" }
 }

@@ -80,6 +80,7 @@ enum Words {
         memory: u64,
     },
     Uci(Outside),
+    Ugi(Outside),
     Qtp(Outside),
     Titanium(Outside),
 }
@@ -110,12 +111,11 @@ impl Entrant {
     pub(super) fn parse(text: &str, usual: &MoveLimits, start: &Position) -> Result<Entrant> {
         let refuse = |why: &str| Error::Usage(format!("the engine '{}': {why}", printable(text)));
         let words = shlex::split(text).ok_or_else(|| refuse("a quote is not closed"))?;
-        if !words
-            .first()
-            .is_some_and(|first| ["qfarm", "uci", "qtp", "titanium"].contains(&first.as_str()))
-        {
+        if !words.first().is_some_and(|first| {
+            ["qfarm", "uci", "ugi", "qtp", "titanium"].contains(&first.as_str())
+        }) {
             return Err(refuse(
-                "it must start with qfarm, or with the protocol of a command: uci, qtp or titanium",
+                "it must start with qfarm, or with the protocol of a command: uci, ugi, qtp or titanium",
             ));
         }
         let parsed = Words::try_parse_from(words).map_err(|why| {
@@ -126,6 +126,7 @@ impl Entrant {
         })?;
         let (protocol, Outside { common, options, command }) = match parsed {
             Words::Uci(outside) => (Protocol::Uci, outside),
+            Words::Ugi(outside) => (Protocol::Ugi, outside),
             Words::Qtp(outside) => (Protocol::Qtp, outside),
             Words::Titanium(outside) => (Protocol::Titanium, outside),
             Words::Qfarm { common, search, threads, memory } => {
@@ -159,6 +160,16 @@ impl Entrant {
             note!("QTP has no word for a limit, so {name} keeps its own time");
         }
         Ok(Entrant { name, description, networks: Vec::new(), outside: Some(engine) })
+    }
+
+    /// An outside engine is started once, which completes its description.
+    pub(super) async fn examine(&mut self, start: Position) -> Result<()> {
+        if let Some(engine) = self.outside.take() {
+            let engine = engine.examined(start).await?;
+            self.description = engine.description().clone();
+            self.outside = Some(engine);
+        }
+        Ok(())
     }
 }
 

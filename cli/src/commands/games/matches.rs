@@ -1,7 +1,8 @@
 //! `match`: two engines against each other.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use qfarm_client::{Error, Result};
@@ -10,9 +11,10 @@ use qfarm_kinds::QuestionKind;
 use qfarm_kinds::games::MAX_OPENINGS;
 use qfarm_outside::matches::Engines;
 use qfarm_proto::pb::{MatchQuestion, Question, SequentialTest, question};
-use qfarm_proto::words;
-use qfarm_rules::MAX_PLIES;
+use qfarm_proto::{Game, words};
+use qfarm_rules::{MAX_PLIES, Move, Position};
 use qfarm_text::figures::count_of;
+use qfarm_text::records::Options;
 
 use super::entrant::{Entrant, MoveLimits};
 use crate::asking::Asking;
@@ -35,6 +37,7 @@ const SLOW_OPENINGS: usize = 400;
 An ENGINE is one argument, whose words split as in a shell:
   qfarm [--method mcts] [--evaluation NAME] [--seed N] [--threads N] [--memory SIZE]
   uci [--option NAME=VALUE] COMMAND…      an engine with a protocol in the style of UCI
+  ugi [--option NAME=VALUE] COMMAND…      one that speaks UGI
   qtp COMMAND…                            one that speaks QTP, and keeps its own time
   titanium COMMAND…                       one that speaks Titanium's protocol
 After its first word, each also takes --name, and limits of its own in place of the match's.
@@ -98,21 +101,30 @@ fn parse_leads(text: &str) -> Result<Leads, &'static str> {
 }
 
 impl Arguments {
-    /// `--moves` are a part of each.
-    fn openings(&self) -> Result<Vec<String>> {
+    /// The start of every game, and the moves of each opening, of which `--moves` are a part.
+    fn openings(&self) -> Result<(Position, Vec<String>)> {
         if self.games.is_some_and(|games| games % 2 == 1) {
             return Err(Error::usage(
                 "--games must be even: each opening is played with both colours",
             ));
         }
-        let game = self.position.game(&[])?;
+        let mut game = self.position.game(&[])?;
         let wanted = self.games.map(|games| games as usize / 2);
         let endings: Vec<_> = match &self.openings {
             Some(path) => {
                 self.out.iter().try_for_each(|out| files::check_spared(out, "--out", path))?;
-                let records = files::read_games(path, game.end(), self.position.notation())?;
-                let wanted = wanted.unwrap_or(records.len());
-                records.iter().map(|record| record.moves.clone()).cycle().take(wanted).collect()
+                let options = Options::new(game.end(), self.position.notation());
+                let (start, endings) = read_openings(path, options, wanted)?;
+                if start != game.end()
+                    && game != (Game { start: Position::default(), moves: Vec::new() })
+                {
+                    return Err(Error::usage(
+                        "--openings: its games name a start, and the options another",
+                    ));
+                } else if start != game.end() {
+                    game.start = start;
+                }
+                endings
             }
             None => {
                 let usual =
@@ -132,17 +144,66 @@ impl Arguments {
                 count_of(distinct as u64, "different opening")
             );
         }
-        Ok(endings.iter().map(|ending| words(game.moves.iter().chain(ending))).collect())
+        Ok((
+            game.start,
+            endings.iter().map(|ending| words(game.moves.iter().chain(ending))).collect(),
+        ))
     }
+}
+
+/// Their one start, and the moves of so many as are `wanted`, or of all.
+fn read_openings(
+    path: &Path,
+    options: Options,
+    wanted: Option<usize>,
+) -> Result<(Position, Vec<Vec<Move>>)> {
+    let games = files::read_games(path, options)?;
+    let wanted = wanted.unwrap_or(games.count());
+    if wanted > MAX_OPENINGS as usize {
+        return Err(Error::Usage(format!(
+            "--openings: a match has at most {MAX_OPENINGS}, not {wanted}: --games takes the first"
+        )));
+    }
+    let mut start = None;
+    let mut openings = Vec::new();
+    let has_one_start = games.visit(|record| {
+        let is_same = *start.get_or_insert(record.start) == record.start;
+        openings.push(record.line.moves);
+        if is_same && openings.len() < wanted {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(is_same)
+        }
+    });
+    if has_one_start == Some(false) {
+        return Err(Error::Usage(format!(
+            "--openings: game {} has another start than game 1",
+            openings.len()
+        )));
+    }
+    Ok((start.expect("a file has a game"), openings.into_iter().cycle().take(wanted).collect()))
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let Arguments { first, second, limits, job, out, .. } = &arguments;
     out.as_deref().map_or(Ok(()), check_output)?;
-    let start = arguments.position.game(&[])?.start;
-    let entrants =
+    // The file of openings may name the start, but making them is too slow to come before a typing error.
+    let from_file = arguments.openings.is_some().then(|| arguments.openings()).transpose()?;
+    let start = from_file.as_ref().map_or(arguments.position.game(&[])?.start, |(start, _)| *start);
+    let mut entrants =
         [Entrant::parse(first, limits, &start)?, Entrant::parse(second, limits, &start)?];
-    let openings = arguments.openings()?;
+    let (_, openings) = from_file.map_or_else(|| arguments.openings(), Ok)?;
+    if entrants.iter().any(|entrant| entrant.outside.is_some()) {
+        if job.detach {
+            return Err(Error::usage(
+                "--detach: outside engines run only here, under this command",
+            ));
+        }
+        let mut signals = Signals::catch()?;
+        for entrant in &mut entrants {
+            signals.unless_stopped(entrant.examine(start)).await?;
+        }
+    }
     let question = MatchQuestion {
         first: Some(entrants[0].description.clone()),
         second: Some(entrants[1].description.clone()),
@@ -160,14 +221,6 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
 
     let outside = entrants.iter().filter_map(|entrant| entrant.outside.clone()).collect();
     let engines = Engines::new(outside, &question);
-    if let Some(engines) = &engines {
-        if job.detach {
-            return Err(Error::usage(
-                "--detach: outside engines run only here, under this command",
-            ));
-        }
-        Signals::catch()?.unless_stopped(engines.try_each(start)).await?;
-    }
     let question = Question { kind: Some(question::Kind::Match(question)) };
     let asking = Asking {
         notation: arguments.position.notation(),

@@ -12,7 +12,7 @@ use qfarm_engine::search::{Evaluation, Score};
 use qfarm_kinds::games::scores_of;
 use qfarm_proto::pb;
 use qfarm_text::figures::{count_of, duration};
-use qfarm_text::scored_games::{self, Entry, Row};
+use qfarm_text::scored_games::{self, Row};
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -103,16 +103,14 @@ fn read_lessons(paths: &[PathBuf]) -> Result<Lessons> {
     Ok(lessons)
 }
 
-fn read_games(text: &str) -> Result<Vec<ScoredGame>, String> {
-    let game = |Entry { line, row }| {
-        row.and_then(checked_game).map_err(|why| format!("line {line}: {why}"))
-    };
-    // Gathered first, so that of several errors it is always the first that is shown.
-    let games: Vec<_> = scored_games::parse(text).into_par_iter().map(game).collect();
-    if games.is_empty() {
-        return Err("there is no game in it".into());
-    }
-    games.into_iter().collect()
+fn read_games(text: String) -> Result<Vec<ScoredGame>, String> {
+    let mut games = Vec::new();
+    scored_games::parse(text, |row| {
+        let game = checked_game(row)?;
+        games.extend((!game.plies.is_empty()).then_some(game));
+        Ok(())
+    })?;
+    if games.is_empty() { Err("there is no game in it".into()) } else { Ok(games) }
 }
 
 fn checked_game(Row { fen, moves, scores }: Row) -> Result<ScoredGame, String> {
@@ -153,7 +151,7 @@ fn train(arguments: &Arguments) -> Result<()> {
     if arguments.from.as_ref() == Some(&network) {
         note!("the network is as it was: it needs more games, more --epochs or a higher --rate");
     }
-    files::write(&arguments.out, network.to_bytes())?;
+    files::write_or_rescue(&arguments.out, &network.to_bytes())?;
     let version = Evaluation::Network(network).version();
     if arguments.json {
         return print_json(&json!({

@@ -6,18 +6,18 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use qfarm_client::{Error, Result};
-use qfarm_proto::Game;
-use qfarm_rules::{Notation, Player};
+use qfarm_rules::{Notation, Player, Position};
 use qfarm_text::figures::count_of;
-use qfarm_text::records::Record;
+use qfarm_text::records::{Ending, Options, Record};
 use qfarm_text::{Spelling, decode, diagram};
 use qfarm_web::board::Picture;
 use serde_json::{Value, json};
 
+use super::listing::Listing;
 use crate::files;
 use crate::options::position::PositionOptions;
 use crate::options::values::{from_one_to, up_to};
-use crate::terminal::output::{note, print, print_json};
+use crate::terminal::output::{note, print, print_json, print_with};
 
 const MOVES_PER_LINE: usize = 16;
 
@@ -46,59 +46,82 @@ pub(crate) struct Arguments {
     position: PositionOptions,
 }
 
-struct Shown {
-    /// In its file.
-    number: Option<usize>,
-    title: String,
-    game: Game,
-}
-
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let notation = arguments.position.notation();
-    let shown = select(arguments)?;
-    if let Some(path) = &arguments.svg {
-        if shown.len() > 1 {
-            note!("the picture is of game 1 of {}: --game picks another", shown.len());
-        }
-        let game = &shown[0].game;
-        let last_move = game.moves.last().copied();
-        let picture = Picture { notation, last_move, ..Picture::new(&game.end()) }.standalone();
-        if path == Path::new("-") {
-            return print(picture);
-        }
-        check_replaceable(path)?;
-        files::write(path, &(picture + "\n"))?;
-    }
-    if !arguments.json {
-        let texts: Vec<String> = shown.iter().map(|shown| shown.to_text(notation)).collect();
-        return print(texts.join("\n\n"));
-    }
-    let mut document = shown[0].to_json(notation);
-    if arguments.file.is_some() {
-        document["games"] = shown.iter().map(|shown| shown.to_json(notation)).collect();
-    }
-    print_json(&document)
-}
-
-/// Never none.
-fn select(arguments: &Arguments) -> Result<Vec<Shown>> {
     let game = arguments.position.game(&[])?;
     let Some(file) = &arguments.file else {
-        return Ok(vec![Shown { number: None, title: String::new(), game }]);
+        let record = Record::new(game.start, game.moves);
+        return match (draw(&record, arguments)?, arguments.json) {
+            (Drawn::OnOutput, _) => Ok(()),
+            (Drawn::Elsewhere, true) => print_json(&position_json(&record.end(), notation)),
+            (Drawn::Elsewhere, false) => print(position_text(&record.end(), notation)),
+        };
     };
-    let records = files::read_games(file, game.end(), arguments.position.notation())?;
-    let games = count_of(records.len() as u64, "game");
-    let is_wanted =
-        |(number, _): &(usize, _)| arguments.game.is_none_or(|wanted| wanted as usize == *number);
-    let show = |(number, Record { title, mut moves })| {
-        moves.truncate(arguments.ply.map_or(usize::MAX, |ply| ply as usize));
-        Shown { number: Some(number), title, game: Game { start: game.end(), moves } }
-    };
-    let shown: Vec<Shown> = (1..).zip(records).filter(is_wanted).map(show).collect();
-    if shown.is_empty() {
-        return Err(Error::Usage(format!("--game: {} has {games}", file.display())));
+    let games = files::read_games(file, Options::new(game.end(), notation))?;
+    let number = arguments.game.map_or(1, |number| number as usize);
+    let first = games.get(number).map(|record| cut(record, arguments.ply)).ok_or_else(|| {
+        Error::Usage(format!(
+            "--game: {} has {}",
+            file.display(),
+            count_of(games.count() as u64, "game")
+        ))
+    })?;
+    let shows_all = arguments.game.is_none() && games.count() > 1;
+    if shows_all && arguments.svg.is_some() {
+        note!("the picture is of game 1 of {}: --game picks another", games.count());
     }
-    Ok(shown)
+    match (draw(&first, arguments)?, arguments.json, shows_all) {
+        (Drawn::OnOutput, ..) => Ok(()),
+        (Drawn::Elsewhere, true, true) => {
+            let describe = |record| game_json(&cut(record, arguments.ply), notation);
+            print_json(&Listing {
+                head: game_json(&first, notation),
+                games: &games,
+                describe: &describe,
+            })
+        }
+        (Drawn::Elsewhere, true, false) => {
+            let mut document = game_json(&first, notation);
+            document["games"] = json!([document]);
+            print_json(&document)
+        }
+        (Drawn::Elsewhere, false, true) => print_with(|out| {
+            let mut number = 0;
+            games.try_for_each(|record| {
+                number += 1;
+                let text = game_text(number, &cut(record, arguments.ply), notation);
+                writeln!(out, "{}{text}", if number == 1 { "" } else { "\n" })
+            })
+        }),
+        (Drawn::Elsewhere, false, false) => print(game_text(number, &first, notation)),
+    }
+}
+
+fn cut(mut record: Record, ply: Option<u32>) -> Record {
+    if let Some(ply) = ply.map(|ply| ply as usize).filter(|&ply| ply < record.line.moves.len()) {
+        record.line.moves.truncate(ply);
+        record.line.notes.retain(|note| note.ply <= ply);
+        record.ending = Ending::Unknown;
+    }
+    record
+}
+
+enum Drawn {
+    OnOutput,
+    /// Or not at all.
+    Elsewhere,
+}
+
+fn draw(record: &Record, arguments: &Arguments) -> Result<Drawn> {
+    let Some(path) = &arguments.svg else { return Ok(Drawn::Elsewhere) };
+    let notation = arguments.position.notation();
+    let last_move = record.line.moves.last().copied();
+    let picture = Picture { notation, last_move, ..Picture::new(&record.end()) }.standalone();
+    if path == Path::new("-") {
+        return print(picture).map(|()| Drawn::OnOutput);
+    }
+    check_replaceable(path)?;
+    files::write(path, &(picture + "\n")).map(|()| Drawn::Elsewhere)
 }
 
 /// `show --svg game.txt` must not cost the game.
@@ -117,51 +140,54 @@ fn check_replaceable(path: &Path) -> Result<()> {
     files::check_writable(path)
 }
 
-impl Shown {
-    fn to_json(&self, notation: Notation) -> Value {
-        let position = self.game.end();
-        let spelling = Spelling::new(notation, &position);
-        let mut document = json!({
-            "board": position.board().to_string(),
-            "fen": position.fen(),
-            "hash": format!("{:032x}", position.stable_hash()),
-            "turn": position.turn().number(),
-            "winner": position.winner().map(Player::number),
-            "distances": Player::ALL.map(|player| position.distance(player)),
-            "legal": spelling.each(position.legal_moves()),
-        });
-        if self.number.is_some() {
-            document["title"] = self.title.clone().into();
-            document["moves"] = spelling.each(self.game.moves.iter().copied()).into();
-        }
-        document
-    }
+fn position_json(position: &Position, notation: Notation) -> Value {
+    json!({
+        "board": position.board().to_string(),
+        "fen": position.fen(),
+        "hash": format!("{:032x}", position.stable_hash()),
+        "turn": position.turn().number(),
+        "winner": position.winner().map(Player::number),
+        "distances": Player::ALL.map(|player| position.distance(player)),
+        "legal": Spelling::new(notation, position).each(position.legal_moves()),
+    })
+}
 
-    fn to_text(&self, notation: Notation) -> String {
-        let position = self.game.end();
-        let spelling = Spelling::new(notation, &position);
-        let legal = spelling.each(position.legal_moves());
-        let title = if self.title.is_empty() { String::new() } else { format!(": {}", self.title) };
-        let plies = self.game.moves.len();
-        let heading = self.number.map(|number| format!("Game {number}, after ply {plies}{title}"));
-        let mut lines = Vec::from_iter(heading);
-        lines.extend([diagram::draw(&position, notation), String::new()]);
-        for player in Player::ALL {
-            let walls = count_of(position.walls_in_hand(player).into(), "wall");
-            let steps = count_of(position.distance(player).into(), "step");
-            lines.push(format!("{player}: {walls} in hand, {steps} from home"));
-        }
-        lines.push(match position.winner() {
-            Some(winner) => format!("{winner} has won"),
-            None => format!("{} to move", position.turn()),
-        });
-        let fen = position.fen();
-        let hash = position.stable_hash();
-        lines.push(format!("FEN: {fen}\nHash: {hash:032x}\nLegal moves: {}", legal.len()));
-        let per_line = if notation == Notation::Qtp { MOVES_PER_LINE / 3 } else { MOVES_PER_LINE };
-        lines.extend(
-            legal.chunks(per_line).map(|moves| format!("  {}", moves.join(spelling.separator()))),
-        );
-        lines.join("\n")
+/// Where it ends, and how it got there.
+fn game_json(record: &Record, notation: Notation) -> Value {
+    let parts = [
+        position_json(&record.end(), notation),
+        record.to_json(notation),
+        json!({ "notation": notation.name() }),
+    ];
+    let fields = parts.iter().filter_map(Value::as_object).flatten();
+    fields.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+fn game_text(number: usize, record: &Record, notation: Notation) -> String {
+    let title = if record.title.is_empty() { String::new() } else { format!(": {}", record.title) };
+    let plies = record.line.moves.len();
+    format!("Game {number}, after ply {plies}{title}\n{}", position_text(&record.end(), notation))
+}
+
+fn position_text(position: &Position, notation: Notation) -> String {
+    let spelling = Spelling::new(notation, position);
+    let legal = spelling.each(position.legal_moves());
+    let mut lines = vec![diagram::draw(position, notation), String::new()];
+    for player in Player::ALL {
+        let walls = count_of(position.walls_in_hand(player).into(), "wall");
+        let steps = count_of(position.distance(player).into(), "step");
+        lines.push(format!("{player}: {walls} in hand, {steps} from home"));
     }
+    lines.push(match position.winner() {
+        Some(winner) => format!("{winner} has won"),
+        None => format!("{} to move", position.turn()),
+    });
+    let fen = position.fen();
+    let hash = position.stable_hash();
+    lines.push(format!("FEN: {fen}\nHash: {hash:032x}\nLegal moves: {}", legal.len()));
+    let per_line = if notation == Notation::Qtp { MOVES_PER_LINE / 3 } else { MOVES_PER_LINE };
+    lines.extend(
+        legal.chunks(per_line).map(|moves| format!("  {}", moves.join(spelling.separator()))),
+    );
+    lines.join("\n")
 }

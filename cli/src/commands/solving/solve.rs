@@ -63,7 +63,8 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<()> {
         let board = Board::new(width, height).map_err(Error::usage)?;
         arguments.position.set_variant(board, walls);
     }
-    let position = arguments.position.position(&[])?;
+    let game = arguments.position.game(&[])?;
+    let position = game.end();
     let question = SolveQuestion {
         board: position.board().to_string(),
         fen: position.fen(),
@@ -77,6 +78,7 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<()> {
     let asking = Asking {
         verify: arguments.verify,
         notation: arguments.position.notation(),
+        played: Some(game),
         ..Asking::new(&arguments.job, question)
     };
     asking.run(report).await

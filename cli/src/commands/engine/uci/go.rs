@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use qfarm_engine::search::MAX_DEPTH;
-use qfarm_rules::Player;
+use qfarm_rules::{Move, Player, Position};
 
 /// What is kept back from the clock for the answer to arrive.
 const LAG_MS: u64 = 20;
@@ -33,12 +33,17 @@ pub(super) struct Go {
     pub(super) time: Option<Allowance>,
     /// The move is kept until `stop`.
     pub(super) infinite: bool,
+    /// It is the opponent's time, until `ponderhit`. The move is kept until that or `stop`.
+    pub(super) ponder: bool,
+    /// The legal ones of `searchmoves`.
+    pub(super) only: Vec<Move>,
     /// Words that mean nothing here. A search without them is better than no move.
     pub(super) ignored: Vec<String>,
 }
 
 impl Go {
-    pub(super) fn parse(text: &str, mover: Player) -> Go {
+    pub(super) fn parse(text: &str, position: &Position) -> Go {
+        let mover = position.turn();
         let mut words = text.split_whitespace().peekable();
         let mut go = Go::default();
         let mut clock = None;
@@ -46,8 +51,18 @@ impl Go {
         let mut moves_to_go = MOVES_TO_GO;
         let mut move_time = None;
         while let Some(word) = words.next() {
-            if word == "infinite" {
-                go.infinite = true;
+            go.infinite |= word == "infinite";
+            go.ponder |= word == "ponder";
+            while word == "searchmoves"
+                && let Some(Ok(mv)) = words.peek().map(|next| next.parse::<Move>())
+            {
+                words.next();
+                match position.check(mv) {
+                    Ok(()) => go.only.push(mv),
+                    Err(_) => go.ignored.push(mv.to_string()),
+                }
+            }
+            if ["infinite", "ponder", "searchmoves"].contains(&word) {
                 continue;
             }
             // A clock may have run below zero.
@@ -96,7 +111,10 @@ mod tests {
     use super::*;
 
     fn most_ms(text: &str, mover: Player) -> u128 {
-        Go::parse(text, mover).time.unwrap().hard.as_millis()
+        let start = Position::default();
+        let position =
+            if mover == Player::One { start } else { start.after("e2".parse().unwrap()) };
+        Go::parse(text, &position).time.unwrap().hard.as_millis()
     }
 
     #[test]

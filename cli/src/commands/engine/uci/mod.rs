@@ -2,6 +2,7 @@
 
 mod go;
 mod input;
+mod query;
 mod thinking;
 
 use std::sync::{Arc, Mutex};
@@ -13,10 +14,11 @@ use qfarm_engine::search::History;
 use qfarm_kinds::analysis::MAX_LINES;
 use qfarm_kinds::games::MAX_THINKING_THREADS;
 use qfarm_proto::printable;
-use qfarm_rules::{MAX_WALLS, Player, Position};
+use qfarm_rules::{MAX_PLIES, MAX_WALLS, Position};
 
 use self::go::Go;
 use self::input::Input;
+use self::query::{Draws, Game};
 use self::thinking::Thinking;
 use super::settings::Settings;
 use super::stdio::say;
@@ -28,14 +30,16 @@ const MAX_HASH_MIB: u32 = 1 << 20;
 struct Engine {
     settings: Settings,
     /// `None` after a position that was refused: a move for the one before would be worse than none.
-    history: Option<History>,
+    game: Option<Game>,
+    draws: Draws,
     /// Kept from move to move, and made anew when it is next needed.
     thinker: Option<Arc<Mutex<Thinker>>>,
     thinking: Option<Thinking>,
 }
 
 pub(super) fn run(settings: Settings) -> Result<()> {
-    let mut engine = Engine { settings, history: None, thinker: None, thinking: None };
+    let mut engine =
+        Engine { settings, game: None, draws: Draws::default(), thinker: None, thinking: None };
     engine.set_position("startpos").map_err(Error::Usage)?;
     let mut input = Input::from_stdin();
     while let Some(line) = input.next() {
@@ -73,7 +77,8 @@ impl Engine {
                     say("bestmove (none)")
                 }
             })?,
-            "query" => self.query(rest)?,
+            "query" => self.query(rest),
+            "ponderhit" => self.thinking.iter_mut().for_each(Thinking::ponder_hit),
             "stop" | "quit" => {
                 if let Some(thinking) = self.thinking.take() {
                     thinking.obey(command);
@@ -86,6 +91,7 @@ impl Engine {
 
     fn introduce(&self, protocol: &str) {
         let Settings { board, walls, threads, memory, .. } = self.settings;
+        let Draws { repetitions, max_plies } = Draws::default();
         let method = if self.settings.search.is_mcts() { "mcts" } else { "alphabeta" };
         say(format_args!(
             "id name qfarm {}\nid author the qfarm project\n\
@@ -97,6 +103,9 @@ impl Engine {
              option name Method type combo default {method} var alphabeta var mcts\n\
              option name Seed type string default {}\n\
              option name Evaluation type string default auto\n\
+             option name Ponder type check default false\n\
+             option name DrawRepetitions type spin default {repetitions} min 0 max {MAX_PLIES}\n\
+             option name DrawPlies type spin default {max_plies} min 0 max {MAX_PLIES}\n\
              {protocol}ok",
             env!("CARGO_PKG_VERSION"),
             (memory >> 20).max(1),
@@ -112,6 +121,7 @@ impl Engine {
                 .map(|number| number as usize)
                 .map_err(|why| format!("{name}: {why}"))
         };
+        let plies = || up_to(MAX_PLIES as u32)(value).map_err(|why| format!("{name}: {why}"));
         let style = self.settings.style();
         let search = &mut self.settings.search;
         match name.to_ascii_lowercase().as_str() {
@@ -124,6 +134,13 @@ impl Engine {
                 search.guide.evaluation = value.parse().map_err(|why| format!("{name}: {why}"))?
             }
             "threads" => self.settings.threads = number(MAX_THINKING_THREADS)?,
+            "ponder" => {
+                let ponders = value.to_ascii_lowercase().parse();
+                self.settings.ponders =
+                    ponders.map_err(|_| format!("{name}: it must be true or false"))?;
+            }
+            "drawrepetitions" => self.draws.repetitions = plies()?,
+            "drawplies" => self.draws.max_plies = plies()?,
             "multipv" => self.settings.lines = number(MAX_LINES)?,
             "hash" => {
                 self.settings.memory = number(MAX_HASH_MIB)? << 20;
@@ -145,7 +162,7 @@ impl Engine {
     }
 
     fn set_position(&mut self, text: &str) -> Result<(), String> {
-        self.history = None;
+        self.game = None;
         let (start, moves) = text.split_once("moves").unwrap_or((text, ""));
         let Settings { board, walls, .. } = self.settings;
         let start = match start.strip_prefix("fen ") {
@@ -156,18 +173,19 @@ impl Engine {
             None => return Err("it is: position startpos|fen FEN [moves MOVE…]".into()),
         };
         let moves = { start }.play_line(moves).map_err(|why| why.to_string())?;
-        self.history = Some(History::of_game(start, &moves).map_err(|why| why.to_string())?);
+        let history = History::of_game(start, &moves).map_err(|why| why.to_string())?;
+        self.game = Some(Game { history, plies: moves.len() });
         Ok(())
     }
 
     fn history(&self) -> Result<&History, &'static str> {
-        self.history.as_ref().ok_or("the last position was refused")
+        self.game.as_ref().map(|game| &game.history).ok_or("the last position was refused")
     }
 
     fn go(&mut self, text: &str) -> Result<(), String> {
         let history = self.history()?.clone();
         let settings = self.settings.clone();
-        let go = Go::parse(text, history.position().turn());
+        let go = Go::parse(text, history.position());
         if !go.ignored.is_empty() {
             say(format_args!("info string error: go ignores {}", printable(&go.ignored.join(" "))));
         }
@@ -177,18 +195,13 @@ impl Engine {
         Ok(())
     }
 
-    /// What a controller that does not know the rules asks under `ugi`.
-    fn query(&self, what: &str) -> Result<(), String> {
-        let position = self.history()?.position();
-        let response = match (what, position.winner()) {
-            ("p1turn", _) => (position.turn() == Player::One).to_string(),
-            ("gameover", winner) => winner.is_some().to_string(),
-            ("result", winner) => {
-                winner.map_or("none".into(), |winner| format!("p{}win", winner.number()))
-            }
-            _ => return Err("it is: query p1turn|gameover|result".into()),
-        };
-        say(format_args!("response {response}"));
-        Ok(())
+    fn query(&self, what: &str) {
+        let response = query::response(what, self.game.as_ref(), self.draws);
+        let checked =
+            response.as_ref().ok_or("it is: query p1turn|gameover|result").and(self.history());
+        if let Err(why) = checked {
+            say(format_args!("info string error: {why}"));
+        }
+        say(format_args!("response {}", response.as_deref().unwrap_or("none")));
     }
 }

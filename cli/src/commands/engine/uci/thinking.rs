@@ -1,7 +1,7 @@
 //! A search or a count that runs while more commands are read.
 
-use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -13,17 +13,27 @@ use qfarm_outside::counts::Counter;
 use qfarm_proto::words;
 use qfarm_rules::{Move, Position};
 
-use super::go::Go;
+use super::go::{Allowance, Go};
 use super::input::Input;
 use crate::commands::engine::settings::Settings;
 use crate::commands::engine::stdio::say;
 
 pub(super) struct Thinking {
     control: Control,
-    /// Dropped to let an infinite search give its move.
+    /// Dropped to let a search that is infinite, or that ponders, give its move.
     release: Option<Sender<()>>,
+    pondering: Option<Pondering>,
+    /// Dropped to end the thread that keeps the time after `ponderhit`.
+    _timer: Option<Sender<()>>,
     is_count: bool,
     thread: JoinHandle<()>,
+}
+
+/// What holds once the opponent has played the expected move.
+struct Pondering {
+    time: Option<Allowance>,
+    is_infinite: bool,
+    hit: Arc<OnceLock<Instant>>,
 }
 
 impl Thinking {
@@ -36,18 +46,47 @@ impl Thinking {
         let control = Control::new();
         let own_control = control.clone();
         let (release, released) = mpsc::channel::<()>();
-        let release = go.infinite.then_some(release);
         let is_count = go.perft.is_some();
+        let release = (go.infinite || go.ponder && !is_count).then_some(release);
+        let hit = Arc::new(OnceLock::new());
+        let pondering = go.ponder.then(|| Pondering {
+            time: go.time,
+            is_infinite: go.infinite,
+            hit: hit.clone(),
+        });
         let thread = std::thread::spawn(move || match go.perft {
             Some(depth) => divide(history.position(), depth, &settings, &own_control),
             None => {
                 let mut thinker = thinker.lock().unwrap_or_else(PoisonError::into_inner);
-                let best = analyse(&go, &history, settings.lines, &mut thinker, &own_control);
+                let line = analyse(&go, &history, settings.lines, &mut thinker, &own_control, &hit);
                 let _ = released.recv();
-                say(format_args!("bestmove {}", best.map_or("(none)".into(), |mv| mv.to_string())));
+                say(match line[..] {
+                    [] => "bestmove (none)".into(),
+                    [best, reply, ..] if settings.ponders => {
+                        format!("bestmove {best} ponder {reply}")
+                    }
+                    [best, ..] => format!("bestmove {best}"),
+                });
             }
         });
-        Thinking { control, release, is_count, thread }
+        Thinking { control, release, pondering, _timer: None, is_count, thread }
+    }
+
+    /// The search goes on as its `go` said, with the clock starting now.
+    pub(super) fn ponder_hit(&mut self) {
+        let Some(Pondering { time, is_infinite, hit }) = self.pondering.take() else { return };
+        hit.get_or_init(Instant::now);
+        self.release.take_if(|_| !is_infinite);
+        self._timer = time.map(|time| {
+            let (timer, ended) = mpsc::channel::<()>();
+            let control = self.control.clone();
+            std::thread::spawn(move || {
+                if ended.recv_timeout(time.hard) == Err(RecvTimeoutError::Timeout) {
+                    control.cancel();
+                }
+            });
+            timer
+        });
     }
 
     /// A script that asks for a count and then quits wants the count.
@@ -85,14 +124,15 @@ impl Thinking {
     }
 }
 
-/// The first move of the last line that was shown.
+/// The best line of the last depth that was shown.
 fn analyse(
     go: &Go,
     history: &History,
     lines: usize,
     thinker: &mut Thinker,
     control: &Control,
-) -> Option<Move> {
+    ponder_hit: &OnceLock<Instant>,
+) -> Vec<Move> {
     if let Some(winner) = history.position().winner() {
         say(format_args!("info string {}", GameOver(winner)));
     }
@@ -100,16 +140,24 @@ fn analyse(
     let mut limits = Limits::default();
     limits.depth = go.depth.unwrap_or(limits.depth);
     limits.nodes = go.nodes.unwrap_or(limits.nodes);
-    if let Some(time) = go.time {
+    if let Some(time) = go.time.filter(|_| !go.ponder) {
         limits.soft_time = time.soft;
         limits.time = time.hard;
     }
-    let best = thinker.think(history, (limits, lines), control, |report| {
+    let mut best = Vec::new();
+    let thought = thinker.think_among(history, &go.only, (limits, lines), control, |report| {
         (1..)
             .zip(&report.lines)
             .for_each(|(rank, line)| tell(report, rank, line, started.elapsed()));
+        best = report.lines.first().map_or(Vec::new(), |line| line.variation.clone());
+        if go.time.zip(ponder_hit.get()).is_some_and(|(time, hit)| hit.elapsed() > time.soft) {
+            control.cancel();
+        }
     });
-    best.inspect_err(|why| say(format_args!("info string error: {why}"))).ok()?
+    if let Err(why) = thought {
+        say(format_args!("info string error: {why}"));
+    }
+    best
 }
 
 fn tell(report: &Report, rank: usize, line: &Line, time: Duration) {
