@@ -18,6 +18,29 @@ as_service() {
     sh -uc "$(sed -n '/^ExecStart=/,/[^\\]$/{s/^ExecStart=/exec /; s/%H/node1/; p}' "$unit")"
 }
 
+# The service's user must still have its store after root has used it.
+check_upkeep_by_root() {
+  local nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+  mount -t tmpfs -o mode=755 tmpfs /mnt
+  install -d -o 65534 /mnt/store
+  "${nobody[@]}" "$QFARM" perft 2 --store /mnt/store &>nobody.log
+  (umask 077 && "$QFARM" store prune --store /mnt/store &>prune.log)
+  expect "root's prune leaves the store to its owner" true \
+    "$("${nobody[@]}" "$QFARM" perft 2 --json --store /mnt/store 2>nobody.log | jq '.units_reused == 1')"
+}
+
+check_full_disks() {
+  local size status
+  for size in {100..900..100}; do
+    mount -t tmpfs -o size="${size}k" tmpfs /mnt
+    status=0
+    timeout --signal KILL 60 "$QFARM" analyze --depth 30 --store /mnt/store &>full.log || status=$?
+    ((status == 3)) || fail "with a disk of ${size}k the status is $status"
+    umount /mnt
+  done
+  ok "a full disk ends a command with 3"
+}
+
 check() {
   # The units name the program's usual place.
   mkdir bin
@@ -37,4 +60,6 @@ check() {
   as_service worker
   await "the worker is up" http http://127.0.0.1:7412/healthz
   counts 5 --coordinator https://head:7410 --token-file admin.token --tls-ca ca.pem
+  check_upkeep_by_root
+  check_full_disks
 }

@@ -9,6 +9,7 @@
 #   QFARM             the program, at the same path on every node [qfarm]
 #   QFARM_SHARED      the shared folder; name an earlier one to carry on from it [./qfarm-JOBID]
 #   QFARM_LOCAL       a folder on the node's own disk [TMPDIR, or /tmp]
+#   QFARM_SCRATCH     where workers keep checkpoints [in QFARM_LOCAL]
 #   QFARM_SAVE_EVERY  seconds between exports: the most that a node's crash loses [300]
 #
 #SBATCH --job-name=qfarm
@@ -88,13 +89,30 @@ until "$qfarm" jobs "${farm[@]}" --token-file "$private/admin.token" &>/dev/null
   sleep 1
 done
 
-# A worker is named after its node, and takes half of its task's share of --mem-per-cpu.
+# A worker is named after its node, and takes half of its task's share of the memory: of --mem-per-cpu,
+# or else of --mem or of the whole node, by its share of the CPUs.
 cpus=${SLURM_CPUS_PER_TASK:-1}
-# shellcheck disable=SC2016 # the node's name is known only in the task
-srun --cpus-per-task "$cpus" --kill-on-bad-exit=0 --wait=0 sh -c 'exec "$@" --name "$SLURMD_NODENAME"' sh \
-  "$qfarm" worker "${farm[@]}" --token-file "$shared/worker.token" --threads "$cpus" \
-  ${SLURM_MEM_PER_CPU:+--memory "$((SLURM_MEM_PER_CPU * cpus / 2))M"} &
+# shellcheck disable=SC2016 # the node is known only in the task
+task='cpus=$1; shift
+if [ "${SLURM_MEM_PER_CPU:-0}" -gt 0 ]; then
+  share=$((SLURM_MEM_PER_CPU * cpus))
+elif [ "${SLURM_MEM_PER_NODE:-0}" -gt 0 ]; then
+  share=$((SLURM_MEM_PER_NODE * cpus / ${SLURM_CPUS_ON_NODE:-$cpus}))
+else
+  share=$(($(getconf _PHYS_PAGES) * $(getconf PAGE_SIZE) / 1048576 * cpus / $(getconf _NPROCESSORS_CONF)))
+fi
+exec "$@" --name "$SLURMD_NODENAME" --threads "$cpus" --memory "$((share / 2))M"'
+srun --cpus-per-task "$cpus" --kill-on-bad-exit=0 --wait=0 sh -c "$task" sh "$cpus" \
+  "$qfarm" worker "${farm[@]}" --token-file "$shared/worker.token" \
+  --scratch "${QFARM_SCRATCH:-$disk/qfarm-scratch-$SLURM_JOB_ID}" &
 workers=$!
+
+# A solve is planned for the largest worker that has joined. After a minute, one is enough to begin.
+joined() { "$qfarm" workers --json "${farm[@]}" --token-file "$private/admin.token" | grep -c '"silent_ms"' || true; }
+for ((waited = 0; $(joined) < (waited < 60 ? ${SLURM_NTASKS:-1} : 1); waited++)); do
+  kill -0 "$workers" 2>/dev/null || { say "every worker ended before it had joined"; exit 3; }
+  sleep 1
+done
 
 "$qfarm" "$@" "${farm[@]}" --token-file "$private/admin.token" >"$shared/result" &
 client=$!
