@@ -113,24 +113,32 @@ pub(crate) fn with_hint<T>(
     what: &str,
     read: impl Fn(Notation) -> Result<T, String>,
 ) -> Result<T, String> {
-    read(notation).map_err(|why| {
-        let others = [Notation::Modern, Notation::Glendenning, Notation::Ishtar, Notation::Qtp];
-        let mut legal: Vec<&str> = others
-            .into_iter()
-            .filter(|&other| other != notation && read(other).is_ok())
-            .map(Notation::name)
-            .collect();
-        // Real QTP, with words for its walls, is legal as nothing else.
-        if legal.len() > 1 {
-            legal.retain(|&name| name != Notation::Qtp.name());
-        }
-        match legal.is_empty() {
-            true => why,
-            false => format!(
-                "{why}; the {what} is legal as {}: pass --notation {}",
-                legal.join(" and as "),
-                legal.join(" or --notation ")
-            ),
-        }
-    })
+    read(notation).map_err(|why| hint(why, notation, what, |other| read(other).is_ok()))
+}
+
+/// `why`, with the notations other than `notation` in which the text is legal.
+pub(crate) fn hint(
+    why: String,
+    notation: Notation,
+    what: &str,
+    is_legal: impl Fn(Notation) -> bool,
+) -> String {
+    let others = [Notation::Modern, Notation::Glendenning, Notation::Ishtar, Notation::Qtp];
+    let mut legal: Vec<&str> = others
+        .into_iter()
+        .filter(|&other| other != notation && is_legal(other))
+        .map(Notation::name)
+        .collect();
+    // Real QTP, with words for its walls, is legal as nothing else.
+    if legal.len() > 1 {
+        legal.retain(|&name| name != Notation::Qtp.name());
+    }
+    match legal.is_empty() {
+        true => why,
+        false => format!(
+            "{why}; the {what} is legal as {}: pass --notation {}",
+            legal.join(" and as "),
+            legal.join(" or --notation ")
+        ),
+    }
 }

@@ -63,7 +63,8 @@ impl Dense {
     /// Its output `n` is the file's output `source(n)`.
     fn new(numbers: &[i16], outputs: usize, source: impl Fn(usize) -> usize) -> Dense {
         let inputs = numbers.len() / outputs - 1;
-        let weight = |input: usize, output: usize| numbers[input * outputs + source(output)];
+        let sources = Vec::from_iter((0..outputs).map(source));
+        let weight = |input: usize, output: usize| numbers[input * outputs + sources[output]];
         let block = |at: usize| {
             let (group, pair) = (at / (inputs / 2), at % (inputs / 2));
             Aligned(std::array::from_fn(|lane| weight(2 * pair + lane % 2, 16 * group + lane / 2)))

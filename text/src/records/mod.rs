@@ -24,8 +24,10 @@ use self::builder::{Builder, Take};
 pub use self::plain::PlainWriter;
 pub use self::record::{Ending, Line, Note, Record, Remark, Tag};
 use self::sheet::Layout;
-use crate::spelling::with_hint;
+use crate::spelling::hint;
 use crate::tidy::tidy;
+
+const NO_MOVE: &str = "there is no move in it";
 
 /// What holds for a game of which its file does not say otherwise.
 #[derive(Clone, Copy, Debug)]
@@ -81,8 +83,10 @@ impl Games {
     pub fn parse(text: String, options: Options) -> Result<Games, String> {
         let mut text = tidy(text);
         let readings = readings_of(&mut text, options.notation)?;
-        let (reading, count) = with_hint(options.notation, "record", |notation| {
-            first_that_reads(&readings, &text, Options { notation, ..options })
+        let read = |notation| first_that_reads(&readings, &text, Options { notation, ..options });
+        let (reading, count) = read(options.notation).map_err(|why| match why == NO_MOVE {
+            true => why,
+            false => hint(why, options.notation, "record", |other| read(other).is_ok()),
         })?;
         Ok(Games { text, options, reading: reading.clone(), count })
     }
@@ -151,10 +155,15 @@ fn first_that_reads<'r>(
     text: &str,
     options: Options,
 ) -> Result<(&'r Reading, usize), String> {
-    let mut furthest = Failure { moves_read: 0, reason: "there is no move in it".into() };
+    let mut furthest = Failure { moves_read: 0, reason: NO_MOVE.into() };
+    let mut is_empty = false;
     for reading in readings {
+        // What has no game by lines has none as a whole.
+        if std::mem::take(&mut is_empty) && !reading.by_lines {
+            continue;
+        }
         match reading.read(text, options, &mut |_| ControlFlow::Continue(())) {
-            Ok(0) => {}
+            Ok(0) => is_empty = true,
             Ok(count) => return Ok((reading, count)),
             Err(failure) if failure.moves_read >= furthest.moves_read => furthest = failure,
             Err(_) => {}

@@ -61,6 +61,11 @@ struct Entry {
     time: f64,
 }
 
+struct Batch {
+    parts: Range<usize>,
+    time: f64,
+}
+
 impl Partition {
     /// The most parts in one batch.
     pub const LARGEST_BATCH: usize = 1 << 15;
@@ -105,7 +110,7 @@ impl Partition {
             return Err(SplitError::Cancelled);
         }
         Ok(Partition {
-            batches: shuffled(batches),
+            batches: shuffled(batches.into_iter().map(|batch| batch.parts).collect()),
             parts: entries.iter().map(|entry| entry.part).collect(),
             factors: entries.iter().map(|entry| entry.factor).collect(),
         })
@@ -143,6 +148,13 @@ pub(super) fn time_of(walks: &Walks) -> f64 {
     let control = Control::new();
     let planner = Planner::new(walks, 0, &control);
     planner.time_of(&planner.coarsest())
+}
+
+/// A quick forecast in seconds for each batch, if they aim at one second.
+pub(super) fn seconds_of_batches(walks: &Walks, control: &Control) -> Vec<f64> {
+    let planner = Planner::new(walks, 0, control);
+    let batches = planner.batches(&planner.coarsest(), 1e9);
+    batches.iter().map(|batch| batch.time / 1e9).collect()
 }
 
 struct Planner<'w> {
@@ -244,7 +256,7 @@ impl<'w> Planner<'w> {
         (!firsts.is_empty()).then_some(pieces)
     }
 
-    fn batches(&self, entries: &[Entry], batch_time: f64) -> Vec<Range<usize>> {
+    fn batches(&self, entries: &[Entry], batch_time: f64) -> Vec<Batch> {
         let (mut batches, mut start) = (Vec::new(), 0);
         while start < entries.len() && self.control.proceed() {
             let mut needed = Ancestors::of_none(self.walks);
@@ -262,7 +274,7 @@ impl<'w> Planner<'w> {
                 }
                 (end, time) = (end + 1, time + entry.time);
             }
-            batches.push(start..end);
+            batches.push(Batch { parts: start..end, time });
             start = end;
         }
         batches

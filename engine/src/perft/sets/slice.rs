@@ -5,16 +5,19 @@ use qfarm_rules::{Player, Position, Wall, WallSet};
 
 use super::forecast::Forecast;
 use super::part::{Ending, Part};
-use super::partition::{shuffled, time_of};
+use super::partition::{seconds_of_batches, shuffled, time_of};
 use super::walks::Walks;
 use crate::Control;
 
-/// Slices repeat some work, so terms that take fewer seconds than this are left whole.
+/// Slices repeat some work, so parts are kept while no batch takes more seconds than this.
 const LONG_SECONDS: f64 = 30.0;
 /// Where the terms are a smaller share of the count, the search for cuts is what must be split.
 const LEAST_SHARE_OF_TERMS: f64 = 0.25;
-/// A finer cut is refused if all of its slices take so many times as long as the whole.
-const MOST_OVERHEAD: f64 = 16.0;
+/// A finer cut is refused if all of its slices take so many times as long as all batches.
+const MOST_OVERHEAD: f64 = 2.0;
+/// Or so many times, where the batches are fewer than `ENOUGH_BATCHES`: too few to share or resume.
+const MOST_OVERHEAD_IN_NEED: f64 = 16.0;
+const ENOUGH_BATCHES: usize = 32;
 /// With three walls to a slice there are about 330,000.
 const MOST_FIRST_WALLS: usize = 3;
 /// The time of a cut is forecast from so many of its slices.
@@ -67,7 +70,14 @@ impl Slice {
         if whole <= LONG_SECONDS || whole < LEAST_SHARE_OF_TERMS * time_of(&walks) / 1e9 {
             return 0;
         }
+        let batches = seconds_of_batches(&walks, control);
         drop(walks);
+        if batches.iter().all(|&seconds| seconds <= LONG_SECONDS) {
+            return 0;
+        }
+        let is_in_need = batches.len() < ENOUGH_BATCHES;
+        let overhead = if is_in_need { MOST_OVERHEAD_IN_NEED } else { MOST_OVERHEAD };
+        let most_seconds = overhead * batches.iter().sum::<f64>();
         let seconds = |slice: &Slice| match control.proceed() {
             true => Forecast::new(&slice.walks(root, depth), 0).expanding() / 1e9,
             false => 0.0,
@@ -78,7 +88,7 @@ impl Slice {
             slices.sort_by_key(|slice| slice.last_index());
             let middles = (0..SAMPLES).map(|at| (2 * at + 1) * slices.len() / (2 * SAMPLES));
             let sampled: f64 = middles.filter_map(|at| slices.get(at)).map(seconds).sum();
-            if sampled * slices.len() as f64 / SAMPLES as f64 > MOST_OVERHEAD * whole {
+            if sampled * slices.len() as f64 / SAMPLES as f64 > most_seconds {
                 return walls - 1;
             }
             if slices.first().is_none_or(|longest| seconds(longest) <= LONG_SECONDS) {

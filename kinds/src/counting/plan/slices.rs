@@ -131,6 +131,7 @@ mod tests {
                 .map(|pieces| pieces.len())
         };
         assert_eq!([pieces(1, 40), pieces(1, 14), pieces(10, 14)], [Some(129), None, None]);
+        assert_eq!(pieces(2, 20), None, "its parts make hundreds of short units");
     }
 
     #[test]

@@ -7,6 +7,7 @@ use crate::words::{has_cell, is_garbled_move, is_like_move, spreadsheet_error};
 
 /// So many words decide what a line is.
 const WORDS_SEEN: usize = 200;
+const TOKENS_SEEN: usize = 20 * WORDS_SEEN;
 /// A year is no round.
 const GREATEST_OPENING_NUMBER: usize = 999;
 
@@ -22,7 +23,7 @@ pub(in crate::records) struct Glance<'a> {
 impl<'a> Glance<'a> {
     pub(in crate::records) fn along(tokens: Tokens<'a>) -> Glance<'a> {
         let mut glance = Glance::default();
-        for token in tokens {
+        for token in tokens.take(TOKENS_SEEN) {
             match token {
                 Token::Word(word) => glance.words.push(word),
                 Token::Number(number) if glance.words.is_empty() => {

@@ -66,6 +66,7 @@ fn is_separator(c: char) -> bool {
 
 /// The result that `text` starts with, and what follows it.
 fn split_ending(text: &str) -> Option<(Ending, &str)> {
+    text.strip_prefix(['0', '1', '½', UNREADABLE, '*', 'r', 'R'])?;
     let scores = [
         ("1", "0", Ending::Won(Player::One)),
         ("0", "1", Ending::Won(Player::Two)),
@@ -268,6 +269,10 @@ impl<'a> Iterator for Tokens<'a> {
         loop {
             let line = self.rest_of_line();
             let first = line.chars().next()?;
+            if first != '[' && first != ';' && is_separator(first) {
+                self.pass(first.len_utf8());
+                continue;
+            }
             if let Some((ending, rest)) = split_ending(line) {
                 self.pass(line.len() - rest.len());
                 return Some(Token::Result(ending));
