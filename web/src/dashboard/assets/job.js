@@ -24,9 +24,11 @@ export async function jobPage(page) {
         ? `${percent(millionths / MILLION)} of ${unit}, on ${worker}`
         : `Waiting for a worker with ${Math.ceil(memory / 2 ** 20)} MiB: ${unit}`,
     );
+  /** @type {Tally["contributions"]} */
+  const contributions = tally?.contributions ?? [];
   const workers = table(
     ["Worker", "Computed#", "Checked#"],
-    (tally?.contributions ?? []).map((share) => [
+    contributions.map((share) => [
       {},
       html("span", { class: "name" }, share.worker),
       count(share.computed),
