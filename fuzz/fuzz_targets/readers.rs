@@ -26,7 +26,8 @@ fuzz_target!(|bytes: &[u8]| {
             let _ = spelling.read_line(&start, &text);
             let read = |text: String, notation| {
                 let mut records = Vec::new();
-                Games::parse(text, Options::new(start, notation))?.for_each(|record| records.push(record));
+                Games::parse(text, Options::new(start, notation))?
+                    .for_each(|record| records.push(record));
                 Ok::<_, String>(records)
             };
             for record in read(text, notation).unwrap_or_default() {
@@ -35,7 +36,10 @@ fuzz_target!(|bytes: &[u8]| {
                 // Neither names the standard start.
                 if start == Position::default() || record.start != Position::default() {
                     assert_eq!(read(line, notation).unwrap()[0].line.moves, record.line.moves);
-                    assert_eq!(read(pgn, Notation::Modern).unwrap()[0].line.moves, record.line.moves);
+                    assert_eq!(
+                        read(pgn, Notation::Modern).unwrap()[0].line.moves,
+                        record.line.moves
+                    );
                 }
             }
         }
