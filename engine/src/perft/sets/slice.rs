@@ -13,11 +13,11 @@ use crate::Control;
 const LONG_SECONDS: f64 = 30.0;
 /// Where the terms are a smaller share of the count, the search for cuts is what must be split.
 const LEAST_SHARE_OF_TERMS: f64 = 0.25;
-/// A finer cut is refused if all of its slices take so many times as long as all batches.
-const MOST_OVERHEAD: f64 = 2.0;
-/// Or so many times, where the batches are fewer than `ENOUGH_BATCHES`: too few to share or resume.
-const MOST_OVERHEAD_IN_NEED: f64 = 16.0;
+/// So many batches are enough to share and to resume, as long as none takes more seconds than the second figure.
 const ENOUGH_BATCHES: usize = 32;
+const BEARABLE_SECONDS: f64 = 7200.0;
+/// A finer cut is refused if all of its slices take so many times as long as the whole.
+const MOST_OVERHEAD: f64 = 16.0;
 /// With three walls to a slice there are about 330,000.
 const MOST_FIRST_WALLS: usize = 3;
 /// The time of a cut is forecast from so many of its slices.
@@ -72,12 +72,10 @@ impl Slice {
         }
         let batches = seconds_of_batches(&walks, control);
         drop(walks);
-        if batches.iter().all(|&seconds| seconds <= LONG_SECONDS) {
+        let bearable = if batches.len() < ENOUGH_BATCHES { LONG_SECONDS } else { BEARABLE_SECONDS };
+        if batches.iter().all(|&seconds| seconds <= bearable) {
             return 0;
         }
-        let is_in_need = batches.len() < ENOUGH_BATCHES;
-        let overhead = if is_in_need { MOST_OVERHEAD_IN_NEED } else { MOST_OVERHEAD };
-        let most_seconds = overhead * batches.iter().sum::<f64>();
         let seconds = |slice: &Slice| match control.proceed() {
             true => Forecast::new(&slice.walks(root, depth), 0).expanding() / 1e9,
             false => 0.0,
@@ -88,7 +86,7 @@ impl Slice {
             slices.sort_by_key(|slice| slice.last_index());
             let middles = (0..SAMPLES).map(|at| (2 * at + 1) * slices.len() / (2 * SAMPLES));
             let sampled: f64 = middles.filter_map(|at| slices.get(at)).map(seconds).sum();
-            if sampled * slices.len() as f64 / SAMPLES as f64 > most_seconds {
+            if sampled * slices.len() as f64 / SAMPLES as f64 > MOST_OVERHEAD * whole {
                 return walls - 1;
             }
             if slices.first().is_none_or(|longest| seconds(longest) <= LONG_SECONDS) {
