@@ -2,7 +2,7 @@
 
 use qfarm_kinds::{Checking, Control, of_difference, of_job, of_outcome, of_unit};
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Job, JobState, StoreAudit, UnitRecord};
+use qfarm_proto::pb::{Job, JobState, KnownPosition, StoreAudit, UnitRecord};
 use qfarm_store::{Reader, Records, StoreError};
 
 use crate::scheduler::{LoadOrder, Loaded};
@@ -24,13 +24,22 @@ pub(crate) fn check(reader: &Reader, memory: usize) -> Result<StoreAudit, StoreE
         let problem = match entry?.map(|entry| entry.kind) {
             Err(damage) => Some(damage.to_string()),
             Ok(Some(Kind::Answers(record))) => disagreement(&record, &standings),
+            Ok(Some(Kind::Positions(record))) => {
+                let is_void =
+                    |position: &&KnownPosition| standings.voids(&position.worker, position.epoch);
+                let void = record.positions.iter().find(is_void);
+                void.map(|position| {
+                    format!("a position by {} has outlived its quarantine", position.worker)
+                })
+            }
             Ok(Some(Kind::Job(job))) if job.state() == JobState::Done => {
                 let terms = of_job(&job).terms();
                 let verify = job.verify && terms.checking == Checking::InOutcome;
                 let replayed = replay(&job, verify, &standings, memory, reader)?;
-                // Pruning may have taken its units, and a timed job stopped where the clock said.
-                let run =
-                    replayed.run.ok().filter(|run| run.is_complete() && terms.time_limit.is_none());
+                // Pruning may have taken its units, a timed job stopped where the clock said, and a
+                // recalled outcome is that of other jobs' units.
+                let is_its_own = terms.time_limit.is_none() && job.recalled_from.is_empty();
+                let run = replayed.run.ok().filter(|run| run.is_complete() && is_its_own);
                 let outcome = run.map(|run| run.plan.outcome());
                 audit.jobs_replayed += u64::from(outcome.is_some());
                 let differs = outcome.is_some_and(|outcome| {

@@ -16,6 +16,7 @@ mod audit;
 mod error;
 mod observer;
 mod prune;
+mod relay;
 mod scheduler;
 mod server;
 mod services;

@@ -22,7 +22,7 @@ pub(crate) enum Intent {
 /// Returns what is left, or would be. The jobs that are in memory must have been committed since
 /// `pruning` began.
 pub(crate) fn prune(
-    pruning: &Pruning,
+    pruning: &mut Pruning,
     request: PruneRequest,
     intent: Intent,
     memory: usize,
@@ -31,6 +31,9 @@ pub(crate) fn prune(
     let is_old = |time_ms: u64| {
         request.older_than_ms == 0 || now_ms.saturating_sub(time_ms) >= request.older_than_ms
     };
+    if request.positions {
+        pruning.positions_since_ms = now_ms.saturating_sub(request.older_than_ms) + 1;
+    }
     let is_spent =
         |job: &Job| request.finished && job.state() == JobState::Done && is_old(job.ended_ms);
     let needed = needed_units(&pruning.reader, memory, is_spent)?;

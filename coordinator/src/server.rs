@@ -39,9 +39,10 @@ impl Coordinator {
     /// Takes over `store`. Nothing can reach it from outside until it is given a listener.
     pub fn start(store: Store, settings: Settings) -> Result<Coordinator, Fatal> {
         let reader = store.reader();
-        let (scheduler, ended) =
-            Handle::spawn(Scheduler::new(store, settings.clone(), fastrand::u64(..))?)?;
-        let services = Services { scheduler, reader, settings, inside: false };
+        let scheduler = Scheduler::new(store, settings.clone(), fastrand::u64(..))?;
+        let relay = scheduler.relay.clone();
+        let (scheduler, ended) = Handle::spawn(scheduler)?;
+        let services = Services { scheduler, reader, relay, settings, inside: false };
         Ok(Coordinator { services, ended: Some(ended), listeners: JoinSet::new() })
     }
 

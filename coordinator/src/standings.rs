@@ -39,14 +39,31 @@ impl Standings {
         self.get(name).is_some_and(|standing| standing.quarantined || standing.blocked)
     }
 
+    /// Whether a quarantine has voided what the worker `name` told in `epoch`.
+    pub(crate) fn voids(&self, name: &str, epoch: u32) -> bool {
+        epoch < self.epoch(name)
+    }
+
+    /// It is never 0, and rises with each quarantine.
+    pub(crate) fn era(&self) -> u64 {
+        1 + self.0.values().map(|standing| u64::from(standing.quarantines)).sum::<u64>()
+    }
+
     /// The votes that no quarantine has voided.
     pub(crate) fn valid<'v>(&self, votes: &'v [Vote]) -> Vec<&'v Vote> {
-        votes.iter().filter(|vote| vote.epoch >= self.epoch(&vote.worker)).collect()
+        let is_void = |vote: &Vote| {
+            self.voids(&vote.worker, vote.epoch)
+                || vote
+                    .informants
+                    .iter()
+                    .any(|informant| self.voids(&informant.worker, informant.epoch))
+        };
+        votes.iter().filter(|vote| !is_void(vote)).collect()
     }
 
     /// Whether `job` rests on an answer that has since been voided.
     pub(crate) fn taints(&self, job: &Job) -> bool {
         let mut contributions = job.tally.iter().flat_map(|tally| &tally.contributions);
-        contributions.any(|contribution| contribution.epoch < self.epoch(&contribution.worker))
+        contributions.any(|contribution| self.voids(&contribution.worker, contribution.epoch))
     }
 }

@@ -38,7 +38,7 @@ impl Event {
             Event::UnitLost => "Leases that ended in an expiry, a failure or a worker's death.",
             Event::Check => "Answers to a unit that already had one.",
             Event::Mismatch => "Answers that differ from an earlier one to the same unit.",
-            Event::Quarantine => "Workers that were outvoted.",
+            Event::Quarantine => "Workers that were outvoted or refuted.",
         }
     }
 }
@@ -56,6 +56,13 @@ pub(crate) fn describe() {
         counter!("qfarm_jobs_ended_total", "state" => state.to_string()).increment(0);
     }
     describe_counter!("qfarm_answers_total", "Answers that were stored, checks included.");
+    describe_counter!(
+        "qfarm_team_notes_total",
+        "Notes that were delivered to the workers of teams."
+    );
+    describe_counter!("qfarm_positions_stored_total", "Positions that were written to the store.");
+    count_notes(0);
+    count_positions(0);
     describe_histogram!("qfarm_unit_duration_seconds", "How long workers took for a unit.");
     describe_histogram!(
         "qfarm_store_commit_duration_seconds",
@@ -73,6 +80,14 @@ pub(crate) fn count_end(state: JobState) {
 
 pub(crate) fn count_answer(method: Method) {
     counter!("qfarm_answers_total", "method" => method.to_string()).increment(1);
+}
+
+pub(crate) fn count_notes(notes: usize) {
+    counter!("qfarm_team_notes_total").increment(notes as u64);
+}
+
+pub(crate) fn count_positions(positions: u64) {
+    counter!("qfarm_positions_stored_total").increment(positions);
 }
 
 pub(crate) fn time_unit(method: Method, time: Duration) {

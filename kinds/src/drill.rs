@@ -8,7 +8,7 @@ use crate::table::DRILLS;
 pub struct Drill {
     /// Small jobs of many units, among them one of each of its questions.
     pub jobs: fn() -> Vec<Sample>,
-    /// A well-formed answer that is off by `error`, if the unit is one of its own that workers vote on.
+    /// A well-formed answer that is off by `error`, if the unit is one of its own whose lies can be found out.
     pub falsify: fn(unit: &Unit, answer: &Answer, error: u8) -> Option<Answer>,
 }
 

@@ -31,11 +31,13 @@ mod plan;
 mod positions;
 pub mod self_test;
 mod table;
+pub mod team;
 mod workbench;
 
 pub use contract::check::{CheckJob, CheckUnit, Narrowed, Stake};
 pub use contract::question::{
-    Checking, Circumstances, Kinship, OutcomeKind, QuestionKind, Repeats, Terms, TimeLimit,
+    Checking, Circumstances, Kinship, OutcomeKind, QuestionKind, Recollection, Repeats, Terms,
+    TimeLimit,
 };
 pub use contract::unit::{Assignment, Compute, ComputeError, UnitKind};
 pub use contract::words::{Diagram, Nodes, Report, Share, Words};

@@ -92,9 +92,9 @@ table! {
     analysis if (true) {
         questions: [Analyze, Review],
         outcomes: [Analyze, Review],
-        units: [Search, Tree],
+        units: [Search, Team, Tree],
         differences: [Search],
-        methods: [Alphabeta: ALPHABETA, Network: NETWORK, Mcts: MCTS],
+        methods: [Alphabeta: ALPHABETA, Network: NETWORK, Team: TEAM, Mcts: MCTS],
     }
     solving if (true) {
         questions: [Solve, Frontier],

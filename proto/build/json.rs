@@ -14,17 +14,23 @@ const ROOTS: [&str; 5] = ["Entry", "WorkerStatus", "StoreStats", "StoreAudit", "
 /// Fields that an earlier format lacks. All others must be present, so that one lost from an export
 /// is never guessed. A field that is added to a released message belongs here.
 const ADDED: &[&str] = &[
+    "AnalyzeOutcome.second_opinion",
+    "AnalyzeQuestion.also",
+    "AnalyzeQuestion.edition",
+    "AnalyzeQuestion.in_teams",
     "AnalyzeQuestion.mcts",
+    "AnalyzeQuestion.only",
     "AnalyzeQuestion.second_opinion",
     "AnalyzeQuestion.seed",
     "AnalyzeQuestion.solved_by",
-    "AnalyzeOutcome.second_opinion",
+    "Contestant.workers",
     "CountDifference.between_methods",
     "CountDifference.part",
     "CrossCheck.has_lines",
     "Job.long_units",
     "Job.pace",
     "Job.played",
+    "Job.recalled_from",
     "Job.so_far",
     "Job.spent_ms",
     "PerftQuestion.total_only",
@@ -36,6 +42,7 @@ const ADDED: &[&str] = &[
     "Tally.steps",
     "Tally.steps_done",
     "Vote.busy_us",
+    "Vote.informants",
 ];
 
 pub(crate) fn derive(

@@ -1,4 +1,4 @@
-//! What a farm remembers: answers, jobs and workers' standings, in sled and in a journal.
+//! What a farm remembers: answers, positions, jobs and workers' standings, in sled and in a journal.
 //!
 //! A [`Store`] has one owner, which stages changes and commits them in groups. Other threads read
 //! what is committed through a [`Reader`]. It knows no kind of job: it is given a
@@ -16,6 +16,7 @@ mod journal;
 mod owner;
 mod parallel;
 mod patience;
+mod positions;
 mod pruning;
 mod reader;
 mod record;

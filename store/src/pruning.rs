@@ -34,6 +34,8 @@ impl Touched {
 pub struct Pruning {
     /// What is read through it does not count as needed.
     pub reader: Reader,
+    /// A record of positions stays if one of them was found at this time or later.
+    pub positions_since_ms: u64,
 }
 
 /// Is given a unit's [key](qfarm_proto::UnitKey) and its record, or a network's name.
@@ -45,7 +47,7 @@ impl Reader {
         let mut keys = self.database.touched.keys();
         keys.is_none().then(|| {
             *keys = Some(BTreeSet::new());
-            Pruning { reader: Reader { is_pruning: true, ..self.clone() } }
+            Pruning { reader: Reader { is_pruning: true, ..self.clone() }, positions_since_ms: 0 }
         })
     }
 }
@@ -66,6 +68,9 @@ impl Pruning {
         match record::decode_entry(self.reader.schema, key, value).map(|entry| entry?.kind) {
             Ok(Some(Kind::Answers(record))) => keep(&key[1..], Some(&record)),
             Ok(Some(Kind::Network(_))) => keep(&key[1..], None),
+            Ok(Some(Kind::Positions(record))) => {
+                record.positions.iter().any(|position| position.time_ms >= self.positions_since_ms)
+            }
             Ok(Some(Kind::Job(_) | Kind::Worker(_)) | None) => true,
             Err(_) => false,
         }

@@ -48,12 +48,12 @@ impl Reader {
 
     /// The intact jobs whose id is greater than `after`, by rising id.
     pub fn jobs(&self, after: u64) -> impl Iterator<Item = Result<Job, StoreError>> + use<> {
-        self.messages(record::job_key(after))
+        self.messages(vec![record::JOB], record::job_key(after))
     }
 
     /// The intact standings, by name.
     pub fn standings(&self) -> impl Iterator<Item = Result<Standing, StoreError>> + use<> {
-        self.messages(vec![record::WORKER])
+        self.messages_under(vec![record::WORKER])
     }
 
     /// Every entry, fully checked, and the damage wherever there is some.
@@ -119,6 +119,9 @@ impl Reader {
                 }
                 Ok(Some(Kind::Job(_))) => stats.jobs += 1,
                 Ok(Some(Kind::Worker(_))) => stats.workers += 1,
+                Ok(Some(Kind::Positions(record))) => {
+                    stats.positions += record.positions.len() as u64
+                }
                 Ok(None | Some(Kind::Network(_))) => {}
                 Err(_) => stats.damaged += 1,
             }
@@ -143,16 +146,22 @@ impl Reader {
         Ok(self.database.get(key)?.and_then(|value| record::decode_or_warn(key, &value)))
     }
 
-    /// The intact messages after the key `after`, of the same kind as that.
+    /// The intact messages whose keys are `prefix` and more.
+    pub(crate) fn messages_under<M: Message + Default>(
+        &self,
+        prefix: Vec<u8>,
+    ) -> impl Iterator<Item = Result<M, StoreError>> + use<M> {
+        self.messages(prefix.clone(), prefix)
+    }
+
+    /// Those of them after the key `after`.
     fn messages<M: Message + Default>(
         &self,
+        prefix: Vec<u8>,
         after: Vec<u8>,
     ) -> impl Iterator<Item = Result<M, StoreError>> + use<M> {
-        let kind = after.first().copied();
         self.pairs(after)
-            .take_while(move |pair| {
-                pair.as_ref().map_or(true, |(key, _)| key.first() == kind.as_ref())
-            })
+            .take_while(move |pair| pair.as_ref().map_or(true, |(key, _)| key.starts_with(&prefix)))
             .filter_map(|pair| pair.map(|(k, v)| record::decode_or_warn(&k, &v)).transpose())
     }
 

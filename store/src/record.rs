@@ -6,10 +6,13 @@ use qfarm_proto::pb::entry::Kind;
 use qfarm_proto::pb::{Entry, Job, JobState, StoreMeta, UnitRecord, Way};
 use qfarm_proto::{Invalid, Schema, UnitKey, check_worker_name};
 
+use crate::positions;
+
 pub(crate) const ANSWERS: u8 = b'a';
 pub(crate) const JOB: u8 = b'j';
 pub(crate) const META: u8 = b'm';
 pub(crate) const NETWORK: u8 = b'n';
+pub(crate) const POSITIONS: u8 = b'p';
 /// From a question to its job's id.
 pub(crate) const QUESTION: u8 = b'q';
 pub(crate) const WORKER: u8 = b'w';
@@ -78,6 +81,7 @@ pub(crate) fn decode_entry(
         Some(&JOB) => Kind::Job(decode(key, value)?),
         Some(&WORKER) => Kind::Worker(decode(key, value)?),
         Some(&NETWORK) => Kind::Network(decode(key, value)?),
+        Some(&POSITIONS) => Kind::Positions(decode(key, value)?),
         Some(&META) => return decode::<StoreMeta>(key, value).map(|_| None),
         Some(&QUESTION) => return decode::<u64>(key, value).map(|_| None),
         _ => return Err(Damage::new(key, "it is of no known kind")),
@@ -90,6 +94,7 @@ pub(crate) fn decode_entry(
         Kind::Job(job) => job_key(job.id),
         Kind::Worker(standing) => self::key(WORKER, &standing.name),
         Kind::Network(network) => self::key(NETWORK, network.name().unwrap_or_default()),
+        Kind::Positions(record) => positions::key_of(record),
     };
     if own_key != key {
         return Err(Damage::new(key, "it is filed under another record's key"));
@@ -106,12 +111,13 @@ pub fn check_entry(schema: &Schema, entry: &Entry) -> Result<(), Invalid> {
         Some(Kind::Job(job)) => check_job(schema, job),
         Some(Kind::Worker(standing)) => check_worker(&standing.name, standing.quarantines),
         Some(Kind::Network(network)) => network.name().map(drop),
+        Some(Kind::Positions(record)) => positions::check(record),
         None => Err(Invalid::because("the entry is empty, or of an unknown kind")),
     }
 }
 
 /// An epoch must have room to rise, or no quarantine could void it.
-fn check_worker(name: &str, epoch: u32) -> Result<(), Invalid> {
+pub(crate) fn check_worker(name: &str, epoch: u32) -> Result<(), Invalid> {
     if epoch > u32::MAX / 2 {
         return Err(Invalid(format!("{epoch} is no number of quarantines")));
     }
@@ -123,6 +129,9 @@ fn check_answers(schema: &Schema, record: &UnitRecord) -> Result<(), Invalid> {
     (schema.check_unit)(&unit)?;
     for vote in &record.votes {
         check_worker(&vote.worker, vote.epoch)?;
+        for informant in &vote.informants {
+            check_worker(&informant.worker, informant.epoch)?;
+        }
         Way::try_from(vote.way).map_err(Invalid::because)?;
         (schema.check_answer)(&unit, vote.answer.as_ref().unwrap_or(&Default::default()))?;
     }

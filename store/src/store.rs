@@ -13,7 +13,7 @@ use crate::{Reader, Records, StoreError, record};
 /// The one writer of a store. It reads its own staged changes; others see them once committed.
 pub struct Store {
     reader: Reader,
-    staged: Changes,
+    pub(crate) staged: Changes,
     meta: StoreMeta,
 }
 
@@ -111,6 +111,12 @@ impl Store {
         }))
     }
 
+    /// The jobs whose questions' keys begin with `prefix`, but for any that are new since the last commit.
+    pub fn jobs_under(&self, prefix: &[u8]) -> Result<Vec<Job>, StoreError> {
+        let ids = self.reader.messages_under(record::key(record::QUESTION, prefix));
+        ids.filter_map(|id| id.and_then(|id| self.job(id)).transpose()).collect()
+    }
+
     /// Stages a job.
     pub fn put_job(&mut self, job: &Job) {
         self.meta.last_job = self.meta.last_job.max(job.id);
@@ -159,14 +165,14 @@ impl Store {
         record::key(record::QUESTION, key.unwrap_or_default())
     }
 
-    fn get<M: Message + Default>(&self, key: &[u8]) -> Result<Option<M>, StoreError> {
+    pub(crate) fn get<M: Message + Default>(&self, key: &[u8]) -> Result<Option<M>, StoreError> {
         match self.staged.get(key) {
             Some(value) => Ok(value.as_ref().and_then(|value| record::decode_or_warn(key, value))),
             None => self.reader.get(key),
         }
     }
 
-    fn put(&mut self, key: Vec<u8>, message: &impl Message) {
+    pub(crate) fn put(&mut self, key: Vec<u8>, message: &impl Message) {
         let value = record::encode(&key, message);
         self.staged.insert(key, Some(value));
     }

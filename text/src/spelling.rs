@@ -69,6 +69,19 @@ impl Spelling {
         position.play(mv).map(|()| mv).map_err(|why| self.translate(&why.to_string()))
     }
 
+    /// One move or more, each legal in `position`. A move that is named twice counts once.
+    pub fn read_choices(self, position: &Position, text: &str) -> Result<Vec<Move>, String> {
+        let words = text.split(|c: char| c.is_whitespace() || ",;/".contains(c));
+        let mut moves = Vec::new();
+        for word in join_walls(words.filter(|word| !word.is_empty()), self.notation) {
+            let mv = self.play(&mut { *position }, &word)?;
+            if !moves.contains(&mv) {
+                moves.push(mv);
+            }
+        }
+        if moves.is_empty() { Err("it names no move".into()) } else { Ok(moves) }
+    }
+
     /// The moves of one line from `start`, which may be numbered.
     pub fn read_line(self, start: &Position, text: &str) -> Result<Vec<Move>, String> {
         with_hint(self.notation, "line", |notation| {

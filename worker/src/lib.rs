@@ -9,6 +9,7 @@
 
 mod pool;
 mod session;
+mod sharing;
 mod tasks;
 mod telemetry;
 

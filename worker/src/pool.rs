@@ -23,6 +23,8 @@ pub(crate) struct Pool {
     tasks: Mutex<Tasks>,
     /// Rung for the first result of a report, and for any that should not wait.
     pub(crate) results_ready: Notify,
+    /// Rung when a team's task starts.
+    pub(crate) team_started: Notify,
 }
 
 fn thread_pool(threads: usize) -> Result<ThreadPool, WorkerError> {
@@ -44,6 +46,7 @@ impl Pool {
             meter: Meter::new(settings),
             tasks: Mutex::new(Tasks::new(threads)),
             results_ready: Notify::new(),
+            team_started: Notify::new(),
         }))
     }
 
@@ -83,6 +86,9 @@ impl Pool {
             && let Some(threads) = self.lanes[lane].get_or_init(|| thread_pool(self.threads).ok())
         {
             let (task, control) = tasks.start(at, lane);
+            if task.era > 0 {
+                self.team_started.notify_one();
+            }
             let pool = self.clone();
             threads.spawn(move || pool.compute(&task, &control));
         }
@@ -93,9 +99,13 @@ impl Pool {
     fn compute(self: &Arc<Self>, task: &Task, control: &Control) {
         let answer = self.workbench.answer(task, control);
         let ending = if answer.is_ok() { "answered" } else { "failed" };
+        // An answer may end its job, so the positions that it rests on go with it.
+        let in_team = task.ticket.as_ref().filter(|_| task.era > 0 && answer.is_ok());
+        let seat = in_team.and_then(|ticket| self.workbench.links.get(ticket.job)?.seat());
+        let mail = seat.map(|seat| seat.take_mail());
         let mut tasks = self.tasks();
         let (is_wanted, time) =
-            tasks.finish(control, answer.map_or_else(Reported::Failure, Reported::Answer));
+            tasks.finish(control, answer.map_or_else(Reported::Failure, Reported::Answer), mail);
         self.fill_threads(&mut tasks);
         if tasks.finished.len() == 1 || tasks.is_running_low() || task.tempo() == Tempo::Rounds {
             self.results_ready.notify_one();
@@ -132,6 +142,13 @@ impl Pool {
         self.tasks().tickets().cloned().collect()
     }
 
+    /// The jobs in whose teams it searches.
+    pub(crate) fn teams(&self) -> Vec<u64> {
+        let tasks = self.tasks();
+        let in_teams = tasks.running.iter().filter(|running| running.is_team && !running.revoked);
+        in_teams.flat_map(|running| &running.ticket).map(|ticket| ticket.job).collect()
+    }
+
     pub(crate) fn progress(&self) -> Vec<TaskProgress> {
         let progress = |running: &Running| TaskProgress {
             ticket: running.ticket.clone(),
@@ -153,8 +170,11 @@ impl Pool {
         self.tasks().advanced &= !advanced;
     }
 
+    /// A team's task is dropped too: it may take hours, and the others carry on with it.
     pub(crate) fn drop_waiting(&self) {
-        self.tasks().waiting.clear();
+        let mut tasks = self.tasks();
+        tasks.waiting.clear();
+        tasks.running.iter_mut().filter(|running| running.is_team).for_each(Running::revoke);
     }
 
     /// Gives up the unfinished tasks that `is_revoked` names.
@@ -163,8 +183,7 @@ impl Pool {
         tasks.waiting.retain(|task| !task.ticket.as_ref().is_some_and(&is_revoked));
         for running in &mut tasks.running {
             if running.ticket.as_ref().is_some_and(&is_revoked) {
-                running.revoked = true;
-                running.control.cancel();
+                running.revoke();
             }
         }
     }

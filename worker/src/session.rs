@@ -17,6 +17,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tonic::{Code, Status};
 
 use crate::pool::Pool;
+use crate::sharing::keep_sharing;
 use crate::{Order, Settings, WorkerError};
 
 /// How long results are gathered into one report, while there is work in hand.
@@ -128,6 +129,7 @@ impl Worker {
             ended = take_units => ended,
             Err(status) = self.keep_reporting(session) => Err(status.into()),
             Err(status) = self.keep_beating(session) => Err(status.into()),
+            Err(status) = keep_sharing(&self.connection, session.id, &self.pool) => Err(status.into()),
         }
     }
 

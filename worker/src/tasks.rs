@@ -1,7 +1,7 @@
 //! The tasks that a worker holds, and which of them run when.
 //!
 //! They run in the order they came, one on each thread of the main lane. A task that must not wait for
-//! another job's starts at once in a side lane, which has as many threads. While more tasks run than
+//! another job's starts at once in a side lane, which has as many threads, and so does a team's. While more tasks run than
 //! there are threads, those of a lower priority give way.
 
 use std::collections::VecDeque;
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use prost::Message;
 use qfarm_engine::Control;
 use qfarm_proto::pb::task_result::Result as Reported;
-use qfarm_proto::pb::{Task, TaskResult, Tempo, Ticket};
+use qfarm_proto::pb::{Mail, Task, TaskResult, Tempo, Ticket};
 
 use crate::telemetry::TaskCounts;
 
@@ -42,6 +42,8 @@ pub(crate) struct Running {
     pub(crate) control: Control,
     /// It takes all threads and most of the memory, so no other such task may start.
     pub(crate) is_long: bool,
+    /// It takes all threads of a side lane, and leaves the main lane to others.
+    pub(crate) is_team: bool,
     /// Its result is not wanted.
     pub(crate) revoked: bool,
     lane: usize,
@@ -58,6 +60,11 @@ fn job_of(ticket: &Option<Ticket>) -> Option<u64> {
 }
 
 impl Running {
+    pub(crate) fn revoke(&mut self) {
+        self.revoked = true;
+        self.control.cancel();
+    }
+
     fn give_way(&mut self, gives_way: bool) {
         if gives_way != self.gives_way_since.is_some() {
             self.control.give_way(gives_way);
@@ -109,9 +116,9 @@ impl Tasks {
         self.running.iter().filter(|running| !running.revoked)
     }
 
-    /// A thread that has no task helps the others with theirs, and a long task gets all.
+    /// A thread that has no task helps the others with theirs, and a long task or a team's gets all.
     fn width(&self, running: &Running) -> usize {
-        if running.is_long && !running.revoked { self.threads } else { 1 }
+        if (running.is_long || running.is_team) && !running.revoked { self.threads } else { 1 }
     }
 
     fn threads_taken(&self, is_counted: impl Fn(&Running) -> bool) -> usize {
@@ -131,7 +138,7 @@ impl Tasks {
     fn may_overtake(&self, task: &Task) -> bool {
         let rank = task.priority().rank();
         let is_own = |running: &&Running| job_of(&running.ticket) == job_of(&task.ticket);
-        let others = self.wanted().filter(|running| !is_own(running));
+        let others = self.wanted().filter(|running| !is_own(running) && !running.is_team);
         let is_peer = |other: &Running| other.rank == rank && other.tempo != Tempo::Clocked;
         let is_stuck = self.last_start.elapsed() > STUCK && self.wanted().find(is_own).is_none();
         others.clone().any(|other| other.rank < rank)
@@ -157,10 +164,11 @@ impl Tasks {
         let mut last = None;
         // The tasks of one job and size all fare alike, and mostly stand together.
         let candidates = self.waiting.iter().enumerate().filter(|(_, task)| {
-            let sort = (job_of(&task.ticket), task.memory, task.priority);
+            let sort = (job_of(&task.ticket), task.memory, task.priority, task.era);
             last.replace(sort) != Some(sort)
         });
         candidates.filter(|(_, task)| self.may_start(task)).find_map(|(at, task)| match has_room {
+            _ if task.era > 0 => Some((at, self.side_lane_for(task)?)),
             true => Some((at, MAIN_LANE)),
             false => Some((at, self.side_lane_for(task).filter(|_| self.may_overtake(task))?)),
         })
@@ -175,6 +183,7 @@ impl Tasks {
             ticket: task.ticket.clone(),
             control: control.clone(),
             is_long: task.memory > 0,
+            is_team: task.era > 0,
             revoked: false,
             lane,
             rank: task.priority().rank(),
@@ -205,14 +214,23 @@ impl Tasks {
     }
 
     /// Keeps what the task under `control` has come to, if that is still wanted, and returns its time.
-    pub(crate) fn finish(&mut self, control: &Control, result: Reported) -> (bool, Duration) {
+    pub(crate) fn finish(
+        &mut self,
+        control: &Control,
+        result: Reported,
+        mail: Option<Mail>,
+    ) -> (bool, Duration) {
         let at = self.running.iter().position(|running| running.control == *control);
         let running = self.running.remove(at.expect("a task runs until it has finished"));
         let is_wanted = !running.revoked;
         let ticket = running.ticket.clone();
         let busy = running.busy();
-        let mut result =
-            TaskResult { ticket, result: Some(result), busy_us: busy.as_micros().max(1) as u64 };
+        let mut result = TaskResult {
+            ticket,
+            result: Some(result),
+            busy_us: busy.as_micros().max(1) as u64,
+            mail,
+        };
         if result.encoded_len() > MAX_RESULT_BYTES {
             let why =
                 format!("its answer has {} bytes, more than a message holds", result.encoded_len());
@@ -297,7 +315,7 @@ mod tests {
         for bytes in [3 << 20, 10, 5 << 20] {
             tasks.waiting.push_back(task(1, Priority::Normal, Tempo::Bulk));
             let (_, control) = tasks.start(0, MAIN_LANE);
-            tasks.finish(&control, Reported::Failure("x".repeat(bytes)));
+            tasks.finish(&control, Reported::Failure("x".repeat(bytes)), None);
         }
         assert_eq!(tasks.results().len(), 1);
         tasks.finished.remove(0);

@@ -1,12 +1,17 @@
-//! `--board`, `--walls`, `--fen`, `--moves` and `--notation`: the position that a command is about.
+//! `--board`, `--walls`, `--fen`, `--record`, `--moves` and `--notation`: the position that a command is about.
+
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use qfarm_client::{Error, Result};
 use qfarm_proto::Game;
 use qfarm_rules::{Board, MAX_WALLS, Notation, Position};
+use qfarm_text::figures::count_of;
+use qfarm_text::records::{Games, Options, Record};
 use qfarm_text::{Spelling, decode};
 
-use super::values::{notation, up_to};
+use super::values::{from_one_to, notation, up_to};
+use crate::files;
 
 #[derive(Args)]
 #[command(next_help_heading = "Position")]
@@ -38,6 +43,15 @@ pub(crate) struct PositionOptions {
     /// Start from this position, such as 'd4f4e7 / a2a8 / e4 e6 / 7 8 / 2'
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     fen: Option<String>,
+    /// Start from the end of the game in this file; - is standard input
+    #[arg(long, value_name = "FILE", group = "recorded")]
+    record: Option<PathBuf>,
+    /// Take this game of the file [default: its only one]
+    #[arg(long, value_name = "N", value_parser = from_one_to(u32::MAX), requires = "recorded")]
+    pub(crate) game: Option<u32>,
+    /// Stop after this many plies of that game
+    #[arg(long, value_name = "N", value_parser = up_to(u32::MAX), requires = "recorded")]
+    pub(crate) ply: Option<u32>,
     /// Play these moves first, such as 'e2 e8 e3v'
     #[arg(long, value_name = "TEXT")]
     moves: Vec<String>,
@@ -53,7 +67,7 @@ impl PositionOptions {
         self.variant.notation
     }
 
-    /// The position after `--moves`, and then after `more_moves`.
+    /// The position after `--record` and `--moves`, and then after `more_moves`.
     pub(crate) fn position(&self, more_moves: &[String]) -> Result<Position> {
         Ok(self.game(more_moves)?.end())
     }
@@ -65,9 +79,41 @@ impl PositionOptions {
                 .map_err(|why| Error::Usage(format!("--fen: {why}")))?,
             None => self.variant.start()?,
         };
+        let mut game = match &self.record {
+            Some(file) => self.recorded(file, start)?,
+            None => Game { start, moves: Vec::new() },
+        };
         // They may be the contents of a file, as in `--moves "$(cat game.txt)"`.
         let line = decode([&self.moves, more_moves].concat().join(" ").as_bytes());
-        let moves = Spelling::new(self.notation(), &start).read_line(&start, &line);
-        Ok(Game { start, moves: moves.map_err(Error::usage)? })
+        let moves = Spelling::new(self.notation(), &game.start).read_line(&game.end(), &line);
+        game.moves.extend(moves.map_err(Error::usage)?);
+        Ok(game)
+    }
+
+    fn recorded(&self, file: &Path, start: Position) -> Result<Game> {
+        let games = files::read_games(file, Options::new(start, self.notation()))?;
+        if self.game.is_none() && games.count() > 1 {
+            let count = games.count();
+            return Err(Error::Usage(format!(
+                "--record: {} has {count} games; pick one with --game",
+                file.display()
+            )));
+        }
+        let Record { start, line, .. } = self.chosen(&games, file)?;
+        let mut moves = line.moves;
+        let plies = self.ply.map_or(moves.len(), |ply| ply as usize);
+        if plies > moves.len() {
+            return Err(Error::Usage(format!("--ply: the game ends after ply {}", moves.len())));
+        }
+        moves.truncate(plies);
+        Ok(Game { start, moves })
+    }
+
+    /// That of `--game`, or else the first, among the `games` of `file`.
+    pub(crate) fn chosen(&self, games: &Games, file: &Path) -> Result<Record> {
+        games.get(self.game.unwrap_or(1) as usize).ok_or_else(|| {
+            let count = count_of(games.count() as u64, "game");
+            Error::Usage(format!("--game: {} has {count}", file.display()))
+        })
     }
 }

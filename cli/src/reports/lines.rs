@@ -1,6 +1,7 @@
 //! Analysed lines as text and as JSON.
 
 use qfarm_engine::search::Score;
+use qfarm_kinds::analysis::chance;
 use qfarm_proto::pb::{AnalysisLine, Job, question};
 use qfarm_rules::{Board, Move, Notation};
 use qfarm_text::Spelling;
@@ -22,6 +23,15 @@ pub(crate) fn score(line: &AnalysisLine) -> String {
     if proven(line) == Some("draw") { "draw".into() } else { Score::new(line.score).to_string() }
 }
 
+/// Such as `62%`, or `-` if the search `version` has no chances. Only what is proven shows as certain.
+pub(crate) fn percentage(line: &AnalysisLine, version: &str) -> String {
+    match chance(line, version).map(|chance| (chance * 100.0).round()) {
+        Some(percent) if line.proven => format!("{percent}%"),
+        Some(percent) => format!("{}%", percent.clamp(1.0, 99.0)),
+        None => "-".into(),
+    }
+}
+
 /// For the moves of an analysis.
 pub(crate) fn spelling(job: &Job, notation: Notation) -> Spelling {
     let board = if let Some(question::Kind::Analyze(question)) = question_of(job) {
@@ -41,10 +51,11 @@ pub(crate) fn variation(line: &AnalysisLine, plies: usize, spelling: Spelling) -
     spelling.line(moves(line).take(plies))
 }
 
-pub(crate) fn to_json(line: &AnalysisLine, spelling: Spelling) -> Value {
+pub(crate) fn to_json(line: &AnalysisLine, version: &str, spelling: Spelling) -> Value {
     json!({
         "move": variation(line, 1, spelling),
         "score": line.score,
+        "chance": chance(line, version),
         "complexity": line.complexity,
         "depth": line.depth,
         "pv": spelling.each(moves(line)),

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use qfarm_client::{Finished, Result};
+use qfarm_kinds::analysis::chance;
 use qfarm_kinds::analysis::reviewed_games;
 use qfarm_proto::Game;
 use qfarm_proto::pb::{AnalysisLine, ReviewedMove, outcome, question};
@@ -19,7 +20,7 @@ use super::work::{
 use crate::files;
 use crate::terminal::output::{print, print_json, table};
 
-/// Past this many hundredths a game is decided, and being further ahead or behind is no loss.
+/// Past this score a game is decided, and being further ahead or behind is no loss.
 const DECIDED: i32 = 1500;
 
 struct Mistake {
@@ -61,16 +62,18 @@ impl Verdict {
         lines::moves(&self.best).next().filter(|&mv| self.loss > 0 && self.before.check(mv).is_ok())
     }
 
-    fn to_json(&self, ply: usize, notation: Notation) -> Value {
+    fn to_json(&self, ply: usize, version: &str, notation: Notation) -> Value {
         let spelling = Spelling::new(notation, &self.before);
         json!({
             "ply": ply,
             "player": self.before.turn().number(),
             "move": lines::variation(&self.played, 1, spelling),
             "score": self.played.score,
+            "chance": chance(&self.played, version),
             "proven": lines::proven(&self.played),
             "best": lines::variation(&self.best, 1, spelling),
             "best_score": self.best.score,
+            "best_chance": chance(&self.best, version),
             "best_proven": lines::proven(&self.best),
             "pv": spelling.each(lines::moves(&self.best)),
             "loss": self.loss,
@@ -84,6 +87,7 @@ impl Verdict {
 struct Review<'t> {
     number: usize,
     title: &'t str,
+    version: &'t str,
     game: Game,
     verdicts: Vec<Verdict>,
 }
@@ -96,7 +100,7 @@ impl Review<'_> {
             "start": self.game.start.fen(),
             "winner": self.game.end().winner().map(Player::number),
             "final_fen": self.game.end().fen(),
-            "moves": (1..).zip(&self.verdicts).map(|(ply, verdict)| verdict.to_json(ply, notation)).collect::<Vec<_>>(),
+            "moves": (1..).zip(&self.verdicts).map(|(ply, verdict)| verdict.to_json(ply, self.version, notation)).collect::<Vec<_>>(),
         })
     }
 
@@ -162,7 +166,7 @@ pub(crate) fn report(
             positions.zip(&mut moves).map(|(before, reviewed)| Verdict::new(before, reviewed));
         let verdicts = verdicts.collect::<Option<_>>().ok_or_else(|| unknown_kind(job))?;
         let title = titles.get(at).map_or("", String::as_str);
-        reviews.push(Review { number: at + 1, title, game, verdicts });
+        reviews.push(Review { number: at + 1, title, version: &question.version, game, verdicts });
     }
     if let Some(path) = html {
         files::write(path, page(&reviews))?;

@@ -85,7 +85,7 @@ impl<'a> Opinions<'a> {
             "method": second.method,
             "version": self.second_version,
             "best": lines::variation(second.best, 1, self.spelling),
-            "lines": second.lines.iter().map(|line| lines::to_json(line, self.spelling)).collect::<Vec<_>>(),
+            "lines": second.lines.iter().map(|line| lines::to_json(line, self.second_version, self.spelling)).collect::<Vec<_>>(),
             "agrees_on_move": self.agree_on_move(),
             "agrees_on_leader": self.agree_on_leader(),
             "parts_at_ply": self.parting().map(|(ply, _)| ply),

@@ -92,7 +92,7 @@ fn a_killed_analysis_repeats_no_unit_and_with_verify_ends_the_same() {
 }
 
 #[test]
-fn ctrl_c_prints_the_last_whole_depth() {
+fn ctrl_c_prints_what_has_been_found() {
     let sandbox = Sandbox::new();
     let mut run = sandbox.start(&format!("analyze --time 8h --json --threads 1 {MIDGAME}"));
     let shown: u64 = run.log_after("depth ").split(',').next().unwrap().parse().unwrap();

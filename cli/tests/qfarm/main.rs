@@ -17,6 +17,7 @@ mod promises;
 mod scripted_worker;
 mod solving;
 mod stores;
+mod teams;
 mod toy;
 mod training;
 mod watching;

@@ -59,7 +59,7 @@ impl Scheduler {
             let Some(session) = self.roster.sessions.get(&owner) else { return false };
             run.affinity.last_change == Some(self.clock.now)
                 && session.is_dependable(need.demand.method)
-                && self.leases.holding(owner).units.len() < session.threads
+                && self.leases.holding(owner).own_units() < session.threads
         };
         let own = units.iter().find(|&&(_, owner)| owner == Some(id));
         let other = || units.iter().find(|(_, owner)| !owner.is_some_and(is_about_to));

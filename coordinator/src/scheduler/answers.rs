@@ -14,6 +14,8 @@ use crate::telemetry::{self, Event};
 use crate::verdict::{Judge, Verdict, Want, answer_of};
 
 const MISMATCHES_KEPT: usize = 100;
+/// So many of a session's first answers are all looked at for a lie.
+const FIRST_LOOKED_AT: f64 = 16.0;
 /// No unit is thought to be quicker than this.
 const QUICKEST: Duration = Duration::from_micros(20);
 
@@ -62,18 +64,50 @@ impl Scheduler {
             Reported::Answer(answer) => match of_unit(&unit).check_answer(&answer) {
                 Err(why) => (Receipt::Refused, format!("a malformed answer: {why}")),
                 Ok(()) => {
+                    if let Some(lie) = self.refute(id, &ticket, &unit, &answer) {
+                        let worker = self.session(id)?.name.clone();
+                        let epoch = self.standings.epoch(&worker);
+                        self.quarantine(&worker, epoch, format!("refuted on {lie}"))?;
+                        return Ok(Receipt::Refused);
+                    }
+                    if let Some(mail) = result.mail {
+                        self.relay.post(ticket.job, id, mail);
+                        self.count_team_nodes(ticket.job);
+                    }
                     let busy = Duration::from_micros(result.busy_us);
                     self.end_lease(id, &ticket, of_unit(&unit).algorithm(), busy);
                     return self.vote(id, &ticket, unit, &key, answer, busy);
                 }
             },
         };
-        tracing::warn!("worker {} failed at {}: {why}", session.name, of_unit(&unit));
+        tracing::warn!("worker {} failed at {}: {why}", self.session(id)?.name, of_unit(&unit));
         if self.leases.get_mut(&ticket, id).is_some() {
             self.lose((&ticket).into(), id, &why)?;
             self.note_lapse(id);
         }
         Ok(receipt)
+    }
+
+    /// Why an answer that workers cannot vote on is a lie. All of a team's are looked at, as they are few,
+    /// and of the others as many as would have a spot check.
+    fn refute(
+        &mut self,
+        id: SessionId,
+        ticket: &Ticket,
+        unit: &Unit,
+        answer: &Answer,
+    ) -> Option<String> {
+        let session = self.roster.sessions.get(&id).filter(|session| !session.is_referee())?;
+        let run = self
+            .active
+            .get(&ticket.job)?
+            .run
+            .as_ref()
+            .filter(|_| !of_unit(unit).is_repeatable())?;
+        let chance =
+            self.settings.spot_checks.max(FIRST_LOOKED_AT / (1.0 + session.answers as f64));
+        let is_drawn = run.demand(ticket.unit)?.shelf != 0 || self.random.f64() < chance;
+        is_drawn.then(|| of_unit(unit).refute(answer, &run.networks))?
     }
 
     fn end_lease(&mut self, id: SessionId, ticket: &Ticket, method: Method, busy: Duration) {
@@ -157,6 +191,11 @@ impl Scheduler {
             answer: Some(answer),
             way: ticket.way,
             epoch: self.standings.epoch(&worker),
+            informants: if is_repeatable {
+                Vec::new()
+            } else {
+                self.relay.informants(ticket.job, &worker)
+            },
             worker,
             build,
             time_ms: self.clock.wall_ms,
@@ -226,7 +265,11 @@ impl Scheduler {
         let outdated = self.leases.of_unit(id).filter(|(_, lease)| !is_wanted(&lease.want));
         let outdated: Vec<SessionId> = outdated.map(|(session, _)| session).collect();
         for &session in &outdated {
-            self.leases.remove(id, session);
+            if demand.shelf != 0 {
+                self.revoke_from(id, session);
+            } else {
+                self.leases.remove(id, session);
+            }
         }
 
         match verdict {
@@ -249,7 +292,7 @@ impl Scheduler {
                 self.advance(id.job, Vec::new())?;
             }
             Verdict::Outvoted { loser, majority } => {
-                self.quarantine(id.job, &unit, loser, &majority)?;
+                self.outvote(id.job, &unit, loser, &majority)?;
                 return self.examine(id);
             }
             Verdict::Disputed(first, second) => {
@@ -289,8 +332,7 @@ impl Scheduler {
         contested.into_iter().try_for_each(|index| self.reconsider(UnitId { job, index }))
     }
 
-    /// Voids all of an outvoted worker's answers, and redoes what rested on them.
-    fn quarantine(
+    fn outvote(
         &mut self,
         job: JobId,
         unit: &Unit,
@@ -301,8 +343,6 @@ impl Scheduler {
         let names: Vec<String> = majority.iter().map(|vote| vote.worker.clone()).collect();
         let reason =
             format!("outvoted by {} on {}", names.join(" and "), of_difference(Some(&difference)));
-        tracing::warn!("worker {} is quarantined: {reason}", loser.worker);
-        telemetry::count(Event::Quarantine);
         if let Some(active) = self.active.get_mut(&job) {
             let mismatches = &mut active.record.mismatches;
             mismatches.push(Mismatch {
@@ -314,9 +354,16 @@ impl Scheduler {
             mismatches.drain(..mismatches.len().saturating_sub(MISMATCHES_KEPT));
             self.store.put_job(&active.record);
         }
-        self.roster.drawn.remove(&loser.worker);
-        self.change_standing(&loser.worker, |standing| {
-            standing.quarantines = standing.quarantines.max(loser.epoch).saturating_add(1);
+        self.quarantine(&loser.worker, loser.epoch, reason)
+    }
+
+    /// Voids all that `worker` has told up to `epoch`, and redoes what rested on it.
+    fn quarantine(&mut self, worker: &str, epoch: u32, reason: String) -> Result<(), StoreError> {
+        tracing::warn!("worker {worker} is quarantined: {reason}");
+        telemetry::count(Event::Quarantine);
+        self.roster.drawn.remove(worker);
+        self.change_standing(worker, |standing| {
+            standing.quarantines = standing.quarantines.max(epoch).saturating_add(1);
             standing.quarantined = true;
             standing.confirmed = 0;
             standing.reason = reason;

@@ -58,6 +58,8 @@ impl Scheduler {
     ) -> Result<(), Error> {
         if let Some(priority) = priority {
             self.update(Job { priority: priority.into(), ..self.record(id)? });
+            // Their task may last for hours, and carries the priority.
+            self.call_off_team(id);
         }
         Ok(())
     }

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use qfarm_kinds::{Narrowed, Single, Stake, of_difference, of_job, of_unit};
+use qfarm_kinds::{Narrowed, Networks, Single, Stake, of_difference, of_job, of_unit};
 use qfarm_proto::pb::{Answer, Difference, Job, JobState, Method, Unit};
 use qfarm_store::StoreError;
 
@@ -36,7 +36,7 @@ impl Scheduler {
             self.end_disputed(record, difference);
             return Ok(());
         };
-        let mut probe = Run::new(Box::new(Single { method, unit }), true);
+        let mut probe = Run::new(Box::new(Single { method, unit }), true, Networks::default());
         probe.dispute = Some(difference);
         active.run = Some(probe);
         self.advance(job, Vec::new())

@@ -33,6 +33,15 @@ impl Scheduler {
                     self.import_job(job, after_conflict || !reply.conflicts.is_empty())?
                 }
                 Kind::Worker(standing) => self.import_standing(standing)?,
+                Kind::Positions(record) => {
+                    let mut merge = Merge::Known;
+                    for position in record.positions {
+                        if self.put_position(record.shelf, position)? {
+                            merge = Merge::Added;
+                        }
+                    }
+                    merge
+                }
                 Kind::Network(network) => {
                     match self.store.put_network(&network.name()?, &network)? {
                         true => Merge::Added,

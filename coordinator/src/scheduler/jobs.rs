@@ -203,6 +203,7 @@ impl Scheduler {
     }
 
     pub(super) fn unload(&mut self, id: JobId) {
+        self.dismiss_team(id);
         self.active.remove(&id);
         self.leases.remove_job(id);
         self.load_orders.retain(|order| order.job != id);
@@ -227,7 +228,10 @@ impl Scheduler {
     }
 
     pub(crate) fn save_progress(&mut self) {
-        self.active.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| self.save(id));
+        for id in Vec::from_iter(self.active.keys().copied()) {
+            self.keep_positions(id);
+            self.save(id);
+        }
     }
 
     pub(super) fn save(&mut self, id: JobId) {
@@ -266,6 +270,7 @@ pub(super) fn reopened(job: Job) -> Job {
         earlier_outcome: job.outcome.or(job.earlier_outcome),
         failure: None,
         dispute: None,
+        recalled_from: Vec::new(),
         ..job
     }
 }

@@ -23,11 +23,13 @@ pub(super) struct Lease {
     pub(super) overdue: bool,
     /// It takes the whole worker.
     pub(super) is_long: bool,
+    /// Other workers have the unit too.
+    pub(super) is_team: bool,
     /// How much of it is done, where the worker knows.
     pub(super) millionths: u32,
 }
 
-/// Some leases, summed up.
+/// Some leases, summed up. Those in teams take no room, and are not counted.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Load {
     pub(super) units: usize,
@@ -46,14 +48,27 @@ impl Load {
 #[derive(Default)]
 pub(super) struct Holding {
     pub(super) units: BTreeSet<UnitId>,
+    /// Those of them that it has in teams.
+    pub(super) teams: BTreeSet<UnitId>,
     pub(super) isolated: usize,
     pub(super) long: usize,
     by_job: BTreeMap<JobId, Load>,
 }
 
 impl Holding {
+    /// Those whose units take its room.
     pub(super) fn jobs(&self) -> impl Iterator<Item = JobId> + Clone {
         self.by_job.keys().copied()
+    }
+
+    /// Those too in whose teams it is.
+    pub(super) fn all_jobs(&self) -> BTreeSet<JobId> {
+        self.jobs().chain(self.teams.iter().map(|unit| unit.job)).collect()
+    }
+
+    /// How many units it has to itself.
+    pub(super) fn own_units(&self) -> usize {
+        self.units.len() - self.teams.len()
     }
 
     pub(super) fn of_job(&self, job: JobId) -> Load {
@@ -62,7 +77,7 @@ impl Holding {
 
     pub(super) fn of_all_jobs(&self) -> Load {
         let estimate = self.by_job.values().map(|load| load.estimate).sum();
-        Load { units: self.units.len(), estimate, long: self.long }
+        Load { units: self.own_units(), estimate, long: self.long }
     }
 }
 
@@ -70,6 +85,7 @@ impl Holding {
 pub(super) struct Leases {
     by_unit: BTreeMap<(UnitId, SessionId), Lease>,
     by_session: BTreeMap<SessionId, Holding>,
+    team_sizes: BTreeMap<JobId, usize>,
 }
 
 impl Leases {
@@ -77,10 +93,15 @@ impl Leases {
         self.remove(unit, session);
         let holding = self.by_session.entry(session).or_default();
         holding.units.insert(unit);
-        let load = holding.by_job.entry(unit.job).or_default();
-        load.units += 1;
-        load.estimate += lease.estimate;
-        load.long += usize::from(lease.is_long);
+        if lease.is_team {
+            holding.teams.insert(unit);
+            *self.team_sizes.entry(unit.job).or_default() += 1;
+        } else {
+            let load = holding.by_job.entry(unit.job).or_default();
+            load.units += 1;
+            load.estimate += lease.estimate;
+            load.long += usize::from(lease.is_long);
+        }
         holding.isolated += usize::from(lease.isolated);
         holding.long += usize::from(lease.is_long);
         self.by_unit.insert((unit, session), lease);
@@ -90,12 +111,17 @@ impl Leases {
         let lease = self.by_unit.remove(&(unit, session))?;
         let holding = self.by_session.get_mut(&session)?;
         holding.units.remove(&unit);
-        let load = holding.by_job.get_mut(&unit.job)?;
-        load.units -= 1;
-        load.estimate -= lease.estimate;
-        load.long -= usize::from(lease.is_long);
-        if load.units == 0 {
-            holding.by_job.remove(&unit.job);
+        if holding.teams.remove(&unit) {
+            *self.team_sizes.get_mut(&unit.job)? -= 1;
+            self.team_sizes.retain(|_, size| *size > 0);
+        } else {
+            let load = holding.by_job.get_mut(&unit.job)?;
+            load.units -= 1;
+            load.estimate -= lease.estimate;
+            load.long -= usize::from(lease.is_long);
+            if load.units == 0 {
+                holding.by_job.remove(&unit.job);
+            }
         }
         holding.isolated -= usize::from(lease.isolated);
         holding.long -= usize::from(lease.is_long);
@@ -103,6 +129,10 @@ impl Leases {
             self.by_session.remove(&session);
         }
         Some(lease)
+    }
+
+    pub(super) fn team_size(&self, job: JobId) -> usize {
+        self.team_sizes.get(&job).copied().unwrap_or(0)
     }
 
     pub(super) fn remove_job(&mut self, job: JobId) {
@@ -119,8 +149,13 @@ impl Leases {
     }
 
     pub(super) fn holding(&self, session: SessionId) -> &Holding {
-        static NONE: Holding =
-            Holding { units: BTreeSet::new(), isolated: 0, long: 0, by_job: BTreeMap::new() };
+        static NONE: Holding = Holding {
+            units: BTreeSet::new(),
+            teams: BTreeSet::new(),
+            isolated: 0,
+            long: 0,
+            by_job: BTreeMap::new(),
+        };
         self.by_session.get(&session).unwrap_or(&NONE)
     }
 
@@ -175,6 +210,11 @@ impl Scheduler {
             hasher.write(&number.to_le_bytes());
         }
         hasher.write(key);
+        // A team's answer may rest on any worker's word.
+        let demand = self.run(ticket.job).and_then(|run| run.demand(ticket.unit));
+        if demand.is_some_and(|demand| demand.shelf != 0) {
+            hasher.write(&self.standings.era().to_le_bytes());
+        }
         hasher.write(worker.as_bytes());
         hasher.finish128().as_bytes().to_vec()
     }

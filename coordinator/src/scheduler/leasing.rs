@@ -97,14 +97,19 @@ impl Scheduler {
     /// until the worker has run dry, and the worker with it.
     fn make_way(&mut self, id: SessionId, job: JobId, need: &Need) -> Result<bool, StoreError> {
         let active = &self.active[&job];
-        if need.isolated || !self.outranks_all_held(active, id) {
-            return Ok(self.leases.holding(id).units.is_empty());
+        let is_ready = if need.isolated || !self.outranks_all_held(active, id) {
+            self.leases.holding(id).own_units() == 0
+        } else {
+            if let Some(unit) = self.long_unit_to_displace(active, id, need) {
+                self.revoke(unit);
+                self.reconsider(unit)?;
+            }
+            self.leases.holding(id).long == 0
+        };
+        if is_ready {
+            self.leave_teams(id);
         }
-        if let Some(unit) = self.long_unit_to_displace(active, id, need) {
-            self.revoke(unit);
-            self.reconsider(unit)?;
-        }
-        Ok(self.leases.holding(id).long == 0)
+        Ok(is_ready)
     }
 
     /// The job that has had least, of those with something for this session.
@@ -147,8 +152,9 @@ impl Scheduler {
         }
         run.queue.needs().find(|need| {
             let may_duplicate =
-                holding.units.len() < session.threads && !need.holders.contains(&id);
+                holding.own_units() < session.threads && !need.holders.contains(&id);
             (need.holders.is_empty() || may_duplicate)
+                && (!need.is_for_team() || self.may_join(active, id))
                 && (need.demand.memory == 0
                     || holding.long == 0
                     || self.long_unit_to_displace(active, id, need).is_some())
@@ -172,7 +178,9 @@ impl Scheduler {
         };
         let unit = UnitId { job, index };
         let Some(open) = self.examine(unit)? else { return Ok(None) };
-        if self.leases.of_unit(unit).any(|(holder, _)| !need.holders.contains(&holder)) {
+        if need.is_for_team() {
+            self.requeue(unit, open.want.clone());
+        } else if self.leases.of_unit(unit).any(|(holder, _)| !need.holders.contains(&holder)) {
             return Ok(None);
         }
         if open.want != need.want {
@@ -197,12 +205,16 @@ impl Scheduler {
             unit: Some(open.unit),
             cold: open.want.purpose == Purpose::Vote,
             memory: need.demand.memory,
+            era: if need.is_for_team() { self.standings.era() } else { 0 },
         }))
     }
 
     pub(super) fn grant(&mut self, id: SessionId, ticket: &Ticket, open: &Open, isolated: bool) {
         let Some(active) = self.active.get_mut(&ticket.job) else { return };
-        let estimate = active.run.as_ref().and_then(|run| run.pace).unwrap_or(FIRST_ESTIMATE);
+        let is_team = open.demand.shelf != 0;
+        // A team is charged for as its time passes.
+        let pace = active.run.as_ref().and_then(|run| run.pace).unwrap_or(FIRST_ESTIMATE);
+        let estimate = if is_team { Duration::ZERO } else { pace };
         let is_long = open.demand.memory > 0;
         self.service_floor = self.service_floor.max(active.service);
         active.service = self.service_floor + estimate.as_secs_f64() / active.weight();
@@ -216,20 +228,28 @@ impl Scheduler {
             isolated,
             overdue: false,
             is_long,
+            is_team,
             millionths: 0,
         };
         self.leases.insert(ticket.into(), id, lease);
+        if is_team {
+            self.admit_to_team(ticket.job, open.demand.shelf, id);
+        }
     }
 
     /// Ends the leases on a needless unit. Their holders hear of it at once, and not with a heartbeat.
     pub(super) fn revoke(&mut self, unit: UnitId) {
         for id in self.leases.of_unit(unit).map(|(id, _)| id).collect::<Vec<_>>() {
-            if let Some((lease, session)) =
-                self.leases.remove(unit, id).zip(self.roster.sessions.get_mut(&id))
-                && session.revoked.len() < MAX_LEASES_PER_WORKER
-            {
-                session.revoked.push(lease.ticket);
-            }
+            self.revoke_from(unit, id);
+        }
+    }
+
+    pub(super) fn revoke_from(&mut self, unit: UnitId, id: SessionId) {
+        if let Some((lease, session)) =
+            self.leases.remove(unit, id).zip(self.roster.sessions.get_mut(&id))
+            && session.revoked.len() < MAX_LEASES_PER_WORKER
+        {
+            session.revoked.push(lease.ticket);
         }
     }
 
@@ -314,7 +334,7 @@ impl Scheduler {
         let mut stragglers = Vec::new();
         let mut lagging = BTreeSet::new();
         let mut engrossed = BTreeSet::new();
-        for (unit, id, lease) in self.leases.iter_mut() {
+        for (unit, id, lease) in self.leases.iter_mut().filter(|(.., lease)| !lease.is_team) {
             let age = self.clock.now - lease.granted;
             if !lease.overdue
                 && !lease.is_long
@@ -337,9 +357,13 @@ impl Scheduler {
         stragglers.into_iter().for_each(|(unit, want)| self.requeue(unit, want));
     }
 
-    /// Queues a unit, unless somebody is computing it in good time.
+    /// Queues a unit, unless somebody is computing it in good time and wants no company.
     pub(super) fn requeue(&mut self, unit: UnitId, want: Want) {
-        let overdue = self.leases.of_unit(unit).map(|(id, lease)| lease.overdue.then_some(id));
+        let overdue = self
+            .leases
+            .of_unit(unit)
+            .filter(|(_, lease)| !lease.is_team)
+            .map(|(id, lease)| lease.overdue.then_some(id));
         if let Some(holders) = overdue.collect::<Option<Vec<SessionId>>>()
             && holders.len() < MAX_COPIES
             && let Some(run) = self.run_mut(unit.job)

@@ -47,7 +47,7 @@ impl LoadOrder {
             control: &self.control,
         };
         let plan = of_question(self.question.as_ref()).plan(&planning);
-        let mut run = plan.map(|plan| Run::new(plan, self.verify));
+        let mut run = plan.map(|plan| Run::new(plan, self.verify, networks));
         let has_other = |name: &str, _| self.workers.iter().any(|other| other != name);
         let contested = match &mut run {
             Ok(run) if self.control.proceed() => {

@@ -3,7 +3,8 @@
 //! Changes are staged in the store as they are made. The owner calls [`Scheduler::commit`] before it
 //! shows any result to anyone, so nothing is ever acknowledged that a crash could take back.
 //!
-//! Invariant: each unsettled unit of a loaded job is leased, or is in the job's queue. Queues may
+//! Invariant: each unsettled unit of a loaded job is leased, or is in the job's queue; a team's is
+//! always in it. Queues may
 //! hold stale entries, so a unit is judged again from the store before it is leased.
 
 mod affinity;
@@ -20,6 +21,7 @@ mod long_units;
 mod monitor;
 mod overtaking;
 mod pace;
+mod positions;
 mod queue;
 mod redo;
 mod roster;
@@ -27,6 +29,7 @@ mod run;
 mod speed;
 mod submit;
 mod tally;
+mod teams;
 #[cfg(test)]
 mod tests;
 mod timekeeping;
@@ -47,6 +50,7 @@ use self::roster::Roster;
 use self::run::Run;
 pub(crate) use self::views::Census;
 pub use self::views::{JobDetails, JobView, Overview};
+use crate::relay::Relay;
 use crate::settings::{Mode, Settings};
 use crate::standings::Standings;
 
@@ -76,6 +80,7 @@ pub(crate) struct Scheduler {
     standings: Standings,
     roster: Roster,
     leases: Leases,
+    pub(crate) relay: Relay,
     /// The jobs that are in memory. All others are only in the store.
     active: BTreeMap<JobId, Active>,
     load_orders: Vec<LoadOrder>,
@@ -122,6 +127,7 @@ impl Scheduler {
             clock: Clock::default(),
             random: fastrand::Rng::with_seed(seed),
             leases: Leases::default(),
+            relay: Relay::default(),
             active: BTreeMap::new(),
             load_orders: Vec::new(),
             last_load: 0,
@@ -148,7 +154,9 @@ impl Scheduler {
 
     pub(crate) fn set_clock(&mut self, clock: Clock) -> Result<(), StoreError> {
         let before = std::mem::replace(&mut self.clock, clock);
-        self.keep_time(clock.now.saturating_sub(before.now))
+        let elapsed = clock.now.saturating_sub(before.now);
+        self.charge_teams(elapsed);
+        self.keep_time(elapsed)
     }
 
     /// Acts on deadlines. Call it a few times a second.
@@ -156,6 +164,8 @@ impl Scheduler {
         self.end_silent_sessions()?;
         self.expire_leases()?;
         self.duplicate_stragglers();
+        self.balance_teams();
+        self.tend_teams();
         self.tend_jobs();
         self.make_a_forecast();
         self.sample();

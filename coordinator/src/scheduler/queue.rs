@@ -24,6 +24,10 @@ pub(super) struct Need {
 }
 
 impl Need {
+    pub(super) fn is_for_team(&self) -> bool {
+        self.demand.shelf != 0
+    }
+
     pub(super) fn needs_empty_worker(&self) -> bool {
         self.isolated || self.demand.memory > 0
     }

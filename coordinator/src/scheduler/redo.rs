@@ -10,6 +10,7 @@ use crate::settings::Mode;
 impl Scheduler {
     /// Replays every job that may have absorbed a voided answer, those that have ended too.
     pub(super) fn redo_tainted_jobs(&mut self) -> Result<(), StoreError> {
+        self.void_positions()?;
         for id in self.job_ids() {
             if let Some(active) = self.active.get(&id) {
                 let unsure = active.run.as_ref().is_none_or(|run| run.dispute.is_some());

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::time::Duration;
 
-use qfarm_kinds::{Demand, Plan, Progress, Role, UnitState, of_unit};
+use qfarm_kinds::{Demand, Networks, Plan, Progress, Role, UnitState, of_unit};
 use qfarm_proto::UnitKey;
 use qfarm_proto::pb::{Answer, Difference, Method, Tally, Vote};
 use qfarm_store::{Records, StoreError};
@@ -23,6 +23,8 @@ const READ_AT_ONCE: usize = 4096;
 pub(crate) struct Run {
     pub(crate) plan: Box<dyn Plan>,
     verify: bool,
+    /// Those that its question names.
+    pub(super) networks: Networks,
     pub(super) queue: Queue,
     pub(super) troubles: BTreeMap<u32, Trouble>,
     /// How long a unit has lately taken.
@@ -43,6 +45,10 @@ pub(crate) struct Run {
     pub(super) waits_for_answers: bool,
     /// What its latest unit demands.
     pub(super) host: u64,
+    /// What its team has searched since the last answer, and since positions were last kept.
+    pub(super) unanswered_nodes: u64,
+    pub(super) unkept_nodes: u64,
+    pub(super) last_kept: Duration,
     /// Only the counts of units, and whose answers they rest on.
     tally: Tally,
 }
@@ -71,10 +77,11 @@ struct Replay {
 
 impl Run {
     /// It has no units until it has [caught up](Run::catch_up).
-    pub(super) fn new(plan: Box<dyn Plan>, verify: bool) -> Run {
+    pub(super) fn new(plan: Box<dyn Plan>, verify: bool, networks: Networks) -> Run {
         Run {
             plan,
             verify,
+            networks,
             queue: Queue::default(),
             troubles: BTreeMap::new(),
             pace: None,
@@ -87,6 +94,9 @@ impl Run {
             is_contradicted: false,
             waits_for_answers: false,
             host: 0,
+            unanswered_nodes: 0,
+            unkept_nodes: 0,
+            last_kept: Duration::ZERO,
             tally: Tally::default(),
         }
     }
@@ -136,7 +146,7 @@ impl Run {
             contributions: counts.contributions.clone(),
             busy_us: counts.busy_us,
             builds: counts.builds.clone(),
-            nodes: progress.nodes.to_string(),
+            nodes: progress.nodes.saturating_add(self.unanswered_nodes.into()).to_string(),
             steps: progress.steps.whole,
             steps_done: progress.steps.part,
             ..progress.particulars.clone()
@@ -150,18 +160,22 @@ impl Run {
     /// `want`, with what this unit has been through.
     pub(super) fn need(&self, index: u32, want: Want) -> Option<Need> {
         let trouble = self.troubles.get(&index);
+        let demand = self.demand(index)?;
+        // A team has room for a worker that has failed, too.
+        let failed = trouble.filter(|_| demand.shelf == 0).map(|trouble| trouble.workers.clone());
         Some(Need {
             holders: Vec::new(),
             isolated: trouble.is_some_and(|trouble| trouble.tries >= TRIES_IN_COMPANY),
             want,
-            demand: self.demand(index)?,
-            failed: trouble.map_or(Vec::new(), |trouble| trouble.workers.clone()),
+            demand,
+            failed: failed.unwrap_or_default(),
         })
     }
 
     pub(super) fn settle(&mut self, index: u32, votes: &[&Vote]) {
         let state = self.count(index, votes);
         self.close(index, state);
+        self.unanswered_nodes = 0;
         self.plan.absorb(index, answer_of(votes[0]));
     }
 

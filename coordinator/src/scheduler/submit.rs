@@ -1,13 +1,13 @@
 //! From a question to its job: one that the store has, or a new one.
 
 use prost::Message;
-use qfarm_kinds::{Circumstances, Kinship, Networks, of_job, of_question, of_unit};
+use qfarm_kinds::{Circumstances, Kinship, Networks, Recollection, of_job, of_question, of_unit};
 use qfarm_proto::pb::{Job, JobState, Question, SubmitRequest, Tally, Unit};
 use qfarm_store::Records;
 
-use super::Scheduler;
 use super::control::priority;
 use super::load::stored_networks;
+use super::{Scheduler, tally};
 use crate::error::Error;
 
 /// A longer game would make every record of its job large, only to name it.
@@ -18,12 +18,14 @@ struct Found {
     job: Job,
     /// What it had better ask instead, and start again.
     better_question: Option<Question>,
+    /// Its outcome, if other jobs have that.
+    recollection: Option<Recollection>,
 }
 
 impl Scheduler {
     pub(crate) fn submit(&mut self, request: &SubmitRequest) -> Result<Job, Error> {
         let priority = priority(request.priority)?;
-        let Found { mut job, better_question } = self.job_for(request)?;
+        let Found { mut job, better_question, recollection } = self.job_for(request)?;
         if let Some(question) = better_question {
             self.store.remove_job(&job);
             let Job { id, created_ms, priority, played, .. } = job;
@@ -41,6 +43,13 @@ impl Scheduler {
         job.played = job.played.or(played.cloned());
         self.keep_networks(&job, request)?;
         let id = job.id;
+        if let Some(recollection) = recollection
+            && !self.active.contains_key(&id)
+            && job.outcome.as_ref() != Some(&recollection.outcome)
+        {
+            job = recalled(job, recollection, self.clock.wall_ms);
+            self.store.put_job(&job);
+        }
         if !self.answers(&job, request) {
             // Asking without --verify calls off no check that is under way, or that has failed.
             let is_checking = self.active.contains_key(&id)
@@ -86,6 +95,11 @@ impl Scheduler {
             outcomes: &|| {
                 Box::new(self.job_ids().filter_map(|id| self.store.job(id).ok()??.outcome))
             },
+            finished_under: &|prefix| {
+                let mut jobs = self.store.jobs_under(prefix).unwrap_or_default();
+                jobs.retain(|job| job.state() == JobState::Done && !self.standings.taints(job));
+                jobs
+            },
             running: self.active.values().flat_map(|active| &active.record.question).collect(),
         };
         let questions = of_question(request.question.as_ref()).settle(&circumstances)?;
@@ -97,6 +111,10 @@ impl Scheduler {
         let done = || known.iter().flatten().find(|job| self.answers(job, request));
         let own = known.first().and_then(Option::as_ref);
         let wanted = questions.into_iter().next();
+        let recollection = disputed
+            .is_none()
+            .then(|| of_question(wanted.as_ref()).recall(&circumstances))
+            .flatten();
         let kinship = |job: &Job| match &job.question {
             Some(other) => of_question(wanted.as_ref()).kinship(other, &circumstances),
             None => Kinship::Apart,
@@ -106,12 +124,12 @@ impl Scheduler {
             let id = self.store.next_job_id();
             let job =
                 Job { id, question: wanted, created_ms: self.clock.wall_ms, ..Job::default() };
-            return Ok(Found { job, better_question: None });
+            return Ok(Found { job, better_question: None, recollection });
         };
         // Those who follow a job know it by its question.
         let may_change = own.is_none() && disputed.is_none() && !self.active.contains_key(&job.id);
         let is_outdone = may_change && kinship(job) == Kinship::Heir;
-        Ok(Found { job: job.clone(), better_question: wanted.filter(|_| is_outdone) })
+        Ok(Found { job: job.clone(), better_question: wanted.filter(|_| is_outdone), recollection })
     }
 
     /// Whether `job` has an outcome that stands, and that is checked as well as is asked and can be.
@@ -119,5 +137,26 @@ impl Scheduler {
         job.state() == JobState::Done
             && !self.standings.taints(job)
             && of_job(job).suffices(job, request.verify)
+    }
+}
+
+/// `job`, done with what others have found. It rests on their workers, so a quarantine reaches it.
+fn recalled(job: Job, Recollection { outcome, sources }: Recollection, now_ms: u64) -> Job {
+    let mut tallies = sources.iter().flat_map(|source| &source.tally);
+    let mut tally = tallies.next().cloned().unwrap_or_default();
+    tally.units_reused = tally.units;
+    for contribution in tallies.flat_map(|tally| &tally.contributions) {
+        tally::contribution(&mut tally, &contribution.worker, contribution.epoch);
+    }
+    Job {
+        state: JobState::Done.into(),
+        ended_ms: now_ms,
+        outcome: Some(outcome),
+        tally: Some(tally),
+        recalled_from: sources.iter().map(|source| source.id).collect(),
+        so_far: None,
+        earlier_outcome: None,
+        failure: None,
+        ..job
     }
 }

@@ -12,9 +12,12 @@ pub(super) fn add_unit(tally: &mut Tally, is_own: bool, votes: &[&Vote]) -> Unit
         if tally.builds.len() < BUILDS_KEPT && !tally.builds.contains(&vote.build) {
             tally.builds.push(vote.build.clone());
         }
+        for informant in &vote.informants {
+            contribution(tally, &informant.worker, informant.epoch);
+        }
     }
     let Some(first) = votes.first().filter(|_| is_own) else {
-        votes.iter().for_each(|vote| contribution(tally, vote).checked += 1);
+        votes.iter().for_each(|vote| contribution(tally, &vote.worker, vote.epoch).checked += 1);
         return UnitState::Unchecked;
     };
     let both_ways = votes.iter().any(|vote| vote.way != first.way);
@@ -30,21 +33,24 @@ pub(super) fn add_unit(tally: &mut Tally, is_own: bool, votes: &[&Vote]) -> Unit
     tally.checked_by_same += u64::from(state == UnitState::CheckedBySame);
     tally.replayed += u64::from(state == UnitState::Replayed);
 
-    contribution(tally, first).computed += 1;
+    contribution(tally, &first.worker, first.epoch).computed += 1;
     for vote in &votes[1..] {
-        contribution(tally, vote).checked += 1;
+        contribution(tally, &vote.worker, vote.epoch).checked += 1;
     }
     state
 }
 
 /// Contributions are kept in order of name. Each records its worker's oldest epoch.
-fn contribution<'t>(tally: &'t mut Tally, vote: &Vote) -> &'t mut Contribution {
+pub(super) fn contribution<'t>(
+    tally: &'t mut Tally,
+    worker: &str,
+    epoch: u32,
+) -> &'t mut Contribution {
     let all = &mut tally.contributions;
-    let at = all.binary_search_by(|known| known.worker.cmp(&vote.worker)).unwrap_or_else(|at| {
-        let worker = vote.worker.clone();
-        all.insert(at, Contribution { worker, epoch: vote.epoch, ..Contribution::default() });
+    let at = all.binary_search_by(|known| known.worker.as_str().cmp(worker)).unwrap_or_else(|at| {
+        all.insert(at, Contribution { worker: worker.into(), epoch, ..Contribution::default() });
         at
     });
-    all[at].epoch = all[at].epoch.min(vote.epoch);
+    all[at].epoch = all[at].epoch.min(epoch);
     &mut all[at]
 }

@@ -34,7 +34,7 @@ impl Scheduler {
         let mut best: f64 = 0.0;
         for (&id, session) in self.roster.sessions.iter().filter(|_| active.run.is_some()) {
             if session.serves_all_jobs()
-                || self.leases.holding(id).of_job(active.record.id).units > 0
+                || self.leases.holding(id).all_jobs().contains(&active.record.id)
             {
                 best = best.max(self.share_of_worker(active, id, session.threads));
             }
@@ -47,13 +47,14 @@ impl Scheduler {
 
     fn share_of_worker(&self, active: &Active, id: SessionId, threads: usize) -> f64 {
         let holding = self.leases.holding(id);
-        if holding.long == 0 && holding.units.len() < threads {
+        if holding.long == 0 && holding.teams.is_empty() && holding.units.len() < threads {
             return 1.0;
         }
-        let holders = holding.jobs().filter_map(|job| self.active.get(&job));
-        match holding.of_job(active.record.id).units {
-            0 => 0.0,
-            _ => active.weight() / holders.map(Active::weight).sum::<f64>(),
+        let jobs = holding.all_jobs();
+        let holders = jobs.iter().filter_map(|job| self.active.get(job));
+        match jobs.contains(&active.record.id) {
+            true => active.weight() / holders.map(Active::weight).sum::<f64>(),
+            false => 0.0,
         }
     }
 

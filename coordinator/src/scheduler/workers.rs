@@ -178,6 +178,7 @@ impl Scheduler {
         for run in self.active.values_mut().filter_map(|active| active.run.as_mut()) {
             run.queue.forget(id);
         }
+        self.relay.expel(id);
         self.roster.sessions.remove(&id)
     }
 
@@ -236,6 +237,7 @@ impl Scheduler {
                 self.roster.sessions.iter_mut().filter(|(_, session)| session.name == name)
             {
                 session.barred = barred;
+                self.relay.expel(id);
                 ids.push(id);
             }
             ids.into_iter().try_for_each(|id| self.release(id, &BTreeSet::new()))?;
@@ -260,7 +262,7 @@ impl Scheduler {
                 idle: self.why_idle(id, session),
                 answers_per_second: session.rate.per_second(self.clock.now),
                 memory: session.memory,
-                jobs: self.leases.holding(id).jobs().collect(),
+                jobs: self.leases.holding(id).all_jobs().into_iter().collect(),
                 slow: typical.finds_slow(session),
             });
         }

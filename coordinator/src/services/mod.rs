@@ -1,18 +1,21 @@
-//! The gRPC services. Each call becomes one request to the scheduler.
+//! The gRPC services. Each call but a team's becomes one request to the scheduler.
 
 mod jobs;
+mod recall;
 mod upkeep;
 mod work;
 
 use qfarm_store::Reader;
 
 use crate::actor::Handle;
+use crate::relay::Relay;
 use crate::settings::Settings;
 
 #[derive(Clone)]
 pub(crate) struct Services {
     pub(crate) scheduler: Handle,
     pub(crate) reader: Reader,
+    pub(crate) relay: Relay,
     pub(crate) settings: Settings,
     /// The caller is in this process.
     pub(crate) inside: bool,

@@ -32,9 +32,9 @@ impl Services {
                 .begin_prune()
                 .ok_or_else(|| Error::NotNow("another prune is under way".into()))
         };
-        let pruning = self.scheduler.call(begin).await?;
+        let mut pruning = self.scheduler.call(begin).await?;
         let memory = self.settings.split_memory;
-        let left = self.read(move |_| Ok(prune(&pruning, request, intent, memory))).await?;
+        let left = self.read(move |_| Ok(prune(&mut pruning, request, intent, memory))).await?;
         Ok(Response::new(left.into_inner()?))
     }
 }

@@ -4,8 +4,8 @@ use qfarm_kinds::Networks;
 use qfarm_proto::pb::work_server::Work;
 use qfarm_proto::pb::{
     GetNetworkRequest, HeartbeatReply, HeartbeatRequest, JoinReply, JoinRequest, LeaseReply,
-    LeaseRequest, LeaveReply, LeaveRequest, Network, ReportReply, ReportRequest, SelfTestReply,
-    SelfTestRequest,
+    LeaseRequest, LeaveReply, LeaveRequest, Network, RecallReply, RecallRequest, ReportReply,
+    ReportRequest, SelfTestReply, SelfTestRequest, ShareReply, ShareRequest,
 };
 use qfarm_store::Records;
 use tonic::{Request, Response, Status};
@@ -85,6 +85,14 @@ impl Work for Services {
             Ok(file.unwrap_or(Network { file: Vec::new() }))
         })
         .await
+    }
+
+    async fn share(&self, request: Request<ShareRequest>) -> Reply<ShareReply> {
+        Ok(Response::new(self.relay.share(request.into_inner())))
+    }
+
+    async fn recall(&self, request: Request<RecallRequest>) -> Reply<RecallReply> {
+        self.recall_page(request.into_inner()).await.map(Response::new)
     }
 
     async fn leave(&self, request: Request<LeaveRequest>) -> Reply<LeaveReply> {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use qfarm_rules::{Move, Position};
 
 use crate::mcts::{self, Poll, Tree};
+use crate::search::team::Simulation;
 use crate::search::{Analysis, Evaluation, History, MAX_DEPTH, Options, Report, Search};
 use crate::{Control, InstructionSet};
 
@@ -25,6 +26,9 @@ pub struct Style {
     pub evaluation: Option<Evaluation>,
     /// How many threads search. With more than one, moves differ from run to run.
     pub threads: usize,
+    /// If not 0, it searches on one thread as a simulated farm of so many workers, which share the
+    /// memory out. Nodes are then those that each worker has time for.
+    pub workers: usize,
     /// The most bytes for the table.
     pub memory: usize,
     /// The vector instructions.
@@ -35,7 +39,14 @@ pub struct Style {
 impl Default for Style {
     fn default() -> Style {
         let instructions = InstructionSet::best();
-        Style { mcts_seed: None, evaluation: None, threads: 1, memory: 64 << 20, instructions }
+        Style {
+            mcts_seed: None,
+            evaluation: None,
+            threads: 1,
+            workers: 0,
+            memory: 64 << 20,
+            instructions,
+        }
     }
 }
 
@@ -72,12 +83,13 @@ struct Aim<'a> {
 pub struct Thinker {
     style: Style,
     search: Option<Search>,
+    simulation: Option<Simulation>,
 }
 
 impl Thinker {
     /// It takes no memory until it thinks.
     pub fn new(style: Style) -> Thinker {
-        Thinker { style, search: None }
+        Thinker { style, search: None, simulation: None }
     }
 
     /// How it thinks.
@@ -85,8 +97,8 @@ impl Thinker {
         &self.style
     }
 
-    /// The best move, unless the game is over. `tell` hears the best `lines` at each depth, and the
-    /// move is the first of the last that it heard.
+    /// The best move, unless the game is over. `tell` hears the best `lines` at each depth, and again
+    /// if an unfinished one has found more. The move is the first of the last that it heard.
     pub fn think(
         &mut self,
         history: &History,
@@ -143,32 +155,44 @@ impl Thinker {
         history: &History,
         Aim { limits, lines, only }: Aim<'_>,
         control: &Control,
-        hear: impl FnMut(&Report),
+        mut hear: impl FnMut(&Report),
     ) -> io::Result<()> {
-        let Style { threads, memory, instructions, .. } = self.style;
+        let Style { threads, workers, memory, instructions, .. } = self.style;
         let evaluation =
             self.style.evaluation.clone().unwrap_or_else(|| match self.style.mcts_seed {
                 Some(_) => Evaluation::Routes,
                 None => Evaluation::best_for(history.position()),
             });
-        let search = match self.search.take().filter(|search| *search.evaluation() == evaluation) {
-            Some(search) => search,
-            None => Search::new(memory, instructions)?.with(evaluation.clone()),
-        };
-        let Limits { depth, nodes, .. } = limits;
         let options = Options {
             lines,
             only: only.to_vec(),
-            depth,
-            nodes,
-            splits: threads > 1,
-            evaluation,
+            depth: limits.depth,
+            nodes: if workers > 0 { u64::MAX } else { limits.nodes },
+            evaluation: evaluation.clone(),
+            merges_twins: true,
+            keeps_unfinished: true,
             ..Options::default()
         };
-        if let Ok(mut analysis) = Analysis::new(history.clone(), options) {
-            search.run(&mut analysis, threads, control, hear);
+        let Ok(mut analysis) = Analysis::new(history.clone(), options) else { return Ok(()) };
+        let nodes = if workers > 0 {
+            let simulation =
+                match self.simulation.take().filter(|kept| *kept.evaluation() == evaluation) {
+                    Some(simulation) => simulation,
+                    None => Simulation::new(workers, memory / workers, instructions, &evaluation)?,
+                };
+            let most_ticks = Some(limits.nodes).filter(|&nodes| nodes < u64::MAX);
+            self.simulation.insert(simulation).run(&mut analysis, most_ticks, control, &mut hear)?
+        } else {
+            let search = match self.search.take().filter(|kept| *kept.evaluation() == evaluation) {
+                Some(search) => search,
+                None => Search::new(memory, instructions)?.with(evaluation),
+            };
+            self.search.insert(search).run(&mut analysis, threads, control, &mut hear);
+            analysis.nodes()
+        };
+        if let Some(latest) = analysis.latest().filter(|latest| Some(latest) != analysis.report()) {
+            hear(&Report { nodes, ..latest });
         }
-        self.search = Some(search);
         Ok(())
     }
 

@@ -29,6 +29,10 @@ const FIRST_PROOF_NODES: u64 = 50_000;
 const LAST_PROOF_NODES: u64 = 12_800_000;
 /// Shallower scores are too unsettled to call anything stable.
 const STABLE_DEPTH: u32 = 12;
+/// A move that has been best at so many depths in a row, from that one on, is stable whatever its rivals.
+const STABLE_RUN: u32 = 10;
+/// What is not stable after so many nodes is taken to be too close to call.
+pub const MOST_STABLE_NODES: u64 = 250_000_000;
 /// A move is tested a ply less deeply for each so much that it falls short of being a contender.
 const SHORTFALL_PER_PLY: i32 = 200;
 
@@ -58,6 +62,15 @@ pub struct Options {
     pub solved: Vec<(Move, Score)>,
     /// That of the [`Search`](super::Search), by which the moves are given their depths.
     pub evaluation: Evaluation,
+    /// Whether only one of a move and its mirror image is searched, where those are
+    /// [twins](History::is_symmetric).
+    pub merges_twins: bool,
+    /// With `until_stable`, it also ends once the best move has long stayed the same, or past
+    /// [`MOST_STABLE_NODES`].
+    pub always_settles: bool,
+    /// The search stops as soon as it has passed `nodes`, and what it has found of that depth is in
+    /// [`Analysis::latest`].
+    pub keeps_unfinished: bool,
 }
 
 /// One line, with no limit.
@@ -74,6 +87,9 @@ impl Default for Options {
             prunes: true,
             solved: Vec::new(),
             evaluation: Evaluation::Routes,
+            merges_twins: false,
+            always_settles: false,
+            keeps_unfinished: false,
         }
     }
 }
@@ -83,6 +99,17 @@ pub(crate) fn moves_among(position: &Position, only: &[Move]) -> impl Iterator<I
     let legal = position.legal_moves();
     let is_narrowed = only.iter().any(|&mv| legal.contains(mv));
     legal.into_iter().filter(move |mv| !is_narrowed || only.contains(mv))
+}
+
+/// Of two twins it keeps `also`, or a solve's choice, or else the first.
+fn drop_twins(standings: &mut Vec<Standing>, position: &Position, also: Option<Move>) {
+    let precedence = |(at, standing): (usize, &Standing)| {
+        (standing.mv, (Some(standing.mv) == also, standing.is_chosen, Reverse(at)))
+    };
+    let precedences: HashMap<Move, _> = standings.iter().enumerate().map(precedence).collect();
+    standings.retain(|Standing { mv, .. }| {
+        precedences.get(&mv.mirrored(position.board())) <= precedences.get(mv)
+    });
 }
 
 /// The result of a whole depth.
@@ -127,6 +154,8 @@ pub struct Analysis {
     open: HashMap<usize, Purpose>,
     batches: usize,
     report: Option<Report>,
+    /// The depth since which the best move has been the same.
+    best_since: u32,
     has_ended: bool,
 }
 
@@ -150,7 +179,11 @@ impl Analysis {
                 solved.first().is_some_and(|&(first, score)| first == mv && score > Score(0));
             standing
         };
-        let standings = moves_among(&position, &options.only).map(standing).collect();
+        let mut standings: Vec<Standing> =
+            moves_among(&position, &options.only).map(standing).collect();
+        if options.merges_twins && history.is_symmetric() {
+            drop_twins(&mut standings, &position, options.also);
+        }
         let mut analysis = Analysis {
             history,
             options: Options { lines: options.lines.max(1), ..options },
@@ -164,6 +197,7 @@ impl Analysis {
             open: HashMap::new(),
             batches: 0,
             report: None,
+            best_since: 0,
             has_ended: false,
         };
         if analysis.options.prunes && is_race(&position) {
@@ -195,7 +229,8 @@ impl Analysis {
         let Some(purpose) = self.open.remove(&batch).filter(|_| !self.has_ended) else { return };
         self.nodes =
             findings.iter().fold(self.nodes, |nodes, finding| nodes.saturating_add(finding.nodes));
-        if self.nodes > self.options.nodes && self.report.is_some() {
+        let is_spent = self.nodes > self.options.nodes && self.report.is_some();
+        if is_spent && !self.options.keeps_unfinished {
             self.has_ended = true;
             return;
         }
@@ -221,11 +256,58 @@ impl Analysis {
                 }
             }
         }
+        if is_spent {
+            self.has_ended = true;
+            self.due.clear();
+        }
     }
 
     /// The result of the last whole depth.
     pub fn report(&self) -> Option<&Report> {
         self.report.as_ref()
+    }
+
+    /// The same, with the lines of the depth that is under way once the favourites have their scores
+    /// there. A move that has since outdone one of them has at least the score that it shows.
+    pub fn latest(&self) -> Option<Report> {
+        let report = self.report.clone()?;
+        let entrants = self.round.as_ref().map_or(&[][..], Round::entrants);
+        let is_scored = |entrant: &Entrant| entrant.score().is_some();
+        let mut favourites = entrants.iter().filter(|entrant| entrant.is_favourite).peekable();
+        if favourites.peek().is_none() || !favourites.all(is_scored) {
+            return Some(report);
+        }
+        let mut standings = Vec::new();
+        for (standing, entrant) in self.standings.iter().zip(entrants) {
+            let mut standing = standing.clone();
+            if !standing.proven {
+                standing.update(Entrant { upper: entrant.lower, ..entrant.clone() });
+            }
+            standings.extend((entrant.lower > Score::MIN).then_some(standing));
+        }
+        standings.sort_by_key(|standing| Reverse(standing.rank()));
+        let (lines, also) = self.lines_of(&standings);
+        Some(Report { lines, also, ..report })
+    }
+
+    /// The best of `standings`, and that of [`Options::also`].
+    fn lines_of(&self, standings: &[Standing]) -> (Vec<Line>, Option<Line>) {
+        let also = standings.iter().find(|standing| Some(standing.mv) == self.options.also);
+        let best = standings.iter().take(self.options.lines);
+        (best.map(Standing::line).collect(), also.map(Standing::line))
+    }
+
+    /// How many more nodes the batches that are due may take. The first depth has no limit.
+    #[doc(hidden)]
+    pub fn nodes_left(&self) -> u64 {
+        match self.report {
+            Some(_) => self.options.nodes.saturating_sub(self.nodes).saturating_add(1),
+            None => u64::MAX,
+        }
+    }
+
+    pub(super) fn options(&self) -> &Options {
+        &self.options
     }
 
     /// The nodes so far, with those of the depth that is under way.
@@ -255,8 +337,9 @@ impl Analysis {
 
     /// Telling whether the best move's nearest rival is a contender takes its score.
     fn places(&self) -> usize {
-        let rivals =
-            if self.options.until_stable { 1 + usize::from(self.is_symmetric()) } else { 0 };
+        let has_twins =
+            self.is_symmetric() && !(self.options.merges_twins && self.history.is_symmetric());
+        let rivals = if self.options.until_stable { 1 + usize::from(has_twins) } else { 0 };
         self.options.lines.max(1 + rivals)
     }
 
@@ -383,12 +466,10 @@ impl Analysis {
         let twin = self.is_symmetric().then(|| best.mv.mirrored(self.history.position().board()));
         let rivals = self.standings[1..].iter().filter(|standing| Some(standing.mv) != twin);
         let contenders = 1 + rivals.filter(is_contender).count();
-        let also = self
-            .standings
-            .iter()
-            .find(|standing| Some(standing.mv) == self.options.also)
-            .map(Standing::line);
-        let lines = self.standings.iter().take(self.options.lines).map(Standing::line).collect();
+        let (lines, also) = self.lines_of(&self.standings);
+        if self.report.as_ref().is_none_or(|report| report.lines[0].mv != best.mv) {
+            self.best_since = self.depth;
+        }
         self.report =
             Some(Report { depth: self.depth, nodes: self.nodes, lines, also, contenders });
 
@@ -396,6 +477,9 @@ impl Analysis {
         let is_drawn = best.solved == Some(Score(0)) && self.depth >= STABLE_DEPTH;
         let is_stable = contenders == 1
             && (self.depth >= STABLE_DEPTH || best.is_exact() || self.standings.len() == 1);
+        let has_settled = self.depth + 1 >= self.best_since.max(STABLE_DEPTH) + STABLE_RUN
+            || self.nodes >= MOST_STABLE_NODES;
+        let is_stable = is_stable || has_settled && self.options.always_settles;
         self.has_ended = self.standings.iter().all(|standing| standing.proven)
             || (is_won || is_drawn) && self.options.also.is_none()
             || is_stable && self.options.until_stable

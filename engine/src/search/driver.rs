@@ -12,7 +12,7 @@ impl Search {
     /// cancelled. `on_report` is called for each whole depth. The first is finished whatever happens,
     /// so there is always a report.
     ///
-    /// More than one thread gains little unless the analysis [splits](super::Options::splits).
+    /// Several threads search each probe together, unless the analysis [splits](super::Options::splits) them.
     pub fn run(
         &self,
         analysis: &mut Analysis,
@@ -20,6 +20,10 @@ impl Search {
         control: &Control,
         mut on_report: impl FnMut(&Report),
     ) {
+        let options = analysis.options();
+        if self.prunes && !options.splits && (threads > 1 || options.keeps_unfinished) {
+            return self.run_as_crew(analysis, threads, control, on_report);
+        }
         let (mut waiting, mut reported, mut running) = (VecDeque::new(), 0, 0);
         let (sender, answers) = mpsc::channel();
         let uncancelled = Control::new();

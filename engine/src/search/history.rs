@@ -57,6 +57,12 @@ impl History {
         self.earlier().filter(|earlier| *earlier == self.position).count()
     }
 
+    /// Whether each move has a twin of equal worth, its mirror image: the position is its own, and so
+    /// is each that could come again.
+    pub fn is_symmetric(&self) -> bool {
+        self.earlier().chain([self.position]).all(|position| position == position.mirrored())
+    }
+
     /// Each position before the present one.
     pub(super) fn earlier(&self) -> impl Iterator<Item = Position> {
         self.steps.iter().scan(self.start, |at, &mv| Some(std::mem::replace(at, at.after(mv))))

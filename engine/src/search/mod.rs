@@ -35,6 +35,9 @@ mod round;
 mod score;
 mod standing;
 mod table;
+#[doc(hidden)]
+pub mod team;
+mod variation;
 
 use std::io;
 use std::sync::{Mutex, PoisonError};
@@ -43,7 +46,7 @@ use fearless_simd::Simd;
 use qfarm_rules::{Move, Position};
 
 pub(crate) use self::analysis::moves_among;
-pub use self::analysis::{Analysis, GameOver, Options, Report};
+pub use self::analysis::{Analysis, GameOver, MOST_STABLE_NODES, Options, Report};
 pub use self::evaluation::Evaluation;
 use self::guide::Guide;
 use self::handwritten::Routes;
@@ -101,13 +104,6 @@ pub(crate) fn is_foregone(position: &Position) -> bool {
     foregone(position, &Terrain::new(position, &mut [0; _])).is_some()
 }
 
-/// What one thread is asked to search.
-#[derive(Clone, Copy)]
-enum Errand {
-    Probe { mv: Move, depth: u32, alpha: Score, beta: Score },
-    Choice { nodes: u64 },
-}
-
 impl Search {
     /// A search whose table grows as needed, up to `memory` bytes.
     pub fn new(memory: usize, instructions: InstructionSet) -> io::Result<Search> {
@@ -158,7 +154,7 @@ impl Search {
         history.position().check(mv).map_err(|_| SearchError::BadProbe(mv))?;
         let finding = match aim {
             Aim::Score { depth: depth @ 1..=MAX_DEPTH, alpha, beta } if alpha < beta => {
-                self.do_errand(history, Errand::Probe { mv, depth, alpha, beta }, control)
+                self.do_errand(history, Scoring { mv, depth, alpha, beta }, control)
             }
             Aim::Score { .. } => return Err(SearchError::BadProbe(mv)),
             Aim::Proof { claim, budget } => {
@@ -174,49 +170,76 @@ impl Search {
 
     /// A quick choice of a move in about so many `nodes`, as the finding of that move.
     pub(crate) fn choose(&self, history: &History, nodes: u64, control: &Control) -> Finding {
-        self.do_errand(history, Errand::Choice { nodes }, control)
+        self.do_errand(history, Choosing { nodes }, control)
     }
 
-    fn do_errand(&self, history: &History, errand: Errand, control: &Control) -> Finding {
+    /// Has the calling thread run an errand from the position of `history`.
+    fn do_errand<E: Errand>(&self, history: &History, errand: E, control: &Control) -> E::Result {
         let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut scratch, mut inference) = spare().pop().unwrap_or_else(|| (Scratch::new(), None));
-        let finding = match self.evaluation.network(history.position()) {
+        let Search { table, prunes, .. } = self;
+        let result = match self.evaluation.network(history.position()) {
             Some(network) => {
                 let guide = inference.get_or_insert_with(|| {
                     Inference::new(network.clone(), self.instructions).into()
                 });
                 dispatch_scalar!(self.instructions, simd => {
-                    self.guided(simd, &mut **guide, &mut scratch, history, errand, control)
+                    errand.run(Negamax::new(simd, &mut **guide, table, &mut scratch, control, history, *prunes))
                 })
             }
             None => dispatch_scalar!(self.instructions, simd => {
-                self.guided(simd, &mut Routes, &mut scratch, history, errand, control)
+                errand.run(Negamax::new(simd, &mut Routes, table, &mut scratch, control, history, *prunes))
             }),
         };
         spare().push((scratch, inference));
-        finding
+        result
     }
+}
+
+/// What one thread is asked to search.
+trait Errand {
+    type Result;
+
+    fn run<'a>(self, search: Negamax<'a, impl Simd, impl Guide>) -> Self::Result
+    where
+        Self: 'a;
+}
+
+struct Scoring {
+    mv: Move,
+    depth: u32,
+    alpha: Score,
+    beta: Score,
+}
+
+impl Errand for Scoring {
+    type Result = Finding;
 
     #[inline(always)]
-    fn guided(
-        &self,
-        simd: impl Simd,
-        guide: &mut impl Guide,
-        scratch: &mut Scratch,
-        history: &History,
-        errand: Errand,
-        control: &Control,
-    ) -> Finding {
-        let mut search =
-            Negamax::new(simd, guide, &self.table, scratch, control, history, self.prunes);
-        let (score, variation) = match errand {
-            Errand::Probe { mv, depth, alpha, beta } => {
-                search.probe(mv, depth as i32, alpha.0, beta.0)
-            }
-            Errand::Choice { nodes } => {
-                search.choose(nodes).map_or((0, Vec::new()), |(mv, score)| (score, vec![mv]))
-            }
-        };
+    fn run<'a>(self, mut search: Negamax<'a, impl Simd, impl Guide>) -> Finding
+    where
+        Self: 'a,
+    {
+        let (score, variation) =
+            search.probe(self.mv, self.depth as i32, self.alpha.0, self.beta.0);
+        Finding { score: Score(score), proven: false, nodes: search.nodes, variation }
+    }
+}
+
+struct Choosing {
+    nodes: u64,
+}
+
+impl Errand for Choosing {
+    type Result = Finding;
+
+    #[inline(always)]
+    fn run<'a>(self, mut search: Negamax<'a, impl Simd, impl Guide>) -> Finding
+    where
+        Self: 'a,
+    {
+        let (score, variation) =
+            search.choose(self.nodes).map_or((0, Vec::new()), |(mv, score)| (score, vec![mv]));
         Finding { score: Score(score), proven: false, nodes: search.nodes, variation }
     }
 }

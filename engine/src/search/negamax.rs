@@ -8,8 +8,9 @@ use super::choices::Merits;
 use super::guide::{Guide, Outlook};
 use super::history::History;
 use super::race::{CLEAR_LEAD, Races, is_race};
-use super::score::{DECISIVE, INFINITE, WIN};
+use super::score::{DECISIVE, INFINITE, WIN, from_node, from_root};
 use super::table::{Bound, Entry, Table};
+use super::team::Member;
 use super::{MAX_DEPTH, MAX_VARIATION};
 use crate::control::{Control, Lookups};
 use crate::terrain::{Layers, Terrain};
@@ -23,18 +24,18 @@ const SETTLING_DEPTH: i32 = 4;
 /// It gives a depth up at so many times its nodes.
 const OVERRUN: u64 = 4;
 /// No position of the line has been repeated.
-const INDEPENDENT: u32 = u32::MAX;
+pub(super) const INDEPENDENT: u32 = u32::MAX;
 
 /// What a thread keeps from one search to the next.
 pub(super) struct Scratch {
-    merits: Merits,
+    pub(super) merits: Merits,
     races: Races,
-    layers: Layers,
+    pub(super) layers: Layers,
     /// By the pawns and the turn, the index in the game and the line at which they last stood so.
-    seen: Vec<u32>,
+    pub(super) seen: Vec<u32>,
     /// The placings of the game. A line clears its own.
     marked: Vec<usize>,
-    variations: Vec<ArrayVec<Move, MAX_VARIATION>>,
+    pub(super) variations: Vec<ArrayVec<Move, MAX_VARIATION>>,
 }
 
 impl Scratch {
@@ -51,46 +52,103 @@ impl Scratch {
 }
 
 #[inline(always)]
-fn placing(position: &Position) -> usize {
+pub(super) fn placing(position: &Position) -> usize {
     let [one, two] = Player::ALL.map(|player| position.pawn(player).index());
     (one * 81 + two) * 2 + position.turn() as usize
 }
 
 /// Where a node stands in its line.
 #[derive(Clone, Copy)]
-struct Place {
-    ply: i32,
+pub(super) struct Place {
+    pub(super) ply: i32,
     /// Its index among the positions of the game and the line, from 1.
-    index: u32,
+    pub(super) index: u32,
     /// The index of the first position after the last wall.
-    since: u32,
+    pub(super) since: u32,
 }
 
 impl Place {
     #[inline(always)]
-    fn after(self, mv: Move) -> Place {
+    pub(super) fn after(self, mv: Move) -> Place {
         let (ply, index) = (self.ply + 1, self.index + 1);
         Place { ply, index, since: if matches!(mv, Move::Wall(_)) { index } else { self.since } }
     }
 }
 
 /// A score, and the index of the earliest position whose repetition it rests on.
-type Verdict = (i32, u32);
+pub(super) type Verdict = (i32, u32);
+
+/// What the moves of a node have come to so far.
+pub(super) struct Tally {
+    pub(super) alpha: i32,
+    beta: i32,
+    pub(super) best: i32,
+    best_move: Option<Move>,
+    pub(super) bound: Bound,
+    /// All that have a score, but for a refutation.
+    pub(super) tried: ArrayVec<Move, 160>,
+    rests_on: u32,
+}
+
+impl Tally {
+    #[inline(always)]
+    pub(super) fn new(alpha: i32, beta: i32) -> Tally {
+        Tally {
+            alpha,
+            beta,
+            best: -INFINITE,
+            best_move: None,
+            bound: Bound::Upper,
+            tried: ArrayVec::new(),
+            rests_on: INDEPENDENT,
+        }
+    }
+
+    /// Takes the verdict on the position after `mv`, and says whether that raises alpha.
+    #[inline(always)]
+    pub(super) fn absorb(&mut self, mv: Move, (reply, rests_on): Verdict) -> bool {
+        let score = -reply;
+        let raises = score > self.alpha;
+        self.best = self.best.max(score);
+        self.rests_on = self.rests_on.min(rests_on);
+        if raises {
+            self.alpha = score;
+            self.best_move = Some(mv);
+            self.bound = Bound::Exact;
+        }
+        if score >= self.beta {
+            // The other moves do not matter to a refutation.
+            self.bound = Bound::Lower;
+            self.rests_on = rests_on;
+        } else {
+            self.tried.push(mv);
+        }
+        raises
+    }
+
+    #[inline(always)]
+    pub(super) fn is_refuted(&self) -> bool {
+        self.bound == Bound::Lower
+    }
+}
 
 pub(super) struct Negamax<'a, S: Simd, G: Guide> {
-    simd: S,
-    guide: &'a mut G,
-    table: &'a Table,
-    scratch: &'a mut Scratch,
+    pub(super) simd: S,
+    pub(super) guide: &'a mut G,
+    pub(super) table: &'a Table,
+    pub(super) scratch: &'a mut Scratch,
     control: &'a Control,
     prunes: bool,
-    position: Position,
-    root: Place,
+    pub(super) position: Position,
+    pub(super) root: Place,
     writes: usize,
     lookups: Lookups<'a>,
     /// A node is a position that the search or its quiescence enters.
     pub(super) nodes: u64,
     most_nodes: u64,
+    next_poll: u64,
+    /// Only in a team.
+    pub(super) member: Option<Member<'a>>,
     /// Once this is set, scores mean nothing.
     pub(super) cancelled: bool,
 }
@@ -126,6 +184,8 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
             lookups: control.lookups(),
             nodes: 0,
             most_nodes: u64::MAX,
+            next_poll: NODES_PER_POLL,
+            member: None,
             cancelled: false,
         }
     }
@@ -179,16 +239,38 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
     }
 
     #[inline(always)]
-    fn enter(&mut self) {
+    pub(super) fn enter(&mut self) {
         self.nodes += 1;
-        if self.nodes.is_multiple_of(NODES_PER_POLL) {
-            self.table.note_writes(std::mem::take(&mut self.writes));
-            self.cancelled |= !self.control.proceed() || self.nodes > self.most_nodes;
+        if self.nodes >= self.next_poll {
+            self.poll();
+        }
+    }
+
+    /// For a member, whose time passes without nodes too.
+    pub(super) fn poll_if_due(&mut self) {
+        self.next_poll = self.member.as_ref().map_or(self.next_poll, Member::due_at);
+        if self.nodes >= self.next_poll {
+            self.poll();
         }
     }
 
     #[inline(never)]
-    fn search(
+    fn poll(&mut self) {
+        if self.member.is_none() || self.writes >= NODES_PER_POLL as usize / 4 {
+            self.table.note_writes(std::mem::take(&mut self.writes));
+        }
+        self.next_poll = self.nodes + NODES_PER_POLL;
+        match &mut self.member {
+            None => self.cancelled |= !self.control.proceed() || self.nodes > self.most_nodes,
+            Some(member) => {
+                self.cancelled = self.cancelled || !member.poll(self.table, self.nodes);
+                self.next_poll = member.due_at();
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn search(
         &mut self,
         terrain: &Terrain,
         depth: i32,
@@ -200,28 +282,15 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
         self.simd.vectorize(
             #[inline(always)]
             || {
-                // 1. The game may be over, or back where it has been.
-                self.enter();
-                self.scratch.variations[place.ply as usize].clear();
-                if terrain.routes[self.position.turn().opponent()].length == 0 {
-                    return (place.ply - WIN, INDEPENDENT);
-                }
-                let placing = placing(&self.position);
-                let last_seen = self.scratch.seen[placing];
-                if last_seen >= place.since {
-                    return (0, last_seen);
-                }
-                // 2. Some positions need no moves.
-                if self.prunes
-                    && let Some(score) = self.race(terrain, beta - alpha > 1, place.ply)
-                {
-                    return (score, INDEPENDENT);
+                if let Some(verdict) = self.decided(terrain, beta - alpha > 1, place) {
+                    return verdict;
                 }
                 if depth <= 0 {
                     let plies = if self.prunes { G::QUIET_PLIES } else { -1 };
                     return (self.quiesce(terrain, plies, alpha, beta, place.ply), INDEPENDENT);
                 }
-                self.scratch.seen[placing] = place.index;
+                let placing = placing(&self.position);
+                let last_seen = std::mem::replace(&mut self.scratch.seen[placing], place.index);
                 let verdict = self.expand(terrain, depth, alpha, beta, place);
                 self.scratch.seen[placing] = last_seen;
                 verdict
@@ -229,12 +298,35 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
         )
     }
 
+    /// Enters a position, and gives its verdict if that takes no search.
+    #[inline(always)]
+    pub(super) fn decided(
+        &mut self,
+        terrain: &Terrain,
+        is_principal: bool,
+        place: Place,
+    ) -> Option<Verdict> {
+        // 1. The game may be over, or back where it has been.
+        self.enter();
+        self.scratch.variations[place.ply as usize].clear();
+        if terrain.routes[self.position.turn().opponent()].length == 0 {
+            return Some((place.ply - WIN, INDEPENDENT));
+        }
+        let last_seen = self.scratch.seen[placing(&self.position)];
+        if last_seen >= place.since {
+            return Some((0, last_seen));
+        }
+        // 2. Some positions need no moves.
+        let score = if self.prunes { self.race(terrain, is_principal, place.ply) } else { None };
+        score.map(|score| (score, INDEPENDENT))
+    }
+
     #[inline(always)]
     fn expand(
         &mut self,
         terrain: &Terrain,
         depth: i32,
-        mut alpha: i32,
+        alpha: i32,
         beta: i32,
         place: Place,
     ) -> Verdict {
@@ -250,21 +342,26 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
         // 4. The table. Without pruning, an entry must be for this very search, and its position must
         // follow a wall: any other might repeat something here that it did not repeat there.
         let entry = self.lookups.note(self.table.get(key));
-        if let Some(Entry { score, depth: known, bound, best }) = entry.filter(|_| !is_principal) {
-            let score = score - if score.abs() > DECISIVE { score.signum() * ply } else { 0 };
+        // In a team, the main line too may have been searched by another member, or on another day.
+        if let Some(entry) = entry.filter(|_| !is_principal || self.member.is_some()) {
             let fits = if self.prunes {
-                known >= depth
+                entry.depth >= depth
             } else {
-                known == depth && place.since == place.index
+                entry.depth == depth && place.since == place.index
             };
-            let settles =
-                bound as u8 & if score >= beta { Bound::Lower } else { Bound::Upper } as u8 != 0;
-            if fits && settles {
+            if fits && let Some(score) = entry.beyond(alpha, beta, ply) {
                 if ply == 1 {
                     self.scratch.variations[1]
-                        .extend(best.filter(|&mv| self.position.check(mv).is_ok()));
+                        .extend(entry.best.filter(|&mv| self.position.check(mv).is_ok()));
                 }
                 return (score, INDEPENDENT);
+            }
+            if fits
+                && entry.bound == Bound::Exact
+                && let Some(verdict) =
+                    self.retrace(terrain, from_root(entry.score, ply), depth, place)
+            {
+                return verdict;
             }
         }
 
@@ -277,18 +374,24 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
             return (standing - margin, INDEPENDENT);
         }
 
+        if !self.cancelled
+            && self.member.as_ref().is_some_and(|member| depth > member.least_claimed)
+        {
+            return self.own(terrain, depth, alpha, beta, place);
+        }
+
         // 6. The moves. A wall's legality is found out only when it is tried.
         let outlook = Outlook { depth, is_principal };
         let (first, narrows) = (entry.and_then(|entry| entry.best), self.prunes && ply + depth > 1);
         let mut choices = G::choices(&self.position, terrain, first, narrows.then_some(outlook));
-        let (mut best, mut best_move, mut bound) = (-INFINITE, None, Bound::Upper);
-        let (mut tried, mut rests_on) = (ArrayVec::<Move, 160>::new(), INDEPENDENT);
+        let mut tally = Tally::new(alpha, beta);
         while let Some((mv, rank)) = self.guide.next(
             &mut choices,
             (&self.position, terrain),
             &self.scratch.merits,
-            best < -DECISIVE,
+            tally.best < -DECISIVE,
         ) {
+            let Tally { alpha, ref tried, .. } = tally;
             let before = self.position;
             let undo = self.position.make(mv);
             if depth > 1 {
@@ -321,38 +424,51 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
                 return (0, INDEPENDENT);
             }
 
-            let score = -reply.0;
-            (best, rests_on) = (best.max(score), rests_on.min(reply.1));
-            if score > alpha {
-                (alpha, best_move, bound) = (score, Some(mv), Bound::Exact);
-                if is_principal || ply == 1 {
-                    self.extend_variation(ply as usize, mv);
-                }
+            if tally.absorb(mv, reply) && (is_principal || ply == 1) {
+                self.extend_variation(ply as usize, mv);
             }
-            if score >= beta {
-                // The other moves do not matter to a refutation.
-                (bound, rests_on) = (Bound::Lower, reply.1);
-                self.reward(mv, rank, &tried, depth);
+            if tally.is_refuted() {
+                if !G::is_obvious(rank) || depth > 1 {
+                    self.reward(mv, &tally.tried, depth);
+                }
                 break;
             }
-            tried.push(mv);
         }
+        self.conclude(&tally, depth, place, first)
+    }
 
+    /// Writes a node's entry, with the move that was `first` if no other has done better.
+    #[inline(always)]
+    pub(super) fn conclude(
+        &mut self,
+        tally: &Tally,
+        depth: i32,
+        place: Place,
+        first: Option<Move>,
+    ) -> Verdict {
         // 8. A score that rests on repeating a position from before this one holds only in this line.
+        let &Tally { best, best_move, bound, rests_on, .. } = tally;
         let depends_on_line = rests_on < place.index || !self.prunes && place.since != place.index;
         let entry = Entry {
-            best: best_move.or(entry.and_then(|entry| entry.best)),
-            score: best + if best.abs() > DECISIVE { best.signum() * ply } else { 0 },
+            best: best_move.or(first),
+            score: from_node(best, place.ply),
             depth,
             bound: if depends_on_line { Bound::None } else { bound },
         };
-        self.table.put(key, entry);
+        let key = self.position.key();
+        match &mut self.member {
+            None => self.table.put(key, entry),
+            Some(member) => {
+                self.table.put_unless_deeper(key, entry);
+                member.tell(key, entry);
+            }
+        }
         self.writes += 1;
         (best, if rests_on < place.index { rests_on } else { INDEPENDENT })
     }
 
     #[inline(always)]
-    fn extend_variation(&mut self, ply: usize, mv: Move) {
+    pub(super) fn extend_variation(&mut self, ply: usize, mv: Move) {
         if let [own, next, ..] = &mut self.scratch.variations[ply..] {
             own.clear();
             own.extend(std::iter::once(mv).chain(next.iter().copied()).take(MAX_VARIATION));
@@ -360,12 +476,10 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
     }
 
     #[inline(always)]
-    fn reward(&mut self, refutation: Move, rank: G::Rank, failures: &[Move], depth: i32) {
-        if !G::is_obvious(rank) || depth > 1 {
-            let bonus = (16 * depth * depth).min(2000);
-            self.scratch.merits.add(&self.position, refutation, bonus);
-            failures.iter().for_each(|&mv| self.scratch.merits.add(&self.position, mv, -bonus / 2));
-        }
+    pub(super) fn reward(&mut self, refutation: Move, failures: &[Move], depth: i32) {
+        let bonus = (16 * depth * depth).min(2000);
+        self.scratch.merits.add(&self.position, refutation, bonus);
+        failures.iter().for_each(|&mv| self.scratch.merits.add(&self.position, mv, -bonus / 2));
     }
 
     /// The score of a race: exact on the principal variation and near the root, and elsewhere only
@@ -403,7 +517,14 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
     /// The evaluation, unless one of up to `plies` walls that lengthen the opponent's route does
     /// better. With `plies` below 0 it is the evaluation alone.
     #[inline(always)]
-    fn quiesce(&mut self, terrain: &Terrain, plies: i32, alpha: i32, beta: i32, ply: i32) -> i32 {
+    pub(super) fn quiesce(
+        &mut self,
+        terrain: &Terrain,
+        plies: i32,
+        alpha: i32,
+        beta: i32,
+        ply: i32,
+    ) -> i32 {
         let (position, mover) = (&self.position, self.position.turn());
         let goal = position.board().goal_rank(mover);
         if plies >= 0

@@ -60,3 +60,10 @@ pub struct Finding {
     /// The move, and the best play that was found after it.
     pub variation: Vec<Move>,
 }
+
+impl Finding {
+    /// A team may leave probes out, which are then asked again. Such a finding has no variation.
+    pub fn is_skipped(&self) -> bool {
+        self.variation.is_empty()
+    }
+}

@@ -106,6 +106,11 @@ impl Round {
         self.nodes[0].pending == 0
     }
 
+    /// The root's, as far as they have come.
+    pub(super) fn entrants(&self) -> &[Entrant] {
+        &self.nodes[0].contest.entrants
+    }
+
     /// The root's entrants, and what the next round should know.
     pub(super) fn finish(mut self) -> (Vec<Entrant>, Pasts) {
         (self.nodes.swap_remove(0).contest.entrants, self.learnt)
@@ -120,7 +125,9 @@ impl Round {
     fn note(&mut self, at: usize, trial: Trial, finding: Finding) {
         let node = &mut self.nodes[at];
         (node.nodes, node.pending) = (node.nodes.saturating_add(finding.nodes), node.pending - 1);
-        node.contest.absorb(trial, finding);
+        if !finding.is_skipped() {
+            node.contest.absorb(trial, finding);
+        }
         let Entrant { mv, past, .. } = &node.contest.entrants[trial.entrant];
         // Small probes are many, and are forecast well enough without a past.
         if at > 0 && past.nodes > self.batch_nodes / 256 {

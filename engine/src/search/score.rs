@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Neg;
 
+use crate::network::SCORE_PER_LOGIT;
+
 /// A win at once. Each ply that it takes is one less.
 pub(super) const WIN: i32 = 30_000;
 /// Scores beyond this are wins, which take fewer than a thousand plies.
@@ -11,7 +13,20 @@ pub(super) const INFINITE: i32 = WIN + 1;
 /// What a win is shown as until it is proven. No evaluation reaches it.
 pub(super) const UNPROVEN: i32 = 9_999;
 
-/// Hundredths of a step for the side to move, or a win or a loss in so many plies.
+/// A score whose win is counted from a node `ply` plies down, with it counted from the root.
+#[inline(always)]
+pub(super) fn from_root(score: i32, ply: i32) -> i32 {
+    score - if score.abs() > DECISIVE { score.signum() * ply } else { 0 }
+}
+
+/// The reverse of [`from_root`].
+#[inline(always)]
+pub(super) fn from_node(score: i32, ply: i32) -> i32 {
+    from_root(score, -ply)
+}
+
+/// An estimate for the side to move, on its [evaluation](super::Evaluation)'s scale; or a win or a
+/// loss in so many plies.
 ///
 /// ```
 /// use qfarm_engine::search::Score;
@@ -42,7 +57,7 @@ impl Score {
         Score(WIN - plies.min(999) as i32)
     }
 
-    /// Hundredths of a step. A win in N plies is 30,000 − N, and a loss its negative.
+    /// The estimate itself. A win in N plies is 30,000 − N, and a loss its negative.
     pub const fn value(self) -> i32 {
         self.0
     }
@@ -52,8 +67,19 @@ impl Score {
         (self.0.abs() > DECISIVE).then(|| (WIN - self.0.abs()).max(0) as u32)
     }
 
+    /// The chance of winning that it stands for on a network's scale, which is MCTS's too.
+    ///
+    /// ```
+    /// # use qfarm_engine::search::Score;
+    /// assert_eq!((Score::new(100).chance() * 100.0).round(), 62.0);
+    /// ```
+    pub fn chance(self) -> f64 {
+        1.0 / (1.0 + (-f64::from(self.0) / f64::from(SCORE_PER_LOGIT)).exp())
+    }
+
     /// The same result as the other player sees it one ply earlier.
-    pub(super) fn earlier(self) -> Score {
+    #[must_use]
+    pub fn earlier(self) -> Score {
         Score(-self.0 + if self.plies().is_some() { self.0.signum() } else { 0 })
     }
 

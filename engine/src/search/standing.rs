@@ -28,7 +28,7 @@ pub struct Line {
     pub score: Score,
     /// The score is exact: a win or a loss, within its plies if it has any, or with 0 a draw.
     pub proven: bool,
-    /// How far the score may still move, in hundredths of a step. 0 only if it is proven.
+    /// How far the score may still move. 0 only if it is proven.
     pub complexity: u32,
     /// The plies that it was searched to.
     pub depth: u32,
@@ -36,6 +36,7 @@ pub struct Line {
     pub variation: Vec<Move>,
 }
 
+#[derive(Clone)]
 pub(super) struct Standing {
     pub(super) mv: Move,
     /// The steps that it wins on both routes together, which breaks ties.

@@ -9,6 +9,7 @@ mod network;
 mod plain;
 #[path = "../common/plain_solver.rs"]
 mod plain_solver;
+mod teams;
 
 use qfarm_engine::search::{Analysis, History, Options, Report, Search};
 use qfarm_engine::{Control, InstructionSet};

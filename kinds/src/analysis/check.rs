@@ -1,14 +1,60 @@
-use qfarm_engine::search::Score;
+use qfarm_engine::InstructionSet;
+use qfarm_engine::search::{self, Aim, Batch, Probe, Score, Search, VERSION};
 use qfarm_proto::pb::{
-    AnalyzeQuestion, Answer, Finding, Findings, Job, ReviewQuestion, SearchUnit, TreeUnit, Unit,
+    AnalyzeQuestion, Answer, Finding, Findings, Job, ReviewQuestion, SearchUnit, TeamUnit,
+    TreeUnit, Unit,
 };
-use qfarm_proto::{Game, Invalid, Sum};
+use qfarm_proto::{Game, Invalid, Sum, words};
 
 use super::analysed_game;
-use super::unit::{ballots_of, batch_of, findings_of, root_of, searched_position};
+use super::unit::{
+    ballots_of, batch_of, findings_of, root_of, search_of, searched_position, team_findings_of,
+};
 use crate::contract::check::units_are_checked;
 use crate::positions::may_lead_to;
-use crate::{CheckJob, CheckUnit, Narrowed, Stake, Words, solving};
+use crate::{CheckJob, CheckUnit, Narrowed, Networks, Stake, Words, solving};
+
+/// An exact score is that of the last position of its variation. Says so of a finding that is not.
+fn invention(
+    unit: &SearchUnit,
+    findings: &[search::Finding],
+    networks: &Networks,
+) -> Option<String> {
+    let Batch { history, probes } = batch_of(unit).ok()?;
+    let evaluation = networks.evaluation(&unit.version).ok()?;
+    let judge = Search::new(0, InstructionSet::best()).ok()?.with(evaluation);
+    findings.iter().zip(probes).find_map(|(finding, Probe { aim, .. })| {
+        let Aim::Score { depth, alpha, beta } = aim else { return None };
+        let search::Finding { score, variation, .. } = finding;
+        if finding.is_skipped() || *score <= alpha || *score >= beta {
+            return None;
+        }
+        let own = match judge.score_of(&history, variation, depth) {
+            Some(own) if own == *score => return None,
+            Some(own) => format!("is worth {own}"),
+            None => format!("is short of {depth} plies"),
+        };
+        Some(format!("{}: it gave {score} for {}, which {own}", unit.words(), words(variation)))
+    })
+}
+
+impl CheckUnit for TeamUnit {
+    fn check(&self) -> Result<(), Invalid> {
+        batch_of(search_of(self)?).map(drop)
+    }
+
+    fn check_answer(&self, answer: &Answer) -> Result<(), Invalid> {
+        team_findings_of(self, answer).map(drop)
+    }
+
+    fn refute(&self, answer: &Answer, networks: &Networks) -> Option<String> {
+        invention(search_of(self).ok()?, &team_findings_of(self, answer).ok()?, networks)
+    }
+
+    fn narrow(&self, _: &Answer, _: &Answer) -> Narrowed {
+        Narrowed::whole(self)
+    }
+}
 
 impl CheckUnit for SearchUnit {
     fn check(&self) -> Result<(), Invalid> {
@@ -17,6 +63,12 @@ impl CheckUnit for SearchUnit {
 
     fn check_answer(&self, answer: &Answer) -> Result<(), Invalid> {
         findings_of(self, answer).map(drop)
+    }
+
+    /// By the routes, a leaf's score depends a little on its window, which only a team makes up for.
+    fn refute(&self, answer: &Answer, networks: &Networks) -> Option<String> {
+        let findings = findings_of(self, answer).ok().filter(|_| self.version != VERSION)?;
+        invention(self, &findings, networks)
     }
 
     fn narrow(&self, first: &Answer, second: &Answer) -> Narrowed {
@@ -54,9 +106,10 @@ impl CheckJob for AnalyzeQuestion {
 
     fn may_hold(&self, unit: &Unit) -> bool {
         let Ok(root) = analysed_game(self).map(|game| game.end()) else { return false };
-        // A second opinion is always repeatable.
+        // A second opinion is always repeatable, and so are a team's proofs.
         let replays = |version: &String| {
-            self.repeatable && *version == self.version || *version == self.second_opinion
+            (self.repeatable || self.in_teams) && *version == self.version
+                || *version == self.second_opinion
         };
         let is_own_search = |unit: &SearchUnit| {
             replays(&unit.version)

@@ -1,10 +1,11 @@
 use qfarm_proto::Sum;
 use qfarm_proto::pb::{
     AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Answer, Ballots, Findings, Game, Outcome,
-    ReviewQuestion, Unit,
+    ReviewQuestion, TeamUnit, Unit,
 };
 use qfarm_rules::Position;
 
+use super::WIN;
 use crate::drill::{Drill, Expected, Sample};
 use crate::of_unit;
 
@@ -55,6 +56,16 @@ fn jobs() -> Vec<Sample> {
 
 fn falsify(unit: &Unit, answer: &Answer, error: u8) -> Option<Answer> {
     if let Some(mut found) = answer.arm::<Findings>().cloned() {
+        if let Some(search) = unit.arm::<TeamUnit>().and_then(|team| team.search.as_ref()) {
+            // Only an exact score can be refuted.
+            let mut both = found.findings.iter_mut().zip(&search.probes);
+            let (finding, _) = both.find(|(finding, probe)| {
+                probe.alpha < finding.score
+                    && finding.score + i32::from(error) < probe.beta.min(WIN)
+            })?;
+            finding.score += i32::from(error);
+            return Some(found.into());
+        }
         found.findings[0].nodes += u64::from(error);
         return of_unit(unit).is_repeatable().then(|| found.into());
     }

@@ -6,12 +6,15 @@ mod compute;
 pub(crate) mod drill;
 mod plan;
 mod question;
+mod recall;
 pub(crate) mod self_test;
 mod unit;
 mod words;
 
-pub use question::{MAX_LINES, MAX_REVIEWED_MOVES, analysed_game, reviewed_games};
-pub use words::first_move;
+pub use question::{
+    MAX_LINES, MAX_REVIEWED_MOVES, analysed_game, analysed_history, reviewed_games,
+};
+pub use words::{chance, first_move};
 
 /// The score of a win in no plies. No score is further from 0.
 pub(crate) const WIN: i32 = 30_000;

@@ -9,7 +9,7 @@ import { card, html, quiet, table } from "../dom.js";
  * @typedef {{ analyze?: { depth: number, lines: Line[] } }} Outcome
  */
 
-/** Past this many hundredths a game is decided, and a chart need go no further. */
+/** Past this score a game is decided, and a chart need go no further. */
 const DECIDED = 2000;
 /** The score of a win in no plies. */
 const WIN = 30000;
@@ -24,14 +24,25 @@ function score({ score, proven }) {
   return (score > 0 ? "win" : "loss") + (plies < UNKNOWN_PLIES ? ` in ${plies}` : "");
 }
 
-/** @param {Outcome["analyze"]} analysis @param {Line[]} depths */
-function analysisCards(analysis, depths) {
+/** The score at which a network's odds of winning are e to 1. */
+const SCORE_PER_LOGIT = 200;
+
+/** Only what is proven shows as certain. @param {Line} line @param {boolean} byRoutes */
+function chance({ score, proven }, byRoutes) {
+  if (proven) return `${50 * (Math.sign(score) + 1)}%`;
+  const percent = Math.round(100 / (1 + Math.exp(-score / SCORE_PER_LOGIT)));
+  return byRoutes ? "-" : `${Math.max(1, Math.min(99, percent))}%`;
+}
+
+/** @param {Outcome["analyze"]} analysis @param {Line[]} depths @param {string} mover @param {boolean} byRoutes */
+function analysisCards(analysis, depths, mover, byRoutes) {
   const lines = table(
-    ["", "Score#", "Depth#", "Variation"],
+    ["", "Score#", `${mover} wins#`, "Depth#", "Variation"],
     (analysis?.lines ?? []).map((line, rank) => [
       {},
       rank < LETTERS.length && html("span", { class: `letter rank-${rank}` }, LETTERS[rank]),
       score(line),
+      chance(line, byRoutes),
       line.depth,
       html("code", {}, line.variation),
     ]),
@@ -48,12 +59,14 @@ function analysisCards(analysis, depths) {
     "div",
     { class: "pile" },
     card("Best lines", analysis ? lines : quiet("No depth is finished yet.")),
-    card("Score by depth", scores, quiet("In hundredths of a step, for the player to move.")),
+    card("Score by depth", scores, quiet(`For ${mover}: +100 is ${byRoutes ? "a step" : "a 62% chance of winning"}.`)),
   );
 }
 
-/** @param {JobPage<{}, Outcome, { depths: Line[] }>} page */
+/** @param {JobPage<{ analyze?: { version: string } }, Outcome, { depths: Line[] }>} page */
 export function findings(page) {
-  const { outcome, so_far, tally } = page.job;
-  return besideBoard(page, analysisCards((outcome ?? so_far)?.analyze, tally?.depths ?? []));
+  const { question, outcome, so_far, tally } = page.job;
+  const mover = `Player ${page.fen?.at(-1) ?? "to move"}`;
+  const byRoutes = question.analyze?.version.startsWith("routes") ?? false;
+  return besideBoard(page, analysisCards((outcome ?? so_far)?.analyze, tally?.depths ?? [], mover, byRoutes));
 }

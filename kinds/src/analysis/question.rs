@@ -1,25 +1,29 @@
 use qfarm_engine::mcts;
 use qfarm_engine::search::{Evaluation, History};
 use qfarm_proto::pb::{
-    self, AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Outcome, Question, ReviewOutcome,
+    self, AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Method, Outcome, Question, ReviewOutcome,
     ReviewQuestion, Tempo,
 };
-use qfarm_proto::{Game, Invalid, Sum};
-use qfarm_rules::{MoveSet, Position};
+use qfarm_proto::{Game, Invalid, Sum, printable, words};
+use qfarm_rules::{Move, MoveSet, Position};
 
 use super::plan::{choose_solve, is_solve_stored, solve_names};
+use super::recall;
 use super::unit::game_of;
 use crate::networks::{named_by, unknown_version};
 use crate::positions::{check_depth, unfinished};
 use crate::{
-    Checking, Circumstances, Kinship, Networks, OutcomeKind, QuestionKind, Repeats, Terms,
-    TimeLimit, keys,
+    Checking, Circumstances, Kinship, Networks, OutcomeKind, QuestionKind, Recollection, Repeats,
+    Terms, TimeLimit, keys,
 };
 
 /// The most moves in one review, which keeps its outcome within a message.
 pub const MAX_REVIEWED_MOVES: usize = 20_000;
 /// No position has more moves.
 pub const MAX_LINES: u32 = MoveSet::MAX_LEN as u32;
+/// As in [`AnalyzeQuestion::edition`].
+const EDITION: u32 = 1;
+pub(super) const KEY_LETTER: u8 = b'a';
 
 /// The game of an analysis, if the question is within every limit and has a move to analyse.
 pub fn analysed_game(question: &AnalyzeQuestion) -> Result<Game, Invalid> {
@@ -29,11 +33,41 @@ pub fn analysed_game(question: &AnalyzeQuestion) -> Result<Game, Invalid> {
     }
     let game = Game::of_field(&question.game)?;
     unfinished(game.end())?;
+    if question.edition > EDITION {
+        return Err(Invalid::because("the analysis is of a later release"));
+    }
+    Narrowing::of(question, &game.end())?;
     Ok(game)
 }
 
-pub(super) fn history_of(game: &Game) -> Result<History, Invalid> {
+/// The part of that game which can still repeat.
+pub fn analysed_history(question: &AnalyzeQuestion) -> Result<History, Invalid> {
+    let game = analysed_game(question)?;
     History::of_game(game.start, &game.moves).map_err(Invalid::because)
+}
+
+/// The moves that a question names, which are legal.
+pub(super) struct Narrowing {
+    /// Sorted, and with `also` unless it is empty.
+    pub(super) only: Vec<Move>,
+    pub(super) also: Option<Move>,
+}
+
+impl Narrowing {
+    pub(super) fn of(
+        question: &AnalyzeQuestion,
+        position: &Position,
+    ) -> Result<Narrowing, Invalid> {
+        let legal = |word: &str| {
+            let refuse = |why: String| Invalid(format!("{}: {why}", printable(word)));
+            let mv = word.parse::<Move>().map_err(|why| refuse(why.to_string()))?;
+            position.check(mv).map_err(|why| refuse(why.to_string())).map(|()| mv)
+        };
+        let named = question.only.split_whitespace().map(legal).collect::<Result<Vec<_>, _>>()?;
+        let also = (!question.also.is_empty()).then(|| legal(&question.also)).transpose()?;
+        let is_wanted = |mv: &Move| named.contains(mv) || !named.is_empty() && also == Some(*mv);
+        Ok(Narrowing { only: position.legal_moves().into_iter().filter(is_wanted).collect(), also })
+    }
 }
 
 fn terms(is_repeatable: bool, time_ms: u64, tempo: Tempo) -> Terms {
@@ -70,12 +104,12 @@ fn version_of(
 
 impl QuestionKind for AnalyzeQuestion {
     fn key(&self) -> Result<Vec<u8>, Invalid> {
-        Ok(keys::hashed(b'a', Some(analysed_game(self)?.end()), self))
+        Ok(keys::hashed(KEY_LETTER, Some(analysed_game(self)?.end()), self))
     }
 
     fn settle(&self, circumstances: &Circumstances<'_>) -> Result<Vec<Question>, Invalid> {
         let &Circumstances { verify, networks, .. } = circumstances;
-        let history = history_of(&analysed_game(self)?)?;
+        let history = analysed_history(self)?;
         let position = history.position();
         let has_two_methods = !mcts::hands_over(position);
         let is_mcts = self.mcts && has_two_methods;
@@ -89,10 +123,22 @@ impl QuestionKind for AnalyzeQuestion {
             true => version_of(&self.second_opinion, !is_mcts, position, networks)?,
             false => String::new(),
         };
+        let Narrowing { only, also } = Narrowing::of(self, position)?;
+        let is_narrowed = !only.is_empty() || also.is_some();
+        if is_mcts && is_narrowed {
+            return Err(Invalid::because("MCTS scores every move: it takes no --only or --also"));
+        }
+        // The other method could not keep to the same moves.
+        let second_opinion = if only.is_empty() { second_opinion } else { String::new() };
+        let repeatable = self.repeatable || verify || is_mcts;
         let settled = AnalyzeQuestion {
             game: Some(game_of(&history)),
             lines: self.lines.max(1),
-            repeatable: self.repeatable || verify || is_mcts,
+            repeatable,
+            only: words(only),
+            also: words(also),
+            edition: if is_mcts { 0 } else { EDITION },
+            in_teams: !repeatable && (circumstances.is_offered)(Method::Team),
             version,
             solved_by: String::new(),
             mcts: is_mcts,
@@ -103,9 +149,25 @@ impl QuestionKind for AnalyzeQuestion {
         let chosen = if is_mcts { None } else { choose_solve(position, &settled, circumstances) };
         let chosen = chosen.unwrap_or("");
         let others = solve_names().chain([""]).filter(|&other| other != chosen && !is_mcts);
-        let solved_by =
-            |solve: &str| AnalyzeQuestion { solved_by: solve.into(), ..settled.clone() }.into();
-        Ok([chosen].into_iter().chain(others).map(solved_by).collect())
+        let solves = Vec::from_iter([chosen].into_iter().chain(others));
+        // The same command may have made its job with other workers at hand, or in an earlier release.
+        let mut forms = vec![settled.clone()];
+        if !repeatable {
+            forms.push(AnalyzeQuestion { in_teams: !settled.in_teams, ..settled.clone() });
+        }
+        if settled.edition > 0 && !is_narrowed {
+            forms.push(AnalyzeQuestion { edition: 0, in_teams: false, ..settled });
+        }
+        let with_each_solve = forms.iter().flat_map(|form| {
+            solves
+                .iter()
+                .map(|&solve| AnalyzeQuestion { solved_by: solve.into(), ..form.clone() }.into())
+        });
+        Ok(with_each_solve.collect())
+    }
+
+    fn recall(&self, circumstances: &Circumstances<'_>) -> Option<Recollection> {
+        recall::recall(self, circumstances)
     }
 
     /// Only a solve that costs nothing is worth starting the analysis again for.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use qfarm_engine::mcts;
 use qfarm_engine::network::Network;
 use qfarm_engine::search::{Aim, Batch, Evaluation, History, Probe, Score};
-use qfarm_proto::pb::{TreeUnit, Unit};
+use qfarm_proto::pb::{Method, TreeUnit, Unit};
 use qfarm_rules::Position;
 
 use super::unit::search_unit;
@@ -22,6 +22,9 @@ pub(crate) static ALPHABETA: Exam =
 pub(crate) static NETWORK: Exam = Exam::Cases(LazyLock::new(|| {
     search(crowded_position()?, &Evaluation::Network(Network::built_in()))
 }));
+
+/// No two runs of a team agree. Its every exact score is checked instead.
+pub(crate) static TEAM: Exam = Exam::MadeOf(&[Method::Alphabeta, Method::Network]);
 
 pub(crate) static MCTS: Exam = Exam::Cases(LazyLock::new(|| {
     let root = late_position()?;

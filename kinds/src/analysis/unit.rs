@@ -1,10 +1,11 @@
-//! A unit is a batch of probes for the pruned search, or one tree of MCTS. Here the engine's values
+//! A unit is a batch of probes for the pruned search, by one worker or a team, or one tree of MCTS. Here the engine's values
 //! become messages, and messages are checked and read back.
 
 use qfarm_engine::mcts::Ballot;
 use qfarm_engine::search::{Aim, Batch, Evaluation, Finding, History, Line, Probe, Score};
 use qfarm_proto::pb::{
-    self, AnalysisLine, Answer, Ballots, Findings, Method, SearchProbe, SearchUnit, TreeUnit,
+    self, AnalysisLine, Answer, Ballots, Findings, Method, SearchProbe, SearchUnit, TeamUnit,
+    TreeUnit,
 };
 use qfarm_proto::{Game, Invalid, UnitKey, position_of, words};
 use qfarm_rules::Position;
@@ -86,6 +87,34 @@ pub(super) fn answer_of_findings(findings: Vec<Finding>) -> Answer {
 
 /// The findings of an answer, if all are legal and have the shape that their probes ask for.
 pub(super) fn findings_of(unit: &SearchUnit, answer: &Answer) -> Result<Vec<Finding>, Invalid> {
+    let findings = findings_with_gaps(unit, answer)?;
+    match findings.iter().any(Finding::is_skipped) {
+        true => Err(Invalid::because("a finding has no variation")),
+        false => Ok(findings),
+    }
+}
+
+/// The same for a team, which may skip probes: all of them only once it is out of nodes.
+pub(super) fn team_findings_of(unit: &TeamUnit, answer: &Answer) -> Result<Vec<Finding>, Invalid> {
+    let findings = findings_with_gaps(search_of(unit)?, answer)?;
+    let nodes = findings.iter().map(|finding| finding.nodes).sum();
+    match findings.iter().all(Finding::is_skipped) && !(1..=nodes).contains(&unit.most_nodes) {
+        true => Err(Invalid::because("every probe is skipped")),
+        false => Ok(findings),
+    }
+}
+
+pub(super) fn search_of(unit: &TeamUnit) -> Result<&SearchUnit, Invalid> {
+    let is_for_scores = |search: &&SearchUnit| {
+        !search.repeatable && search.probes.iter().all(|probe| probe.depth > 0)
+    };
+    unit.search
+        .as_ref()
+        .filter(is_for_scores)
+        .ok_or_else(|| Invalid::because("a team searches only for scores"))
+}
+
+fn findings_with_gaps(unit: &SearchUnit, answer: &Answer) -> Result<Vec<Finding>, Invalid> {
     let Findings { findings } = answer_as(answer)?;
     let Batch { history, probes } = batch_of(unit)?;
     if findings.len() != probes.len() {
@@ -96,7 +125,7 @@ pub(super) fn findings_of(unit: &SearchUnit, answer: &Answer) -> Result<Vec<Find
         let variation = { *history.position() }
             .play_line(&finding.variation)
             .map_err(|why| Invalid(format!("the variation of {mv}, {why}")))?;
-        let fits = variation.first() == Some(&mv)
+        let fits = variation.first().is_none_or(|&first| first == mv)
             && finding.variation.len() <= MAX_VARIATION_BYTES
             && (-WIN..=WIN).contains(&score)
             && nodes <= MOST_NODES
@@ -126,6 +155,24 @@ impl UnitKind for SearchUnit {
 
     fn networks(&self) -> Vec<&str> {
         named_by([&self.version])
+    }
+}
+
+impl UnitKind for TeamUnit {
+    fn key(&self) -> UnitKey {
+        keys::hashed(b'e', search_of(self).and_then(searched_position).ok(), self).into()
+    }
+
+    fn algorithm(&self) -> Method {
+        Method::Alphabeta
+    }
+
+    fn is_repeatable(&self) -> bool {
+        false
+    }
+
+    fn networks(&self) -> Vec<&str> {
+        named_by(self.search.iter().map(|search| &search.version))
     }
 }
 

@@ -1,6 +1,7 @@
+use qfarm_engine::search::{Score, VERSION};
 use qfarm_proto::pb::{
     AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Job, ReviewOutcome, ReviewQuestion, SearchUnit,
-    TreeUnit, difference,
+    TeamUnit, TreeUnit, difference,
 };
 use qfarm_proto::{Game, Sum, printable};
 
@@ -13,6 +14,14 @@ use crate::{Diagram, Nodes, Report, Share, Words, solving};
 /// A line's own move.
 pub fn first_move(line: &AnalysisLine) -> &str {
     line.variation.split_once(' ').map_or(&line.variation, |(first, _)| first)
+}
+
+/// That of the side which makes a line's move to win, by the search `version`. A proven draw is a half.
+pub fn chance(line: &AnalysisLine, version: &str) -> Option<f64> {
+    match line.proven {
+        true => Some(f64::from(line.score.signum() + 1) / 2.0),
+        false => (version != VERSION).then(|| Score::new(line.score).chance()),
+    }
 }
 
 fn limits(depth: u32, nodes: u64) -> String {
@@ -28,7 +37,10 @@ impl Words for AnalyzeQuestion {
         let limits = limits(self.depth, self.nodes) + &time_limit(self.time_ms);
         let stable = if self.until_stable { ", until stable" } else { "" };
         let method = if self.mcts { ", by MCTS" } else { "" };
-        format!("analysis of {position}{limits}{stable}{method}")
+        let only = (!self.only.is_empty()).then(|| format!(", of only {}", printable(&self.only)));
+        let also = (!self.also.is_empty()).then(|| format!(", with {}", printable(&self.also)));
+        let moves = String::from_iter(only.into_iter().chain(also));
+        format!("analysis of {position}{moves}{limits}{stable}{method}")
     }
 }
 
@@ -65,6 +77,12 @@ impl Words for SearchUnit {
             }
         };
         format!("a search of {moves} from {}", describe(searched_position(self)))
+    }
+}
+
+impl Words for TeamUnit {
+    fn words(&self) -> String {
+        self.search.as_ref().map_or("a search of nothing".into(), Words::words)
     }
 }
 

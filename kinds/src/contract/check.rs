@@ -3,6 +3,8 @@
 use qfarm_proto::pb::{Answer, Difference, Job, Unit, difference};
 use qfarm_proto::{Arm, Invalid, Sum};
 
+use crate::Networks;
+
 /// What can be said of a unit and its answers without computing it.
 pub trait CheckUnit {
     /// Checks that it is one that a coordinator could have made.
@@ -10,6 +12,12 @@ pub trait CheckUnit {
 
     /// Checks that `answer` has the right shape, and could be true.
     fn check_answer(&self, answer: &Answer) -> Result<(), Invalid>;
+
+    /// Why a well-formed answer cannot be an honest one, for a unit that workers cannot vote on. It
+    /// takes a fraction of a millisecond.
+    fn refute(&self, _answer: &Answer, _: &Networks) -> Option<String> {
+        None
+    }
 
     /// Where two well-formed answers differ.
     fn narrow(&self, first: &Answer, second: &Answer) -> Narrowed;

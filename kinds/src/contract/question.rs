@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use qfarm_proto::Invalid;
-use qfarm_proto::pb::{Method, Outcome, Question, Tempo, Unit};
+use qfarm_proto::pb::{Job, Method, Outcome, Question, Tempo, Unit};
 
 use crate::Networks;
 
@@ -21,6 +21,11 @@ pub trait QuestionKind {
         Kinship::Apart
     }
 
+    /// The outcome of a settled question, if finished jobs of other questions have one as good.
+    fn recall(&self, _: &Circumstances<'_>) -> Option<Recollection> {
+        None
+    }
+
     /// How the coordinator is to treat its job. It is asked often, and must be quick.
     fn terms(&self) -> Terms;
 
@@ -34,6 +39,14 @@ pub trait QuestionKind {
     fn listed_unit(&self, _index: u32) -> Option<Unit> {
         None
     }
+}
+
+/// An outcome that was put together from other jobs'.
+pub struct Recollection {
+    /// What they come to.
+    pub outcome: Outcome,
+    /// First the one whose work it stands for.
+    pub sources: Vec<Job>,
 }
 
 /// One command must make one job, even where the circumstances settle it in another way.
@@ -133,6 +146,8 @@ pub struct Circumstances<'a> {
     pub is_answered: &'a dyn Fn(&Unit) -> bool,
     /// The outcomes of all finished jobs. It reads the whole list of them.
     pub outcomes: &'a dyn Fn() -> Box<dyn Iterator<Item = Outcome> + 'a>,
+    /// The finished jobs that stand, and whose keys begin with some bytes.
+    pub finished_under: &'a dyn Fn(&[u8]) -> Vec<Job>,
     /// The questions of the jobs that are in memory.
     pub running: Vec<&'a Question>,
 }

@@ -5,6 +5,7 @@ use qfarm_proto::UnitKey;
 use qfarm_proto::pb::{Answer, Method, Way};
 
 use crate::Workbench;
+use crate::team::Link;
 
 /// A self-contained question for one worker.
 pub trait UnitKind {
@@ -38,6 +39,8 @@ pub struct Assignment<'a> {
     pub is_cold: bool,
     /// It has the whole worker.
     pub is_long: bool,
+    /// To the other workers that have it, if it is a team's.
+    pub link: Option<&'a Link>,
     /// The worker's memory, tables and networks.
     pub workbench: &'a Workbench,
     /// Cancels it, and hears of its progress.

@@ -65,6 +65,7 @@ fn contestant(
     style.evaluation = Some(workbench.networks.evaluation(&described.version)?);
     style.mcts_seed = described.mcts.then(|| play::mixed([described.seed, game.into()]));
     style.threads = described.threads.max(1) as usize;
+    style.workers = described.workers as usize;
     style.instructions = equipment.instructions;
     if described.memory > 0 {
         style.memory = described.memory as usize;

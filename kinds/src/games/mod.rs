@@ -15,6 +15,6 @@ pub use question::{
     host_of, pair_counts, self_play_unit_count,
 };
 pub use unit::{
-    MAX_SELF_PLAY_NODES, MAX_THINKING_THREADS, is_forfeit, is_outside, result_of, scored_game,
-    scores_of,
+    MAX_SELF_PLAY_NODES, MAX_SIMULATED_WORKERS, MAX_THINKING_THREADS, is_forfeit, is_outside,
+    result_of, scored_game, scores_of,
 };

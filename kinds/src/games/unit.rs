@@ -14,6 +14,8 @@ use crate::{UnitKind, keys};
 
 /// For one side of a game.
 pub const MAX_THINKING_THREADS: u32 = 1024;
+/// As many as a real team has.
+pub const MAX_SIMULATED_WORKERS: u32 = 256;
 /// For one move.
 pub const MAX_SELF_PLAY_NODES: u64 = 100_000_000;
 pub(super) const MOST_GAMES_PER_UNIT: u32 = 16;
@@ -40,15 +42,20 @@ pub fn is_forfeit(end: GameEnd) -> bool {
 }
 
 fn check_contestant(contestant: &Contestant) -> Result<(), Invalid> {
-    let Contestant { protocol, depth, nodes, time_ms, threads, .. } = contestant;
+    let Contestant { protocol, depth, nodes, time_ms, threads, workers, .. } = contestant;
     check_depth(*depth)?;
     let has_limit = *depth > 0 || *nodes > 0 || *time_ms > 0;
     if !PROTOCOLS.contains(&protocol.as_str()) {
         Err(Invalid(format!("there is no protocol {}", printable(protocol))))
     } else if !has_limit && protocol != "qtp" {
         Err(Invalid::because("an engine needs a depth, a number of nodes or a time"))
-    } else if *threads > MAX_THINKING_THREADS || contestant.encoded_len() > MAX_CONTESTANT_BYTES {
-        Err(Invalid::because("an engine's threads or its command are past their limit"))
+    } else if *threads > MAX_THINKING_THREADS
+        || *workers > MAX_SIMULATED_WORKERS
+        || contestant.encoded_len() > MAX_CONTESTANT_BYTES
+    {
+        Err(Invalid::because(
+            "an engine's threads, its workers or its command are past their limit",
+        ))
     } else {
         Ok(())
     }

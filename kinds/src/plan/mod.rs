@@ -107,12 +107,15 @@ pub struct Demand {
     pub memory: u64,
     /// If not 0, only the worker that is this [host](crate::Host) will do.
     pub host: u64,
+    /// If not 0, many workers have the unit at once, as a [team](crate::team). The positions that they
+    /// find are stored under this name.
+    pub shelf: u64,
 }
 
 impl Demand {
     /// Nothing but `method`.
     pub fn by(method: Method) -> Demand {
-        Demand { rank: Vec::new(), method, memory: 0, host: 0 }
+        Demand { rank: Vec::new(), method, memory: 0, host: 0, shelf: 0 }
     }
 }
 

@@ -12,6 +12,7 @@ use qfarm_engine::{Control, InstructionSet};
 use qfarm_proto::pb::{self, Answer, Task, Way};
 
 use self::tables::Tables;
+use crate::team::Links;
 use crate::{Assignment, Networks, of_unit};
 
 /// The target of the log's lines that are worth showing to the user of a command, too.
@@ -60,19 +61,25 @@ pub struct Workbench {
     pub(crate) tables: Tables,
     /// A unit whose network is not among these fails.
     pub networks: Networks,
+    /// A team's task that has a ticket waits for somebody to serve its link.
+    pub links: Links,
 }
 
 impl Workbench {
     /// It takes no memory until a unit needs some.
     pub fn new(equipment: Equipment) -> Workbench {
         let tables = Tables::new(equipment.memory);
-        Workbench { equipment, tables, networks: Networks::default() }
+        Workbench { equipment, tables, networks: Networks::default(), links: Links::default() }
     }
 
     /// Runs on the current rayon pool. A panic costs the task, and not the worker.
     pub fn answer(&self, task: &Task, control: &Control) -> Result<Answer, String> {
         let unit = task.unit.as_ref().ok_or("the task has no unit")?;
+        let in_team = task.ticket.as_ref().filter(|_| task.era > 0);
+        let link =
+            in_team.map(|ticket| self.links.open(ticket.job, task.era, || self.tables.empty()));
         let assignment = Assignment {
+            link: link.as_deref(),
             way: Way::try_from(task.way).map_err(|_| "this worker does not know that way")?,
             is_cold: task.cold,
             is_long: task.memory > 0,

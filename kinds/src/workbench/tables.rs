@@ -70,6 +70,10 @@ impl Tables {
         Ok(table)
     }
 
+    pub(super) fn empty(&self) {
+        self.shelf().empty();
+    }
+
     pub(crate) fn lend(&self, bytes: usize) -> Option<Loan<'_>> {
         (bytes > self.memory / SMALL_LOAN).then(|| {
             let mut shelf = self.shelf();

@@ -3,11 +3,14 @@
 use std::time::Duration;
 
 use clap::Args;
+use clap::builder::ArgPredicate;
 use qfarm_client::{Error, Result};
 use qfarm_engine::mcts;
 use qfarm_engine::search::MAX_DEPTH;
 use qfarm_kinds::analysis::{MAX_LINES, analysed_game};
 use qfarm_proto::pb::{AnalyzeQuestion, Question, question};
+use qfarm_proto::words;
+use qfarm_text::Spelling;
 
 use crate::asking::Asking;
 use crate::options::job::JobOptions;
@@ -18,18 +21,22 @@ use crate::reports::analysis::report;
 use crate::terminal::output::note;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
+const ALL_LINES: &str = "133";
+const _: () = assert!(MAX_LINES == 133);
 
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   qfarm analyze e2 e8 e3 e7 --depth 12
   qfarm analyze --fen 'd4f4e7 / a2a8 / e4 e6 / 7 8 / 2' --time 8h --lines 5
+  qfarm analyze --record game.pgn --ply 12 --also e5
   qfarm analyze --board 5x3 --walls 3 --until-stable --json
   qfarm analyze e2 e8 --method mcts --nodes 1M --verify
 
-It ends at the first limit that it meets, or after 10 s if none is given. Ctrl-C prints the last whole
-depth. The same command again resumes, and one with a higher limit carries on from what is known.
-Scores are in hundredths of a step for the side to move. For MCTS a node is a playout, and each depth
+It ends at the first limit that it meets, or after 10 s if none is given. Ctrl-C prints what it
+has found. The same command again resumes, one with a higher limit carries on from what is known, and
+one with a lower is answered from the store. Scores are for the side to move: by the network, +100 is a
+62% chance of winning, and by the routes it is a step. For MCTS a node is a playout, and each depth
 doubles them.")]
 pub(crate) struct Arguments {
     /// Moves to play first, after any --moves
@@ -44,12 +51,19 @@ pub(crate) struct Arguments {
     /// End after this time, such as 90s, 20m or 8h
     #[arg(long, value_parser = parse_time, allow_hyphen_values = true)]
     time: Option<Duration>,
-    /// End once only one move can still turn out best
+    /// End once the best move has settled, or after 250 M nodes
     #[arg(long)]
     until_stable: bool,
-    /// How many of the best moves get a score; fewer go deeper
+    /// How many of the best moves get a score; fewer go deeper. With --only, by default all
     #[arg(long, value_name = "K", default_value = "3", value_parser = from_one_to(MAX_LINES))]
+    #[arg(default_value_if("only", ArgPredicate::IsPresent, ALL_LINES))]
     lines: u32,
+    /// Score just these moves, such as 'e2 d3h'
+    #[arg(long, value_name = "MOVES")]
+    only: Vec<String>,
+    /// Score this move too, however bad it is
+    #[arg(long, value_name = "MOVE")]
+    also: Option<String>,
     #[command(flatten)]
     search: SearchOptions,
     /// Have every unit replayed exactly from an empty table, and show where the other method disagrees
@@ -68,6 +82,19 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     if depth.is_none() && nodes.is_none() && time.is_none() && !until_stable {
         note!("with no limit given, the analysis takes {} s", DEFAULT_TIME.as_secs());
         time = Some(DEFAULT_TIME);
+    }
+
+    let spelling = Spelling::new(arguments.position.notation(), &game.start);
+    let read = |option: &str, text: &str| {
+        let moves = spelling.read_choices(&game.end(), text);
+        moves.map_err(|why| Error::Usage(format!("{option}: {why}")))
+    };
+    let only = (!arguments.only.is_empty())
+        .then(|| read("--only", &arguments.only.join(" ")))
+        .transpose()?;
+    let also = arguments.also.as_ref().map(|also| read("--also", also)).transpose()?;
+    if also.as_ref().is_some_and(|moves| moves.len() > 1) {
+        return Err(Error::usage("--also: it takes one move"));
     }
 
     let has_two_methods = !mcts::hands_over(&game.end());
@@ -91,6 +118,8 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         mcts: search.is_mcts(),
         seed: search.seed,
         second_opinion,
+        only: words(only.iter().flatten()),
+        also: words(also.iter().flatten()),
         ..AnalyzeQuestion::default()
     };
     analysed_game(&question).map_err(Error::usage)?;

@@ -28,7 +28,8 @@ Examples:
   echo 'e2 e8 e3 e7 e4 e6 a1h' | qfarm review - --json
 
 The file holds one game or many, in the notation of --notation. The same command again resumes.
-Scores and losses are in hundredths of a step, for the player who moves.")]
+Scores and losses are for the player who moves: by the network, +100 is a 62% chance of winning, and by
+the routes it is a step.")]
 pub(crate) struct Arguments {
     /// The games; - is standard input
     file: PathBuf,

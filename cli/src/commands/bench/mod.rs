@@ -4,10 +4,12 @@ mod load;
 mod measure;
 mod peer;
 mod process;
+mod relay;
 mod row;
 mod search;
 mod sets;
 mod solve;
+mod teams;
 mod tree;
 
 use clap::{Args, ValueEnum};
@@ -18,6 +20,7 @@ use serde_json::json;
 use self::measure::Bench;
 use self::peer::Peer;
 use self::row::Row;
+use self::teams::TeamOptions;
 use crate::terminal::output::{note, print, print_json, table};
 use crate::terminal::signals::Signals;
 
@@ -37,7 +40,7 @@ pub(crate) struct Arguments {
     /// An engine that speaks Titanium's protocol, to search beside qfarm, such as 'titanium uci'
     #[arg(long, value_name = "COMMAND")]
     search_peer: Option<String>,
-    /// Run only these parts [default: all but midgames5, sets-scaling, search-farm, solve, proof and load]
+    /// Run only these parts [default: perft5, midgames, threads, workers, sets, auto and search]
     #[arg(long, value_name = "PART", value_delimiter = ',')]
     only: Vec<Part>,
     /// Time each command this often, and keep its best; the peer runs once at depth 5
@@ -46,6 +49,8 @@ pub(crate) struct Arguments {
     /// Print one JSON document
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    teams: TeamOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -60,8 +65,12 @@ enum Part {
     Auto,
     /// Eight middle games searched for 2 s each, on one thread
     Search,
-    /// The same analysed to one depth with no farm, one worker and two; takes some minutes
+    /// Openings analysed to a depth on one and two threads and workers; takes some minutes
     SearchFarm,
+    /// The same on simulated farms, with time counted in nodes; takes up to an hour and 8 GiB
+    SearchSimulated,
+    /// The notes of a team that one coordinator can relay
+    Relay,
     /// Six boards and two 9x9 endgames by retrograde, on two threads; takes some minutes and 6 GiB
     Solve,
     /// 5x5 with 5 walls by proof, on two threads
@@ -132,7 +141,9 @@ async fn measure(arguments: &Arguments) -> Result<Vec<Row>> {
             Part::Midgames5 => sets::midgames(&bench).await?,
             Part::SetsScaling => sets::scaling(&bench).await?,
             Part::Search => search::speed(search_peer.as_deref()).await?,
-            Part::SearchFarm => search::farm(&bench).await?,
+            Part::SearchFarm => teams::real(&arguments.teams).await?,
+            Part::SearchSimulated => teams::simulated(&arguments.teams).await?,
+            Part::Relay => relay::measure().await?,
             Part::Solve => solve::retrograde(&bench).await?,
             Part::Proof => solve::proof(&bench).await?,
             Part::Auto => sets::auto(&bench).await?,

@@ -1,4 +1,4 @@
-//! The speed of the search: beside a peer, and on a farm.
+//! The speed of the search: on one thread, beside a peer.
 
 use std::time::Duration;
 
@@ -6,14 +6,11 @@ use qfarm_client::{Error, Result};
 use qfarm_outside::matches::Protocol;
 use qfarm_text::figures::{magnitude, three_digits};
 
-use super::measure::{Bench, LoopbackFarm, MIDGAMES, ratio};
-use super::process::{Run, converse, qfarm, time};
+use super::measure::MIDGAMES;
+use super::process::{Run, converse, qfarm};
 use super::row::Row;
 
 const THINKING_SECONDS: u32 = 2;
-/// For the farm, with the lines that `analyze` has by default.
-const DEPTH: &str = "17";
-const LINES: &str = "3";
 
 /// The number after the last `mark` in what an engine printed.
 fn last_number(output: &str, mark: &str) -> Result<u64> {
@@ -22,17 +19,23 @@ fn last_number(output: &str, mark: &str) -> Result<u64> {
     number.ok_or_else(|| Error::Failed(format!("no {mark} in: {}", qfarm_proto::printable(output))))
 }
 
-struct Search {
+pub(super) struct Search {
     depth: u64,
-    nodes: u64,
-    ms: u64,
+    pub(super) nodes: u64,
+    pub(super) ms: u64,
 }
 
-async fn by_engine(moves: &str, lines: &str, limit: &str) -> Result<Search> {
+/// What `qfarm engine` with `options` makes of `moves`, within the `limit` of a `go`.
+pub(super) async fn by_engine(
+    options: &[&str],
+    moves: &str,
+    lines: u32,
+    limit: &str,
+) -> Result<Search> {
     let input = format!(
         "setoption name MultiPV value {lines}\nposition startpos moves {moves}\ngo {limit}\n"
     );
-    let output = converse(qfarm(["engine", "--memory", "1G"])?, input).await?;
+    let output = converse(qfarm(["engine"].iter().chain(options).copied())?, input).await?;
     Ok(Search {
         depth: last_number(&output, "info depth ")?,
         nodes: last_number(&output, " nodes ")?,
@@ -69,7 +72,10 @@ pub(super) async fn speed(peer: Option<&[String]>) -> Result<Vec<Row>> {
     let mut ours = Vec::new();
     let mut theirs = Vec::new();
     for moves in MIDGAMES {
-        ours.push(by_engine(moves, "1", &format!("movetime {THINKING_SECONDS}000")).await?);
+        ours.push(
+            by_engine(&["--memory", "1G"], moves, 1, &format!("movetime {THINKING_SECONDS}000"))
+                .await?,
+        );
         if let Some(peer) = peer {
             theirs.push(by_peer(peer, moves).await?);
         }
@@ -82,51 +88,4 @@ pub(super) async fn speed(peer: Option<&[String]>) -> Result<Vec<Row>> {
     let remark =
         format!("{}; {} times the peer's rate", ours.remark, three_digits(our_rate / their_rate));
     Ok(vec![theirs, ours.beside(our_rate / their_rate, remark)])
-}
-
-async fn on_workers(workers: u32) -> Result<Run> {
-    let mut total = Run::default();
-    let mut nodes = 0;
-    for moves in MIDGAMES {
-        let farm = LoopbackFarm::start(workers)?;
-        let arguments = ["analyze", "--depth", DEPTH, "--lines", LINES, "--moves", moves, "--json"];
-        let command = qfarm(arguments.into_iter().chain(["--coordinator", farm.url()]))?;
-        let run = time(command).await?;
-        let searched =
-            run.json.as_ref().and_then(|document| document["nodes"].as_str()?.parse::<u64>().ok());
-        nodes +=
-            searched.ok_or_else(|| Error::Failed(format!("an analysis failed: {}", run.output)))?;
-        total.time += run.time;
-    }
-    Ok(Run { nodes: Some(nodes.into()), ..total })
-}
-
-/// Node counts differ from run to run on two workers, so it takes the mean of up to three.
-pub(super) async fn farm(bench: &Bench<'_>) -> Result<Vec<Row>> {
-    let mut searches = Vec::new();
-    for moves in MIDGAMES {
-        searches.push(by_engine(moves, LINES, &format!("depth {DEPTH}")).await?);
-    }
-    let name = |place: &str| format!("8 midgames, {LINES} lines to depth {DEPTH}, {place}");
-    let plain_nodes = searches.iter().map(|search| search.nodes).sum::<u64>() as f64;
-
-    let runs = bench.runs.min(3);
-    let mut means = [Run::default(), Run::default()];
-    for at in [0, 1].repeat(runs as usize) {
-        let run = on_workers(at as u32 + 1).await?;
-        let mean = &mut means[at];
-        mean.time += run.time / runs;
-        mean.nodes = Some(mean.nodes.unwrap_or(0) + run.nodes.unwrap_or(0) / u128::from(runs));
-    }
-    let [one, two] = &means;
-    let overhead = one.nodes.unwrap_or(0) as f64 / plain_nodes;
-    let gain = ratio(one, two);
-    let (plain, _) = row(&name("no farm"), &searches);
-    Ok(vec![
-        plain,
-        Row::new(name("one worker"), one)
-            .beside(overhead, format!("{} times the nodes", three_digits(overhead))),
-        Row::new(name("two workers"), two)
-            .beside(gain, format!("{} times as fast as one", three_digits(gain))),
-    ])
 }

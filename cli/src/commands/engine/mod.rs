@@ -11,7 +11,7 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 use qfarm_client::Result;
 use qfarm_engine::InstructionSet;
-use qfarm_kinds::games::MAX_THINKING_THREADS;
+use qfarm_kinds::games::{MAX_SIMULATED_WORKERS, MAX_THINKING_THREADS};
 use qfarm_rules::{Board, MAX_WALLS};
 
 use self::settings::Settings;
@@ -44,6 +44,9 @@ pub(crate) struct Arguments {
     /// How many threads search
     #[arg(long, value_name = "N", default_value = "1", value_parser = from_one_to(MAX_THINKING_THREADS))]
     threads: u32,
+    /// Search as a simulated farm of so many workers, on one thread; nodes are then each worker's
+    #[arg(long, value_name = "N", value_parser = from_one_to(MAX_SIMULATED_WORKERS), conflicts_with_all = ["threads", "method"])]
+    workers: Option<u32>,
     /// The most memory for the table, taken as needed
     #[arg(long, value_name = "SIZE", default_value = "256M", value_parser = parse_size)]
     memory: u64,
@@ -59,6 +62,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         walls: walls as u8,
         threads: threads as usize,
         memory: memory as usize,
+        workers: arguments.workers.unwrap_or(0) as usize,
         lines: 1,
         ponders: false,
         instructions,

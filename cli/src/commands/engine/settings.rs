@@ -11,6 +11,8 @@ pub(super) struct Settings {
     pub(super) board: Board,
     pub(super) walls: u8,
     pub(super) threads: usize,
+    /// If not 0, so many are simulated.
+    pub(super) workers: usize,
     pub(super) memory: usize,
     pub(super) lines: usize,
     /// Whether a best move comes with the reply to ponder on.
@@ -23,6 +25,7 @@ impl Settings {
     pub(super) fn style(&self) -> Style {
         let mut style = Style::default();
         style.threads = self.threads;
+        style.workers = self.workers;
         style.memory = self.memory;
         style.instructions = self.instructions;
         style.mcts_seed = self.search.is_mcts().then_some(self.search.seed);

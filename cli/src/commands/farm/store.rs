@@ -33,7 +33,7 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write all answers, jobs and standings as JSON Lines; - is standard output
+    /// Write all answers, positions, jobs and standings as JSON Lines; - is standard output
     Export { file: PathBuf },
     /// Merge an export in; conflicts are reported and left out; - is standard input
     Import { file: PathBuf },
@@ -46,7 +46,10 @@ enum Command {
         /// Also drop the units of finished jobs, keeping their results
         #[arg(long)]
         finished: bool,
-        /// Spare the answers that were given, and the jobs that ended, within this time, such as 30d
+        /// Also drop the positions that analyses have left
+        #[arg(long)]
+        positions: bool,
+        /// Spare the answers and positions that were found, and the jobs that ended, within this time, such as 30d
         #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
         older_than: Option<Duration>,
         /// Change nothing, and show what would be left
@@ -71,10 +74,10 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         }
         Command::Check => visit.run(async |farm| check(farm, json).await).await,
         Command::Stats => print_stats(&visit.run(stats).await?, json),
-        Command::Prune { finished, older_than, dry_run } => {
+        Command::Prune { finished, positions, older_than, dry_run } => {
             let older_than_ms =
                 older_than.map_or(0, |age| age.as_millis().try_into().unwrap_or(u64::MAX));
-            let request = PruneRequest { finished, older_than_ms };
+            let request = PruneRequest { finished, older_than_ms, positions };
             print_stats(&visit.run(async |farm| prune(farm, request, dry_run).await).await?, json)
         }
     }
@@ -82,7 +85,13 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
 
 async fn prune(farm: &mut Farm, request: PruneRequest, dry_run: bool) -> Result<StoreStats> {
     let before = stats(farm).await?;
-    let dropped = |after: &StoreStats| count_of(before.units.saturating_sub(after.units), "unit");
+    let dropped = |after: &StoreStats| {
+        let units = count_of(before.units.saturating_sub(after.units), "unit");
+        match before.positions.saturating_sub(after.positions) {
+            0 => units,
+            positions => format!("{units}, {}", count_of(positions, "position")),
+        }
+    };
     // A coordinator that would ignore an age refuses this.
     if dry_run || request.older_than_ms > 0 {
         let after = farm.call(async |to| to.upkeep().preview_prune(request).await).await?;
@@ -110,6 +119,7 @@ fn print_stats(stats: &StoreStats, json: bool) -> Result<()> {
         ("Jobs:", stats.jobs.to_string()),
         ("Units:", stats.units.to_string()),
         ("Answers:", stats.votes.to_string()),
+        ("Positions:", stats.positions.to_string()),
         ("Workers:", stats.workers.to_string()),
         ("Damaged:", stats.damaged.to_string()),
         ("Records:", mebibytes(stats.record_bytes)),

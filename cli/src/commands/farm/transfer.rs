@@ -100,7 +100,10 @@ impl CheckedExport {
             match entry.kind {
                 Some(entry::Kind::Worker(_)) => standings.push(entry),
                 Some(entry::Kind::Job(_)) => jobs.push(entry),
-                Some(entry::Kind::Answers(_) | entry::Kind::Network(_)) | None => {}
+                Some(
+                    entry::Kind::Answers(_) | entry::Kind::Network(_) | entry::Kind::Positions(_),
+                )
+                | None => {}
             }
         }
         Ok(CheckedExport { file, standings, jobs })

@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::{Args, Parser};
 use qfarm_client::{Error, Result};
 use qfarm_engine::search::MAX_DEPTH;
-use qfarm_kinds::games::MAX_THINKING_THREADS;
+use qfarm_kinds::games::{MAX_SIMULATED_WORKERS, MAX_THINKING_THREADS};
 use qfarm_outside::matches::{OutsideEngine, Protocol};
 use qfarm_proto::pb::{Contestant, Network};
 use qfarm_proto::printable;
@@ -76,6 +76,8 @@ enum Words {
         search: SearchOptions,
         #[arg(long, default_value = "1", value_parser = from_one_to(MAX_THINKING_THREADS))]
         threads: u32,
+        #[arg(long, value_parser = from_one_to(MAX_SIMULATED_WORKERS), conflicts_with_all = ["threads", "method"])]
+        workers: Option<u32>,
         #[arg(long, default_value = "256M", value_parser = parse_size)]
         memory: u64,
     },
@@ -129,13 +131,14 @@ impl Entrant {
             Words::Ugi(outside) => (Protocol::Ugi, outside),
             Words::Qtp(outside) => (Protocol::Qtp, outside),
             Words::Titanium(outside) => (Protocol::Titanium, outside),
-            Words::Qfarm { common, search, threads, memory } => {
+            Words::Qfarm { common, search, threads, workers, memory } => {
                 search.guide.check(start.board())?;
                 let description = Contestant {
                     version: search.guide.version(),
                     mcts: search.is_mcts(),
                     seed: search.seed,
                     threads,
+                    workers: workers.unwrap_or(0),
                     memory,
                     timeout_ms: 0,
                     ..limited(common.limits, usual, true)

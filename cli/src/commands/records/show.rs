@@ -16,7 +16,6 @@ use serde_json::{Value, json};
 use super::listing::Listing;
 use crate::files;
 use crate::options::position::PositionOptions;
-use crate::options::values::{from_one_to, up_to};
 use crate::terminal::output::{note, print, print_json, print_with};
 
 const MOVES_PER_LINE: usize = 16;
@@ -29,13 +28,8 @@ Examples:
   qfarm show games.txt --notation glendenning --game 2 --ply 10 --svg board.svg")]
 pub(crate) struct Arguments {
     /// A record of one game or many, each shown at its end; - is standard input
+    #[arg(group = "recorded")]
     file: Option<PathBuf>,
-    /// Show only this game of the file
-    #[arg(long, value_name = "N", value_parser = from_one_to(u32::MAX), requires = "file")]
-    game: Option<u32>,
-    /// Stop after this many plies of each game
-    #[arg(long, value_name = "N", value_parser = up_to(u32::MAX), requires = "file")]
-    ply: Option<u32>,
     /// Also draw the first position as a picture; with -, print only that
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
@@ -58,22 +52,16 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         };
     };
     let games = files::read_games(file, Options::new(game.end(), notation))?;
-    let number = arguments.game.map_or(1, |number| number as usize);
-    let first = games.get(number).map(|record| cut(record, arguments.ply)).ok_or_else(|| {
-        Error::Usage(format!(
-            "--game: {} has {}",
-            file.display(),
-            count_of(games.count() as u64, "game")
-        ))
-    })?;
-    let shows_all = arguments.game.is_none() && games.count() > 1;
+    let number = arguments.position.game.map_or(1, |number| number as usize);
+    let first = cut(arguments.position.chosen(&games, file)?, arguments.position.ply);
+    let shows_all = arguments.position.game.is_none() && games.count() > 1;
     if shows_all && arguments.svg.is_some() {
         note!("the picture is of game 1 of {}: --game picks another", games.count());
     }
     match (draw(&first, arguments)?, arguments.json, shows_all) {
         (Drawn::OnOutput, ..) => Ok(()),
         (Drawn::Elsewhere, true, true) => {
-            let describe = |record| game_json(&cut(record, arguments.ply), notation);
+            let describe = |record| game_json(&cut(record, arguments.position.ply), notation);
             print_json(&Listing {
                 head: game_json(&first, notation),
                 games: &games,
@@ -89,7 +77,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
             let mut number = 0;
             games.try_for_each(|record| {
                 number += 1;
-                let text = game_text(number, &cut(record, arguments.ply), notation);
+                let text = game_text(number, &cut(record, arguments.position.ply), notation);
                 writeln!(out, "{}{text}", if number == 1 { "" } else { "\n" })
             })
         }),

@@ -74,6 +74,10 @@ fn assert_found(program: &Program, jobs: impl Iterator<Item = (u64, &'static str
     let stored = ask("store stats")["votes"].take();
     for (id, question) in jobs {
         assert_eq!(ask(question)["job"], id, "{question}");
+        // Asked anew, such an analysis has other units: its twins are one line, or a team searches it.
+        if question.starts_with("analyze") && !question.contains("mcts") {
+            continue;
+        }
         ask(&format!("jobs remove {id}"));
         assert_ne!(ask(question)["job"], id, "{question}");
         assert_eq!(ask("store stats")["votes"], stored, "{question} was computed anew");

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use qfarm_kinds::counting::{Perft, suite_of};
 use qfarm_kinds::drill::falsify;
-use qfarm_kinds::{PAGES, of_job, page_of};
+use qfarm_kinds::{PAGES, of_job, of_unit, page_of};
 use qfarm_proto::pb::{
     Action, AnalyzeQuestion, FrontierQuestion, Game, JobState, Method, Question, SelfPlayQuestion,
 };
@@ -46,7 +46,7 @@ fn two_ways_that_differ_dispute_every_holder_of_the_unit_in_every_kind() {
             samples.iter().map(|sample| finished(&mut world, sample.question.clone())).collect();
         let id = world.submit(SAMPLES[checked].question.clone(), false);
         let unit = undisturbed(&world.job(id)).units[0].clone();
-        if falsify(&unit, &true_answer(&unit), 1).is_none() {
+        if !of_unit(&unit).is_repeatable() || falsify(&unit, &true_answer(&unit), 1).is_none() {
             continue;
         }
         for worker in &mut world.workers {

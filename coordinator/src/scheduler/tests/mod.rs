@@ -5,6 +5,7 @@ mod policies;
 mod reference;
 mod schedules;
 mod solving;
+mod teams;
 mod urgency;
 mod worker;
 mod world;

@@ -157,7 +157,8 @@ impl Worker {
         let mut ticket = task.ticket.clone().unwrap();
         let result = Some(Reported::Answer(self.answer(&unit, &mut ticket, random)));
         let busy_us = took.as_micros() as u64;
-        self.finished.push((TaskResult { ticket: Some(ticket), result, busy_us }, unit));
+        self.finished
+            .push((TaskResult { ticket: Some(ticket), result, busy_us, mail: None }, unit));
         self.computed.push(task);
     }
 

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use qfarm_engine::search::{Analysis, Evaluation, History, Options, Report};
+use qfarm_engine::search::{Aim, Analysis, Batch, Evaluation, History, Options, Report};
 use qfarm_proto::pb::{
     AnalysisLine, AnalyzeOutcome, Answer, Method, Outcome, ReviewOutcome, ReviewedMove, SearchUnit,
-    Tally, Unit,
+    Tally, TeamUnit, Unit,
 };
+use qfarm_rules::Position;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{BYTES_PER_ANALYSIS, no_result};
-use crate::analysis::unit::{findings_of, line_of, search_unit};
+use crate::analysis::unit::{findings_of, line_of, search_unit, team_findings_of};
 use crate::plan::checked;
 use crate::{Agenda, Demand, Handling, Kin, Plan, Progress, Setback, Share, UnitStates};
 
@@ -17,6 +19,10 @@ use crate::{Agenda, Demand, Handling, Kin, Plan, Progress, Setback, Share, UnitS
 const AT_ONCE: usize = 256;
 /// The moves of a variation that a review keeps.
 const REVIEWED_PLIES: usize = 6;
+/// A team is told of the limit on nodes once that is within so many times the nodes so far, or within
+/// the second figure. Its earlier units are then those of a higher limit too.
+const NEAR_LIMIT_TIMES: u64 = 4;
+const NEAR_LIMIT_NODES: u64 = 10_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -27,6 +33,23 @@ pub(super) enum Purpose {
     },
 }
 
+/// How the workers search.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manner {
+    /// Each unit by one worker, from an empty table.
+    Repeatable,
+    /// Each unit by one worker, with what its table has.
+    Warm,
+    /// Each unit by all workers together. A proof has one right answer, and is repeatable.
+    InTeams,
+}
+
+impl Manner {
+    pub(super) fn apart(is_repeatable: bool) -> Manner {
+        if is_repeatable { Manner::Repeatable } else { Manner::Warm }
+    }
+}
+
 /// The analyses of some positions, of which several may be under way.
 pub(super) struct Analyses {
     unstarted: Box<dyn Iterator<Item = (History, Options)> + Send>,
@@ -35,7 +58,7 @@ pub(super) struct Analyses {
     /// For each that was started, its latest report.
     reports: Vec<Option<Report>>,
     purpose: Purpose,
-    is_repeatable: bool,
+    manner: Manner,
     evaluation: Evaluation,
     /// By its index, each unit that is not yet absorbed.
     open: BTreeMap<u32, Open>,
@@ -46,18 +69,40 @@ pub(super) struct Analyses {
 }
 
 struct Open {
-    unit: SearchUnit,
+    unit: Asked,
     /// The number of its analysis, and of its batch there.
     analysis: usize,
     batch: usize,
     kin: Kin,
 }
 
+enum Asked {
+    OfOne(SearchUnit),
+    OfTeam(TeamUnit),
+}
+
+impl Asked {
+    fn new(batch: &Batch, analysis: &Analysis, manner: Manner, evaluation: &Evaluation) -> Asked {
+        let is_proof = batch.probes.iter().any(|probe| matches!(probe.aim, Aim::Proof { .. }));
+        if manner != Manner::InTeams || is_proof {
+            return Asked::OfOne(search_unit(batch, manner != Manner::Warm, evaluation));
+        }
+        let near = analysis.nodes().saturating_mul(NEAR_LIMIT_TIMES).max(NEAR_LIMIT_NODES);
+        let most_nodes = Some(analysis.nodes_left()).filter(|&left| left <= near).unwrap_or(0);
+        Asked::OfTeam(TeamUnit { search: Some(search_unit(batch, false, evaluation)), most_nodes })
+    }
+}
+
+/// The name under which positions are stored. A release that hashes them otherwise has other names.
+fn shelf_of(evaluation: &Evaluation) -> u64 {
+    xxh3_64_with_seed(evaluation.version().as_bytes(), Position::default().key()).max(1)
+}
+
 impl Analyses {
     pub(super) fn new(
         unstarted: Box<dyn Iterator<Item = (History, Options)> + Send>,
         purpose: Purpose,
-        is_repeatable: bool,
+        manner: Manner,
         evaluation: Evaluation,
     ) -> Analyses {
         let mut analyses = Analyses {
@@ -65,7 +110,7 @@ impl Analyses {
             running: BTreeMap::new(),
             reports: Vec::new(),
             purpose,
-            is_repeatable,
+            manner,
             evaluation,
             open: BTreeMap::new(),
             unit_count: 0,
@@ -93,7 +138,10 @@ impl Analyses {
     /// Takes up what an analysis has newly found and asked for.
     fn follow(&mut self, number: usize) {
         let Some(analysis) = self.running.get_mut(&number) else { return };
-        self.reports[number] = analysis.report().cloned();
+        self.reports[number] = match self.manner {
+            Manner::InTeams => analysis.latest(),
+            Manner::Repeatable | Manner::Warm => analysis.report().cloned(),
+        };
         if self.purpose == Purpose::BestMoves
             && let Some(report) = analysis.report()
             && self.depths.last().is_none_or(|last| last.depth < report.depth)
@@ -108,7 +156,7 @@ impl Analyses {
             let position = batch.history.position();
             let first = batch.probes.first().map_or(*position, |probe| position.after(probe.mv));
             let open = Open {
-                unit: search_unit(&batch, self.is_repeatable, &self.evaluation),
+                unit: Asked::new(&batch, analysis, self.manner, &self.evaluation),
                 analysis: number,
                 batch: batch_number,
                 kin: Kin { own: first.key(), region: position.key() },
@@ -120,10 +168,12 @@ impl Analyses {
 
     fn best_moves(&self) -> Option<Outcome> {
         let report = self.reports.first()?.as_ref()?;
+        let also =
+            report.also.iter().filter(|also| report.lines.iter().all(|line| line.mv != also.mv));
         let analysis = AnalyzeOutcome {
             depth: report.depth,
             nodes: report.nodes,
-            lines: report.lines.iter().map(|line| line_of(line, usize::MAX)).collect(),
+            lines: report.lines.iter().chain(also).map(|line| line_of(line, usize::MAX)).collect(),
             contenders: report.contenders as u32,
             second_opinion: Vec::new(),
         };
@@ -149,20 +199,32 @@ impl Plan for Analyses {
     }
 
     fn unit(&self, index: u32) -> Option<Unit> {
-        Some(self.open.get(&index)?.unit.clone().into())
+        Some(match &self.open.get(&index)?.unit {
+            Asked::OfOne(unit) => unit.clone().into(),
+            Asked::OfTeam(unit) => unit.clone().into(),
+        })
     }
 
     fn handling(&self, index: u32) -> Option<Handling> {
+        let open = self.open.get(&index)?;
+        if matches!(open.unit, Asked::OfTeam(_)) {
+            let shelf = shelf_of(&self.evaluation);
+            return Some(Handling::awaited(Demand { shelf, ..Demand::by(Method::Team) }));
+        }
         let has_network = self.evaluation != Evaluation::Routes;
         let method = if has_network { Method::Network } else { Method::Alphabeta };
         // A repeatable search starts from an empty table, whoever has it.
-        let kin = Some(self.open.get(&index)?.kin).filter(|_| !self.is_repeatable);
+        let kin = Some(open.kin).filter(|_| self.manner == Manner::Warm);
         Some(Handling { kin, ..Handling::awaited(Demand::by(method)) })
     }
 
     fn absorb(&mut self, index: u32, answer: &Answer) {
         let Some(open) = self.open.remove(&index) else { return };
-        let Some(findings) = checked(findings_of(&open.unit, answer)) else { return };
+        let findings = match &open.unit {
+            Asked::OfOne(unit) => findings_of(unit, answer),
+            Asked::OfTeam(unit) => team_findings_of(unit, answer),
+        };
+        let Some(findings) = checked(findings) else { return };
         self.nodes += findings.iter().map(|finding| u128::from(finding.nodes)).sum::<u128>();
         if let Some(analysis) = self.running.get_mut(&open.analysis) {
             analysis.absorb(open.batch, findings);

@@ -12,11 +12,11 @@ use qfarm_proto::Invalid;
 use qfarm_proto::pb::{AnalyzeQuestion, Failure, ReviewQuestion};
 use qfarm_rules::Move;
 
-use self::analyses::{Analyses, Purpose};
+use self::analyses::{Analyses, Manner, Purpose};
 pub(super) use self::solved_first::{choose_solve, is_solve_stored, solve_names};
 use self::trees::Trees;
-use super::question::{evaluation_for, history_of};
-use super::{analysed_game, reviewed_games};
+use super::question::{Narrowing, evaluation_for};
+use super::{analysed_history, reviewed_games};
 use crate::networks::unknown_version;
 use crate::{Networks, Plan, Planned, Planning, Setback};
 
@@ -58,7 +58,7 @@ fn plan_one_method(
     question: &AnalyzeQuestion,
     networks: &Networks,
 ) -> Result<Box<dyn Plan>, Invalid> {
-    let history = history_of(&analysed_game(question)?)?;
+    let history = analysed_history(question)?;
     let position = *history.position();
     if question.mcts && question.version != mcts::VERSION {
         return Err(unknown_version(&question.version));
@@ -69,11 +69,20 @@ fn plan_one_method(
     let mut options = options(question.depth, question.nodes, &evaluation);
     options.lines = question.lines as usize;
     options.until_stable = question.until_stable;
+    Narrowing { only: options.only, also: options.also } = Narrowing::of(question, &position)?;
+    options.merges_twins = question.edition > 0;
+    options.always_settles = question.edition > 0;
     let is_repeatable = question.repeatable;
+    let manner = match Manner::apart(is_repeatable) {
+        Manner::Warm if question.in_teams => Manner::InTeams,
+        manner => manner,
+    };
+    options.splits = manner != Manner::InTeams;
+    options.keeps_unfinished = manner == Manner::InTeams;
     let analyse = move |solved: Vec<(Move, Score)>| -> Box<dyn Plan> {
         options.solved = solved;
         let only = Box::new([(history, options)].into_iter());
-        Box::new(Analyses::new(only, Purpose::BestMoves, is_repeatable, evaluation))
+        Box::new(Analyses::new(only, Purpose::BestMoves, manner, evaluation))
     };
     match question.solved_by.as_str() {
         "" => Ok(analyse(Vec::new())),
@@ -98,6 +107,11 @@ impl Planned for ReviewQuestion {
                 (history.expect("the game is legal"), options)
             })
         });
-        Ok(Box::new(Analyses::new(Box::new(positions), purpose, self.repeatable, evaluation)))
+        Ok(Box::new(Analyses::new(
+            Box::new(positions),
+            purpose,
+            Manner::apart(self.repeatable),
+            evaluation,
+        )))
     }
 }

@@ -35,6 +35,7 @@ pub(super) fn question_of(first: &AnalyzeQuestion) -> AnalyzeQuestion {
         version: first.second_opinion.clone(),
         mcts: !first.mcts,
         seed: first.seed,
+        edition: first.edition,
         ..AnalyzeQuestion::default()
     }
 }

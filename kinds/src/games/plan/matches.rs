@@ -110,11 +110,20 @@ impl Plan for Match {
     }
 
     fn handling(&self, index: u32) -> Option<Handling> {
+        let is_simulated = [&self.question.first, &self.question.second]
+            .into_iter()
+            .flatten()
+            .any(|contestant| contestant.workers > 0);
+        let method = match self.host {
+            Some(_) => Method::Outside,
+            // A worker without it would play on one thread, and not say so.
+            None if is_simulated => Method::Team,
+            None => Method::Match,
+        };
         Some(Handling::awaited(Demand {
             rank: index.to_be_bytes().into(),
-            method: if self.host.is_some() { Method::Outside } else { Method::Match },
-            memory: 0,
             host: self.host.unwrap_or(0),
+            ..Demand::by(method)
         }))
     }
 

@@ -136,6 +136,7 @@ impl Brief {
             method: Method::Retrograde,
             memory,
             host: 0,
+            shelf: 0,
         }
     }
 }
