@@ -13,6 +13,7 @@
 //!
 //! It prints nothing and knows no kind of job: notices and progress go to an [`Observer`].
 
+mod books;
 mod error;
 mod farm;
 mod follow;

@@ -189,7 +189,7 @@ impl Actor {
             }
             replies.into_iter().for_each(|reply| reply());
             if stopping {
-                return Ok(());
+                return Ok(self.scheduler.close()?);
             }
         }
     }

@@ -1,18 +1,24 @@
 //! Reading a whole store: what is wrong in it.
 
+use qfarm_book::BookFile;
 use qfarm_kinds::{Checking, Control, of_difference, of_job, of_outcome, of_unit};
 use qfarm_proto::pb::entry::Kind;
 use qfarm_proto::pb::{Job, JobState, KnownPosition, StoreAudit, UnitRecord};
 use qfarm_store::{Reader, Records, StoreError};
 
+use crate::library::{Library, empty_volume, study};
 use crate::scheduler::{LoadOrder, Loaded};
 use crate::standings::Standings;
 use crate::verdict::answer_of;
 
 const PROBLEMS_LISTED: usize = 1000;
 
-/// Checks every record, and works each finished job's outcome out again from its units.
-pub(crate) fn check(reader: &Reader, memory: usize) -> Result<StoreAudit, StoreError> {
+/// Checks every record and every book, and works each finished job's outcome out again from its units.
+pub(crate) fn check(
+    reader: &Reader,
+    library: &Library,
+    memory: usize,
+) -> Result<StoreAudit, StoreError> {
     let standings = Standings::read(reader)?;
     let mut audit = StoreAudit::default();
     if !reader.journal_is_intact()? {
@@ -30,6 +36,13 @@ pub(crate) fn check(reader: &Reader, memory: usize) -> Result<StoreAudit, StoreE
                 let void = record.positions.iter().find(is_void);
                 void.map(|position| {
                     format!("a position by {} has outlived its quarantine", position.worker)
+                })
+            }
+            Ok(Some(Kind::Lesson(lesson))) => {
+                let void =
+                    lesson.informants.iter().find(|by| standings.voids(&by.worker, by.epoch));
+                void.map(|by| {
+                    format!("a book's lesson from {} has outlived its quarantine", by.worker)
                 })
             }
             Ok(Some(Kind::Job(job))) if job.state() == JobState::Done => {
@@ -52,12 +65,49 @@ pub(crate) fn check(reader: &Reader, memory: usize) -> Result<StoreAudit, StoreE
             }
             Ok(_) => None,
         };
-        audit.problem_count += u64::from(problem.is_some());
-        if audit.problems.len() < PROBLEMS_LISTED {
-            audit.problems.extend(problem);
-        }
+        problem.into_iter().for_each(|problem| list(&mut audit, problem));
     }
+    check_books(reader, library, &mut audit)?;
     Ok(audit)
+}
+
+pub(crate) fn check_books(
+    reader: &Reader,
+    library: &Library,
+    audit: &mut StoreAudit,
+) -> Result<(), StoreError> {
+    library.versions()?.iter().try_for_each(|version| check_book(version, reader, library, audit))
+}
+
+fn list(audit: &mut StoreAudit, problem: String) {
+    audit.problem_count += 1;
+    if audit.problems.len() < PROBLEMS_LISTED {
+        audit.problems.push(problem);
+    }
+}
+
+/// A book may grow meanwhile, so it is a copy that is compared with one made from nothing.
+fn check_book(
+    version: &str,
+    reader: &Reader,
+    library: &Library,
+    audit: &mut StoreAudit,
+) -> Result<(), StoreError> {
+    let book = library.open(version)?;
+    let (bytes, stamp) = {
+        let volume = book.lock();
+        (volume.book.to_bytes(&volume.about), volume.about.stamp)
+    };
+    let mut rebuilt = empty_volume(version);
+    study(&mut rebuilt, reader, stamp)?;
+    let name = if version.is_empty() { "exact values" } else { version };
+    match BookFile::of_bytes(bytes).and_then(|file| file.load()) {
+        Ok(copy) => copy
+            .problems(&rebuilt.book)
+            .for_each(|problem| list(audit, format!("the book of {name}, {problem}"))),
+        Err(why) => list(audit, format!("the book of {name} cannot be saved: {why}")),
+    }
+    Ok(())
 }
 
 fn disagreement(record: &UnitRecord, standings: &Standings) -> Option<String> {
@@ -85,6 +135,7 @@ pub(crate) fn replay(
         memory,
         standings: standings.clone(),
         workers: Vec::new(),
+        library: None,
         control: Control::new(),
     };
     order.carry_out(records)

@@ -14,6 +14,7 @@ mod actor;
 mod admission;
 mod audit;
 mod error;
+mod library;
 mod observer;
 mod prune;
 mod relay;
@@ -27,6 +28,7 @@ mod verdict;
 
 pub use access::{Token, Tokens};
 pub use error::Fatal;
+pub use library::current_book;
 pub use observer::Observer;
 pub use scheduler::{JobDetails, JobView, Overview};
 pub use server::Coordinator;

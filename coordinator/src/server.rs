@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use qfarm_proto::pb::books_server::{self, BooksServer};
 use qfarm_proto::pb::jobs_server::{self, JobsServer};
 use qfarm_proto::pb::upkeep_server::{self, UpkeepServer};
 use qfarm_proto::pb::work_server::{self, WorkServer};
@@ -59,9 +60,12 @@ impl Coordinator {
         tls: Option<ServerTlsConfig>,
     ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
         let (reporter, health) = tonic_health::server::health_reporter();
-        for name in
-            [jobs_server::SERVICE_NAME, work_server::SERVICE_NAME, upkeep_server::SERVICE_NAME]
-        {
+        for name in [
+            jobs_server::SERVICE_NAME,
+            work_server::SERVICE_NAME,
+            upkeep_server::SERVICE_NAME,
+            books_server::SERVICE_NAME,
+        ] {
             reporter.set_service_status(name, ServingStatus::Serving).await;
         }
         let reflection = || {
@@ -137,6 +141,7 @@ fn routes(services: Services, tokens: Option<Tokens>) -> Routes {
     let gate = |admits_workers| Gate { tokens: tokens.clone(), admits_workers };
     Routes::new(WorkServer::with_interceptor(services.clone(), gate(true)))
         .add_service(JobsServer::with_interceptor(services.clone(), gate(false)))
+        .add_service(BooksServer::with_interceptor(services.clone(), gate(false)))
         .add_service(UpkeepServer::with_interceptor(services, gate(false)))
         .prepare()
 }

@@ -63,6 +63,8 @@ pub(crate) fn describe() {
     describe_counter!("qfarm_positions_stored_total", "Positions that were written to the store.");
     count_notes(0);
     count_positions(0);
+    describe_counter!("qfarm_book_positions_total", "Positions by which books have grown.");
+    count_book_positions(0);
     describe_histogram!("qfarm_unit_duration_seconds", "How long workers took for a unit.");
     describe_histogram!(
         "qfarm_store_commit_duration_seconds",
@@ -88,6 +90,10 @@ pub(crate) fn count_notes(notes: usize) {
 
 pub(crate) fn count_positions(positions: u64) {
     counter!("qfarm_positions_stored_total").increment(positions);
+}
+
+pub(crate) fn count_book_positions(positions: usize) {
+    counter!("qfarm_book_positions_total").increment(positions as u64);
 }
 
 pub(crate) fn time_unit(method: Method, time: Duration) {

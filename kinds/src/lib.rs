@@ -16,6 +16,7 @@
 //! [`of_unit`], [`of_outcome`] and [`SCHEMA`]. This crate is a part of `qfarm`.
 
 pub mod analysis;
+pub mod book;
 pub mod counting;
 pub mod games;
 pub mod solving;

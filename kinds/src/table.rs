@@ -96,6 +96,13 @@ table! {
         differences: [Search],
         methods: [Alphabeta: ALPHABETA, Network: NETWORK, Team: TEAM, Mcts: MCTS],
     }
+    book if (true) {
+        questions: [Grow],
+        outcomes: [Grow],
+        units: [Book],
+        differences: [],
+        methods: [Book: BOOK],
+    }
     solving if (true) {
         questions: [Solve, Frontier],
         outcomes: [Solve],

@@ -9,7 +9,8 @@ use tonic_prost_build::Builder;
 use crate::{PACKAGE, is_sum, messages, type_of};
 
 /// These have a JSON form, and so has every message in them.
-const ROOTS: [&str; 5] = ["Entry", "WorkerStatus", "StoreStats", "StoreAudit", "ImportReply"];
+const ROOTS: [&str; 6] =
+    ["Entry", "WorkerStatus", "StoreStats", "StoreAudit", "ImportReply", "BookSize"];
 
 /// Fields that an earlier format lacks. All others must be present, so that one lost from an export
 /// is never guessed. A field that is added to a released message belongs here.
@@ -23,6 +24,8 @@ const ADDED: &[&str] = &[
     "AnalyzeQuestion.second_opinion",
     "AnalyzeQuestion.seed",
     "AnalyzeQuestion.solved_by",
+    "Contestant.book",
+    "Contestant.book_margin",
     "Contestant.workers",
     "CountDifference.between_methods",
     "CountDifference.part",
@@ -34,6 +37,12 @@ const ADDED: &[&str] = &[
     "Job.so_far",
     "Job.spent_ms",
     "PerftQuestion.total_only",
+    "ReviewQuestion.edition",
+    "ReviewQuestion.known",
+    "ReviewQuestion.side_lines",
+    "ReviewedMove.nodes",
+    "ReviewedMove.runner_up",
+    "Solution.unasked_moves",
     "Tally.builds",
     "Tally.busy_us",
     "Tally.cross_check",

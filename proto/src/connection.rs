@@ -8,6 +8,7 @@ use tower::util::BoxCloneSyncService;
 use tower::{BoxError, Service, ServiceExt};
 
 use crate::Invalid;
+use crate::pb::books_client::BooksClient;
 use crate::pb::jobs_client::JobsClient;
 use crate::pb::upkeep_client::UpkeepClient;
 use crate::pb::work_client::WorkClient;
@@ -50,6 +51,11 @@ impl Connection {
     /// A client of the `Work` service.
     pub fn work(&self) -> WorkClient<Transport> {
         WorkClient::new(self.0.clone())
+    }
+
+    /// A client of the `Books` service.
+    pub fn books(&self) -> BooksClient<Transport> {
+        BooksClient::new(self.0.clone())
     }
 
     /// A client of the `Upkeep` service.

@@ -1,7 +1,7 @@
 //! What a store must be told of the kinds of job, of which it knows none.
 
 use crate::Invalid;
-use crate::pb::{Answer, Question, Unit};
+use crate::pb::{Answer, Lesson, Question, Unit};
 
 /// All that a unit's answer depends on, as bytes. Answers are stored under it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,4 +29,6 @@ pub struct Schema {
     pub check_unit: fn(&Unit) -> Result<(), Invalid>,
     /// Checks that an answer has the right shape, and could be true.
     pub check_answer: fn(&Unit, &Answer) -> Result<(), Invalid>,
+    /// Checks that a lesson's findings are legal and in range.
+    pub check_lesson: fn(&Lesson) -> Result<(), Invalid>,
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Unbounded};
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::disk::Disk;
@@ -39,6 +40,13 @@ impl Database {
 
     pub(crate) fn in_memory() -> Database {
         Database { medium: Medium::Memory(Mutex::default()), touched: Touched::default() }
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match &self.medium {
+            Medium::Disk(disk) => Some(disk.path()),
+            Medium::Memory(_) => None,
+        }
     }
 
     pub(crate) fn format(&self) -> u32 {

@@ -22,6 +22,11 @@ pub fn socket_path(path: &Path) -> PathBuf {
     path.join(PRIVATE).join("socket")
 }
 
+/// Where the files of the books in the store at `path` are.
+pub fn books_folder(path: &Path) -> PathBuf {
+    path.join("books")
+}
+
 /// A store's folder, locked for as long as this lives.
 pub(crate) struct Directory {
     path: PathBuf,

@@ -7,7 +7,7 @@ use std::sync::{PoisonError, RwLock};
 
 use crate::StoreError;
 use crate::database::{Changes, PAGE, Pair};
-use crate::directory::{Directory, sync_files};
+use crate::directory::{Directory, books_folder, bytes_under, sync_files};
 use crate::generation::{Generation, Health, corrupt, journal_path};
 use crate::journal::Commits;
 use crate::pruning::Touched;
@@ -78,6 +78,10 @@ impl Disk {
         Ok(())
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        self.folder.directory.path()
+    }
+
     pub(crate) fn format(&self) -> u32 {
         self.folder.directory.format()
     }
@@ -124,7 +128,8 @@ impl Disk {
     }
 
     pub(crate) fn bytes(&self) -> Result<u64, StoreError> {
-        self.with(|current| crate::directory::bytes_under(&current.path))
+        let books = bytes_under(&books_folder(self.path())).unwrap_or(0);
+        Ok(books + self.with(|current| bytes_under(&current.path))?)
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a farm remembers: answers, positions, jobs and workers' standings, in sled and in a journal.
+//! What a farm remembers: answers, positions, books, jobs and workers' standings, in sled and in a journal.
 //!
 //! A [`Store`] has one owner, which stages changes and commits them in groups. Other threads read
 //! what is committed through a [`Reader`]. It knows no kind of job: it is given a
@@ -13,6 +13,7 @@ mod error;
 pub mod export;
 mod generation;
 mod journal;
+mod lessons;
 mod owner;
 mod parallel;
 mod patience;
@@ -22,8 +23,9 @@ mod reader;
 mod record;
 mod store;
 
-pub use directory::socket_path;
+pub use directory::{books_folder, socket_path};
 pub use error::StoreError;
+pub use lessons::{Lessons, Syllabus};
 pub use pruning::Pruning;
 pub use reader::{Reader, Records};
 pub use record::{Damage, check_entry};

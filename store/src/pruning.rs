@@ -71,7 +71,7 @@ impl Pruning {
             Ok(Some(Kind::Positions(record))) => {
                 record.positions.iter().any(|position| position.time_ms >= self.positions_since_ms)
             }
-            Ok(Some(Kind::Job(_) | Kind::Worker(_)) | None) => true,
+            Ok(Some(Kind::Job(_) | Kind::Worker(_) | Kind::Lesson(_)) | None) => true,
             Err(_) => false,
         }
     }

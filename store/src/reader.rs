@@ -122,6 +122,7 @@ impl Reader {
                 Ok(Some(Kind::Positions(record))) => {
                     stats.positions += record.positions.len() as u64
                 }
+                Ok(Some(Kind::Lesson(_))) => stats.lessons += 1,
                 Ok(None | Some(Kind::Network(_))) => {}
                 Err(_) => stats.damaged += 1,
             }

@@ -3,13 +3,14 @@
 
 use prost::Message;
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Entry, Job, JobState, StoreMeta, UnitRecord, Way};
+use qfarm_proto::pb::{Entry, Informant, Job, JobState, StoreMeta, UnitRecord, Way};
 use qfarm_proto::{Invalid, Schema, UnitKey, check_worker_name};
 
-use crate::positions;
+use crate::{lessons, positions};
 
 pub(crate) const ANSWERS: u8 = b'a';
 pub(crate) const JOB: u8 = b'j';
+pub(crate) const LESSON: u8 = b'l';
 pub(crate) const META: u8 = b'm';
 pub(crate) const NETWORK: u8 = b'n';
 pub(crate) const POSITIONS: u8 = b'p';
@@ -82,6 +83,7 @@ pub(crate) fn decode_entry(
         Some(&WORKER) => Kind::Worker(decode(key, value)?),
         Some(&NETWORK) => Kind::Network(decode(key, value)?),
         Some(&POSITIONS) => Kind::Positions(decode(key, value)?),
+        Some(&LESSON) => Kind::Lesson(decode(key, value)?),
         Some(&META) => return decode::<StoreMeta>(key, value).map(|_| None),
         Some(&QUESTION) => return decode::<u64>(key, value).map(|_| None),
         _ => return Err(Damage::new(key, "it is of no known kind")),
@@ -95,6 +97,7 @@ pub(crate) fn decode_entry(
         Kind::Worker(standing) => self::key(WORKER, &standing.name),
         Kind::Network(network) => self::key(NETWORK, network.name().unwrap_or_default()),
         Kind::Positions(record) => positions::key_of(record),
+        Kind::Lesson(lesson) => lessons::key(lesson.number),
     };
     if own_key != key {
         return Err(Damage::new(key, "it is filed under another record's key"));
@@ -112,6 +115,9 @@ pub fn check_entry(schema: &Schema, entry: &Entry) -> Result<(), Invalid> {
         Some(Kind::Worker(standing)) => check_worker(&standing.name, standing.quarantines),
         Some(Kind::Network(network)) => network.name().map(drop),
         Some(Kind::Positions(record)) => positions::check(record),
+        Some(Kind::Lesson(lesson)) => {
+            check_informants(&lesson.informants).and_then(|()| (schema.check_lesson)(lesson))
+        }
         None => Err(Invalid::because("the entry is empty, or of an unknown kind")),
     }
 }
@@ -124,14 +130,16 @@ pub(crate) fn check_worker(name: &str, epoch: u32) -> Result<(), Invalid> {
     check_worker_name(name)
 }
 
+fn check_informants(informants: &[Informant]) -> Result<(), Invalid> {
+    informants.iter().try_for_each(|informant| check_worker(&informant.worker, informant.epoch))
+}
+
 fn check_answers(schema: &Schema, record: &UnitRecord) -> Result<(), Invalid> {
     let unit = record.unit.clone().unwrap_or_default();
     (schema.check_unit)(&unit)?;
     for vote in &record.votes {
         check_worker(&vote.worker, vote.epoch)?;
-        for informant in &vote.informants {
-            check_worker(&informant.worker, informant.epoch)?;
-        }
+        check_informants(&vote.informants)?;
         Way::try_from(vote.way).map_err(Invalid::because)?;
         (schema.check_answer)(&unit, vote.answer.as_ref().unwrap_or(&Default::default()))?;
     }

@@ -14,7 +14,7 @@ use crate::{Reader, Records, StoreError, record};
 pub struct Store {
     reader: Reader,
     pub(crate) staged: Changes,
-    meta: StoreMeta,
+    pub(crate) meta: StoreMeta,
 }
 
 impl Store {
@@ -43,6 +43,9 @@ impl Store {
             match entry?.ok().and_then(|entry| entry.kind) {
                 Some(Kind::Job(job)) => meta.last_job = meta.last_job.max(job.id),
                 Some(Kind::Answers(record)) => note_sequences(&mut meta, &record),
+                Some(Kind::Lesson(lesson)) => {
+                    meta.last_lesson = meta.last_lesson.max(lesson.number)
+                }
                 _ => {}
             }
         }
@@ -94,6 +97,11 @@ impl Store {
     pub fn put_answers(&mut self, key: &UnitKey, record: &UnitRecord) {
         note_sequences(&mut self.meta, record);
         self.put(record::answers_key(key), record);
+    }
+
+    /// Stages the removal of a unit's record.
+    pub fn remove_answers(&mut self, key: &UnitKey) {
+        self.staged.insert(record::answers_key(key), None);
     }
 
     /// The job with this id.
@@ -197,5 +205,5 @@ fn fresh_meta() -> StoreMeta {
     // The standard hasher is a keyed one, and its key comes from the system's random source.
     let random = RandomState::new();
     let secret = [0, 1].into_iter().flat_map(|half| random.hash_one(half).to_le_bytes()).collect();
-    StoreMeta { secret, ..StoreMeta::default() }
+    StoreMeta { secret, has_taught_jobs: true, ..StoreMeta::default() }
 }

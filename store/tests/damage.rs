@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 /// It takes anything.
 static SCHEMA: Schema = Schema {
+    check_lesson: |_| Ok(()),
     unit_key: |unit| {
         xxhash_rust::xxh3::xxh3_128(&unit.encode_to_vec()).to_be_bytes().to_vec().into()
     },

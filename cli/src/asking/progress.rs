@@ -55,6 +55,13 @@ impl Progress for Meter {
                 read_steps(job, format!("searching depth {}", self.depth + 1), Some(nodes(job)))
             }
             Gauge::Steps(name) => read_steps(job, steps(job, name), Some(nodes(job))),
+            Gauge::Findings => {
+                let found = job
+                    .so_far
+                    .as_ref()
+                    .map_or("computing".into(), |found| of_outcome(found).words());
+                read_steps(job, found, Some(nodes(job)))
+            }
             Gauge::Score => {
                 let score = job.so_far.as_ref().map(|score| of_outcome(score).words());
                 read_steps(job, steps(job, "games"), score)
@@ -131,7 +138,7 @@ fn check_needs_no_host(job: &Job) -> Result<()> {
     let needs_host = job.question.as_ref().and_then(Sum::arm).and_then(host_of);
     if needs_host.is_some() && job.activity() == Activity::WaitingForWorkers {
         return Err(Error::Usage(format!(
-            "job {} has an outside engine, which runs only where its command is typed: repeat its `qfarm match`",
+            "job {} has an outside engine or a book, which plays only where its command is typed: repeat its `qfarm match`",
             job.id
         )));
     }

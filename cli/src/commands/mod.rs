@@ -2,6 +2,7 @@
 
 mod analysis;
 mod bench;
+mod book;
 mod counting;
 mod engine;
 mod farm;
@@ -38,6 +39,7 @@ Examples:
   qfarm perft 5                       count the lines of 5 plies from the start
   qfarm divide 3 e2 e8 d4h            the count under each move, after three moves
   qfarm analyze e2 e8 --time 90s      the best moves
+  qfarm book grow --time 8h           a book, for `qfarm lookup e2 e8`
   qfarm solve 5 5 5                   who wins on 5x5 with 5 walls each
   qfarm match qfarm 'uci ./engine'    how strong your engine is
   qfarm show --board 5x5 --walls 3    the board and its legal moves
@@ -56,6 +58,10 @@ pub(crate) enum Command {
     Analyze(analyze::Arguments),
     /// Score every move of one game or many, and mark the mistakes
     Review(review::Arguments),
+    /// Show what the store knows of a position, at once
+    Lookup(book::lookup::Arguments),
+    /// Grow, show, export or import the book of all analysed positions
+    Book(book::Arguments),
     /// Find who wins a small board or an endgame
     Solve(solve::Arguments),
     /// Fill a table of winners, by board and walls
@@ -118,6 +124,8 @@ impl Command {
             Command::Divide(arguments) => perft::run(arguments, Shape::Divide).await,
             Command::Analyze(arguments) => analyze::run(arguments).await,
             Command::Review(arguments) => review::run(arguments).await,
+            Command::Lookup(arguments) => book::lookup::run(arguments).await,
+            Command::Book(arguments) => book::run(arguments).await,
             Command::Solve(arguments) => solve::run(arguments).await,
             Command::Frontier(arguments) => frontier::run(arguments).await,
             Command::Diff(arguments) => diff::run(arguments).await,

@@ -1,6 +1,7 @@
 //! Options that several commands share. They become the plain settings of the other crates.
 
 pub(crate) mod access;
+pub(crate) mod book;
 pub(crate) mod farm;
 pub(crate) mod job;
 pub(crate) mod position;

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::perft::Shape;
 use super::work::{Form, note_units, unknown_kind, with_work};
-use super::{analysis, frontier, matches, perft, review, self_play, solve, suite};
+use super::{analysis, book, frontier, matches, perft, review, self_play, solve, suite};
 use crate::terminal::output::{print, print_json};
 
 /// What its progress is measured in.
@@ -20,6 +20,8 @@ pub(crate) enum Gauge {
     Depths,
     /// Steps of this name, beside the nodes.
     Steps(&'static str),
+    /// What it has found, in its own words, beside the nodes.
+    Findings,
     /// Games, beside the score.
     Score,
     /// Cells, long units and proofs.
@@ -53,6 +55,7 @@ impl Kind {
             Some(Asked::Suite(_)) => Kind::new(suite::report, Gauge::Units),
             Some(Asked::Analyze(_)) => Kind::new(analysis::report, Gauge::Depths).printed_so_far(),
             Some(Asked::Review(_)) => Kind::new(review, Gauge::Steps("moves")),
+            Some(Asked::Grow(_)) => Kind::new(book::report, Gauge::Findings).printed_so_far(),
             Some(Asked::Solve(_)) => {
                 Kind { announce: solve::note_choice, ..Kind::solving(solve::report) }
             }

@@ -1,11 +1,12 @@
 //! Jobs and their results, as text and as JSON.
 //!
 //! - `kinds`: the one table that says how each kind of job is shown.
-//! - `perft`, `suite`, `analysis`, `review`, `solve`, `frontier`, `matches`, `self_play`: a result each.
+//! - `perft`, `suite`, `analysis`, `review`, `book`, `solve`, `frontier`, `matches`, `self_play`: a result each.
 //! - `work`, `job`, `checks`: what is said of any job.
 //! - `lines`, `second_opinion`, `solutions`: parts of results.
 
 pub(crate) mod analysis;
+pub(crate) mod book;
 mod checks;
 pub(crate) mod frontier;
 pub(crate) mod job;

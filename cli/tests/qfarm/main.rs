@@ -2,6 +2,7 @@
 
 mod access;
 mod analysis;
+mod book;
 mod checks;
 mod control;
 mod counting;

@@ -286,6 +286,10 @@ impl Scheduler {
                 }));
             }
             Verdict::Settled(votes) => {
+                if let Some(lesson) = of_unit(&unit).lesson(answer_of(votes[0])) {
+                    self.teach_unit(id.job, lesson, &votes)?;
+                    self.store.remove_answers(&key);
+                }
                 if let Some(run) = self.run_mut(id.job) {
                     run.settle(id.index, &votes);
                 }
@@ -317,6 +321,7 @@ impl Scheduler {
             return Ok(());
         };
         let has_other = |name: &str, method| self.roster.has_other(name, method);
+        run.plan.heed_farm(&|| self.roster.threads());
         contested.extend(run.catch_up(&self.store, &self.standings, &has_other)?);
         run.affinity.last_change = Some(self.clock.now);
         let is_complete = run.is_complete();

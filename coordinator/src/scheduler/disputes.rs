@@ -33,7 +33,7 @@ impl Scheduler {
         active.record = active.snapshot();
         let Some(unit) = next else {
             let record = active.record.clone();
-            self.end_disputed(record, difference);
+            self.end_disputed(record, difference)?;
             return Ok(());
         };
         let mut probe = Run::new(Box::new(Single { method, unit }), true, Networks::default());
@@ -62,14 +62,14 @@ impl Scheduler {
         job: Job,
         difference: Difference,
     ) -> Result<(), StoreError> {
-        let disputed = self.end_disputed(job, difference);
+        let disputed = self.end_disputed(job, difference)?;
         for id in self.job_ids() {
             let other = match self.active.get(&id) {
                 Some(active) => Some(active.snapshot()),
                 None => self.store.job(id)?.filter(|job| job.state() == JobState::Done),
             };
             if let Some(other) = other {
-                self.take_stake(other, &disputed);
+                self.take_stake(other, &disputed)?;
             }
         }
         Ok(())
@@ -80,7 +80,9 @@ impl Scheduler {
     pub(super) fn inherit_disputes(&mut self, job: &Job) -> Result<bool, StoreError> {
         for id in self.disputed_ids()? {
             let disputed = self.store.job(id)?.filter(|job| job.state() == JobState::Disputed);
-            if disputed.is_some_and(|disputed| self.take_stake(job.clone(), &disputed)) {
+            if let Some(disputed) = disputed
+                && self.take_stake(job.clone(), &disputed)?
+            {
                 return Ok(true);
             }
         }
@@ -88,12 +90,12 @@ impl Scheduler {
     }
 
     /// Says whether `job` has changed.
-    fn take_stake(&mut self, job: Job, disputed: &Job) -> bool {
-        let Some(difference) = &disputed.dispute else { return false };
+    fn take_stake(&mut self, job: Job, disputed: &Job) -> Result<bool, StoreError> {
+        let Some(difference) = &disputed.dispute else { return Ok(false) };
         let [own, other] = [job.id, disputed.id];
         match of_job(&job).stake(disputed) {
-            Stake::None => return false,
-            Stake::Verify if job.verify => return false,
+            Stake::None => return Ok(false),
+            Stake::Verify if job.verify => return Ok(false),
             Stake::Verify => {
                 tracing::warn!("job {own} may share the dispute of job {other}, and is verified");
                 let job = Job { verify: true, ..job };
@@ -101,20 +103,25 @@ impl Scheduler {
             }
             Stake::Dispute => {
                 tracing::warn!("job {own} shares the dispute of job {other}");
-                self.end_disputed(reopened(job), difference.clone());
+                self.end_disputed(reopened(job), difference.clone())?;
             }
         }
-        true
+        Ok(true)
     }
 
-    pub(super) fn end_disputed(&mut self, job: Job, difference: Difference) -> Job {
+    pub(super) fn end_disputed(
+        &mut self,
+        job: Job,
+        difference: Difference,
+    ) -> Result<Job, StoreError> {
         if let Some(ids) = &mut self.disputed {
             ids.insert(job.id);
         }
         let state = JobState::Disputed.into();
         let disputed = Job { state, dispute: Some(difference), so_far: None, ..job };
         self.end(disputed.clone());
-        disputed
+        self.forget(|lesson| lesson.outcome_of == disputed.id)?;
+        Ok(disputed)
     }
 
     /// The jobs that are disputed, and perhaps some that were.

@@ -42,6 +42,10 @@ impl Scheduler {
                     }
                     merge
                 }
+                Kind::Lesson(lesson) => match self.import_lesson(lesson)? {
+                    true => Merge::Added,
+                    false => Merge::Known,
+                },
                 Kind::Network(network) => {
                     match self.store.put_network(&network.name()?, &network)? {
                         true => Merge::Added,
@@ -121,6 +125,7 @@ impl Scheduler {
             theirs.set_state(JobState::Paused);
         }
         self.store.put_job(&theirs);
+        self.teach_imported(&theirs)?;
         if let Some(disputed) = &mut self.disputed
             && theirs.state() == JobState::Disputed
         {

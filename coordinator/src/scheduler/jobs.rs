@@ -104,6 +104,7 @@ impl Scheduler {
             memory: self.settings.split_memory,
             standings: self.standings.clone(),
             workers: dependable.map(|session| session.name.clone()).collect(),
+            library: Some(self.library.clone()),
             control: control.clone(),
         });
         let active = Active {
@@ -150,6 +151,7 @@ impl Scheduler {
             }
             Err(failure) => self.fail(job, failure),
         }
+        self.library.catch_up(&self.store)?;
         self.advance(job, contested)
     }
 
@@ -175,7 +177,7 @@ impl Scheduler {
             return Ok(());
         };
         if let Some(difference) = run.dispute.clone() {
-            self.end_disputed(job, difference);
+            self.end_disputed(job, difference)?;
             return Ok(());
         }
         match run.plan.outcome() {
@@ -199,6 +201,9 @@ impl Scheduler {
             self.revoke(UnitId { job: job.id, index });
         }
         self.unload(job.id);
+        if matches!(job.state(), JobState::Done | JobState::Cancelled) {
+            self.teach_outcome(&job);
+        }
         self.store.put_job(&Job { ended_ms: self.clock.wall_ms, ..job });
     }
 
@@ -222,6 +227,7 @@ impl Scheduler {
                 self.save(id);
             }
             if drained || unwatched {
+                self.teach_outcome(&self.active[&id].snapshot());
                 self.unload(id);
             }
         }
@@ -231,6 +237,7 @@ impl Scheduler {
         for id in Vec::from_iter(self.active.keys().copied()) {
             self.keep_positions(id);
             self.save(id);
+            self.teach_outcome(&self.active[&id].snapshot());
         }
     }
 

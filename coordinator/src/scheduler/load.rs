@@ -6,6 +6,7 @@ use qfarm_store::{Records, StoreError};
 
 use super::JobId;
 use super::run::Run;
+use crate::library::Library;
 use crate::standings::Standings;
 
 /// All that it takes to load a job.
@@ -18,6 +19,8 @@ pub(crate) struct LoadOrder {
     pub(crate) standings: Standings,
     /// The workers that could check an answer.
     pub(crate) workers: Vec<String>,
+    /// Without one, a plan that reads a book has an empty one.
+    pub(crate) library: Option<Library>,
     pub(crate) control: Control,
 }
 
@@ -40,10 +43,14 @@ pub(crate) struct Loaded {
 impl LoadOrder {
     pub(crate) fn carry_out(self, records: &impl Records) -> Result<Loaded, StoreError> {
         let networks = stored_networks(self.question.as_ref(), records)?;
+        let named = self.library.as_ref().zip(of_question(self.question.as_ref()).book());
+        let book = named.map(|(library, version)| library.open(version)).transpose()?;
         let planning = Planning {
             verify: self.verify,
             memory: self.memory,
             networks: &networks,
+            job: self.job,
+            book: &book.unwrap_or_default(),
             control: &self.control,
         };
         let plan = of_question(self.question.as_ref()).plan(&planning);

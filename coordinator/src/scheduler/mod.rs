@@ -15,6 +15,7 @@ mod import;
 mod jobs;
 mod leases;
 mod leasing;
+mod lessons;
 mod listing;
 mod load;
 mod long_units;
@@ -40,7 +41,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use qfarm_proto::pb::{Job, JobState};
-use qfarm_store::{Reader, Store, StoreError};
+use qfarm_store::{Lessons, Reader, Store, StoreError, Syllabus};
 
 use self::leases::Leases;
 use self::load::Loading;
@@ -50,6 +51,7 @@ use self::roster::Roster;
 use self::run::Run;
 pub(crate) use self::views::Census;
 pub use self::views::{JobDetails, JobView, Overview};
+use crate::library::Library;
 use crate::relay::Relay;
 use crate::settings::{Mode, Settings};
 use crate::standings::Standings;
@@ -81,6 +83,9 @@ pub(crate) struct Scheduler {
     roster: Roster,
     leases: Leases,
     pub(crate) relay: Relay,
+    library: Library,
+    /// The lessons as of the last commit.
+    committed: Syllabus,
     /// The jobs that are in memory. All others are only in the store.
     active: BTreeMap<JobId, Active>,
     load_orders: Vec<LoadOrder>,
@@ -121,6 +126,8 @@ impl Scheduler {
     ) -> Result<Scheduler, StoreError> {
         let mut scheduler = Scheduler {
             standings: Standings::read(&store.reader())?,
+            library: Library::new(store.reader()),
+            committed: store.syllabus()?,
             roster: Roster::new(settings.lease),
             settings,
             store,
@@ -170,10 +177,6 @@ impl Scheduler {
         self.make_a_forecast();
         self.sample();
         Ok(())
-    }
-
-    pub(crate) fn commit(&mut self) -> Result<(), StoreError> {
-        self.store.commit()
     }
 
     pub(crate) fn staged(&self) -> usize {

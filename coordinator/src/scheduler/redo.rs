@@ -11,6 +11,7 @@ impl Scheduler {
     /// Replays every job that may have absorbed a voided answer, those that have ended too.
     pub(super) fn redo_tainted_jobs(&mut self) -> Result<(), StoreError> {
         self.void_positions()?;
+        self.void_lessons()?;
         for id in self.job_ids() {
             if let Some(active) = self.active.get(&id) {
                 let unsure = active.run.as_ref().is_none_or(|run| run.dispute.is_some());

@@ -200,7 +200,7 @@ impl Run {
     }
 
     /// Looks up the units that the plan has newly asked for. Stored answers are replayed in the
-    /// order they first came, and the rest is queued. Returns the units whose votes are in conflict.
+    /// order they first came, and the rest is queued. Returns the units that the scheduler must examine.
     ///
     /// `has_other` says whether a worker of another name than the one given computes by a method.
     pub(super) fn catch_up(
@@ -224,7 +224,16 @@ impl Run {
                     let has_other = |name: &str| has_other(name, method);
                     let judge =
                         Judge { standings, verify: self.verifies(index), has_other: &has_other };
-                    match judge.verdict(&record.unwrap_or_default()) {
+                    let record = record.unwrap_or_default();
+                    let teaches = |vote: &Vote| {
+                        record
+                            .unit
+                            .as_ref()
+                            .is_some_and(|unit| of_unit(unit).lesson(answer_of(vote)).is_some())
+                    };
+                    match judge.verdict(&record) {
+                        // Only the scheduler can teach the books.
+                        Verdict::Settled(votes) if teaches(votes[0]) => contested.push(index),
                         Verdict::Wanted(want) => {
                             if let Some(need) = self.need(index, want) {
                                 self.queue.push(need, index);

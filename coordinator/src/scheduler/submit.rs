@@ -25,6 +25,9 @@ struct Found {
 impl Scheduler {
     pub(crate) fn submit(&mut self, request: &SubmitRequest) -> Result<Job, Error> {
         let priority = priority(request.priority)?;
+        if of_question(request.question.as_ref()).book().is_some() {
+            self.library()?;
+        }
         let Found { mut job, better_question, recollection } = self.job_for(request)?;
         if let Some(question) = better_question {
             self.store.remove_job(&job);
@@ -99,6 +102,10 @@ impl Scheduler {
                 let mut jobs = self.store.jobs_under(prefix).unwrap_or_default();
                 jobs.retain(|job| job.state() == JobState::Done && !self.standings.taints(job));
                 jobs
+            },
+            book: &|version| {
+                let book = self.library.open(version).ok()?;
+                self.library.catch_up(&self.store).ok().map(|_| book)
             },
             running: self.active.values().flat_map(|active| &active.record.question).collect(),
         };

@@ -1,5 +1,6 @@
 //! The gRPC services. Each call but a team's becomes one request to the scheduler.
 
+mod books;
 mod jobs;
 mod recall;
 mod upkeep;

@@ -58,7 +58,8 @@ impl Upkeep for Services {
 
     async fn check(&self, _: Request<CheckRequest>) -> Reply<StoreAudit> {
         let memory = self.settings.split_memory;
-        self.read(move |reader| audit::check(reader, memory)).await
+        let library = self.scheduler.call(|scheduler| Ok(scheduler.books_so_far())).await?;
+        self.read(move |reader| audit::check(reader, &library, memory)).await
     }
 
     async fn prune(&self, request: Request<PruneRequest>) -> Reply<StoreStats> {

@@ -4,16 +4,18 @@ mod check;
 mod compute;
 #[cfg(feature = "testing")]
 pub(crate) mod drill;
+pub mod judging;
+mod lessons;
 mod plan;
 mod question;
 mod recall;
+mod review;
 pub(crate) mod self_test;
 mod unit;
 mod words;
 
-pub use question::{
-    MAX_LINES, MAX_REVIEWED_MOVES, analysed_game, analysed_history, reviewed_games,
-};
+pub use question::{MAX_LINES, analysed_game, analysed_history};
+pub use review::{MAX_REVIEWED_MOVES, reviewed_games, reviewed_lines};
 pub use words::{chance, first_move};
 
 /// The score of a win in no plies. No score is further from 0.

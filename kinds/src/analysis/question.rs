@@ -1,15 +1,14 @@
 use qfarm_engine::mcts;
 use qfarm_engine::search::{Evaluation, History};
 use qfarm_proto::pb::{
-    self, AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Method, Outcome, Question, ReviewOutcome,
-    ReviewQuestion, Tempo,
+    AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Lesson, Method, Outcome, Question, Tempo,
 };
 use qfarm_proto::{Game, Invalid, Sum, printable, words};
 use qfarm_rules::{Move, MoveSet, Position};
 
 use super::plan::{choose_solve, is_solve_stored, solve_names};
-use super::recall;
 use super::unit::game_of;
+use super::{lessons, recall};
 use crate::networks::{named_by, unknown_version};
 use crate::positions::{check_depth, unfinished};
 use crate::{
@@ -17,8 +16,6 @@ use crate::{
     Terms, TimeLimit, keys,
 };
 
-/// The most moves in one review, which keeps its outcome within a message.
-pub const MAX_REVIEWED_MOVES: usize = 20_000;
 /// No position has more moves.
 pub const MAX_LINES: u32 = MoveSet::MAX_LEN as u32;
 /// As in [`AnalyzeQuestion::edition`].
@@ -70,7 +67,7 @@ impl Narrowing {
     }
 }
 
-fn terms(is_repeatable: bool, time_ms: u64, tempo: Tempo) -> Terms {
+pub(super) fn terms(is_repeatable: bool, time_ms: u64, tempo: Tempo) -> Terms {
     const WARM: &str =
         "searched with warm tables, which nobody can replay: ask again with --verify";
     let time_limit = TimeLimit::of_field(time_ms);
@@ -189,6 +186,10 @@ impl QuestionKind for AnalyzeQuestion {
         named_by([&self.version, &self.second_opinion])
     }
 
+    fn lesson(&self, outcome: &Outcome) -> Option<Lesson> {
+        lessons::of_analysis(self, outcome.arm()?)
+    }
+
     fn abridged(&self) -> Question {
         self.clone().into()
     }
@@ -203,74 +204,5 @@ impl OutcomeKind for AnalyzeOutcome {
         let best = |lines: &[AnalysisLine]| lines.iter().take(1).cloned().collect();
         let lines = best(&self.lines);
         AnalyzeOutcome { lines, second_opinion: best(&self.second_opinion), ..*self }.into()
-    }
-}
-
-/// The games of a review, if the question is within every limit.
-pub fn reviewed_games(question: &ReviewQuestion) -> Result<Vec<Game>, Invalid> {
-    check_depth(question.depth)?;
-    if question.depth == 0 && question.nodes == 0 {
-        return Err(Invalid::because("a review needs a depth or a number of nodes"));
-    }
-    let checked = |(number, game): (u32, &pb::Game)| {
-        Game::try_from(game).map_err(|why| Invalid(format!("game {number}: {why}")))
-    };
-    let games: Vec<Game> = (1..).zip(&question.games).map(checked).collect::<Result<_, _>>()?;
-    match games.iter().map(|game| game.moves.len()).sum() {
-        1..=MAX_REVIEWED_MOVES => Ok(games),
-        moves => Err(Invalid(format!("a review has 1 to {MAX_REVIEWED_MOVES} moves, not {moves}"))),
-    }
-}
-
-/// One evaluation judges all the games: the network only if it is the best for each.
-pub(super) fn evaluation_for(
-    games: &[Game],
-    version: &str,
-    networks: &Networks,
-) -> Result<Evaluation, Invalid> {
-    let each = games.iter().map(|game| networks.choose(version, &game.start));
-    let mut each: Vec<Evaluation> = each.collect::<Result<_, _>>()?;
-    each.dedup();
-    Ok(if let [only] = &each[..] { only.clone() } else { Evaluation::Routes })
-}
-
-impl QuestionKind for ReviewQuestion {
-    fn key(&self) -> Result<Vec<u8>, Invalid> {
-        reviewed_games(self)?;
-        Ok(keys::hashed(b'r', None, self))
-    }
-
-    fn settle(&self, circumstances: &Circumstances<'_>) -> Result<Vec<Question>, Invalid> {
-        let games = reviewed_games(self)?;
-        let settled = ReviewQuestion {
-            games: games.iter().map(Into::into).collect(),
-            repeatable: self.repeatable || circumstances.verify,
-            version: evaluation_for(&games, &self.version, circumstances.networks)?.version(),
-            ..*self
-        };
-        Ok(vec![settled.into()])
-    }
-
-    fn terms(&self) -> Terms {
-        terms(self.repeatable, 0, Tempo::Bulk)
-    }
-
-    fn networks(&self) -> Vec<&str> {
-        named_by([&self.version])
-    }
-
-    fn abridged(&self) -> Question {
-        let games = vec![pb::Game::default(); self.games.len()];
-        ReviewQuestion { games, version: self.version.clone(), ..*self }.into()
-    }
-}
-
-impl OutcomeKind for ReviewOutcome {
-    fn agrees_with(&self, other: &Outcome) -> bool {
-        other.arm() == Some(self)
-    }
-
-    fn abridged(&self) -> Outcome {
-        ReviewOutcome::default().into()
     }
 }

@@ -47,6 +47,7 @@ pub static SCHEMA: Schema = Schema {
     question_key: |question| of_question(question).key(),
     check_unit: |unit| of_unit(unit).check(),
     check_answer: |unit, answer| of_unit(unit).check_answer(answer),
+    check_lesson: |lesson| crate::book::findings_of(lesson).map(drop),
 };
 
 /// What its kind makes of a job's question.

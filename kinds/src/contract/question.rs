@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use qfarm_proto::Invalid;
-use qfarm_proto::pb::{Job, Method, Outcome, Question, Tempo, Unit};
+use qfarm_proto::pb::{Job, Lesson, Method, Outcome, Question, Tempo, Unit};
 
 use crate::Networks;
+use crate::book::OpenBook;
 
 /// What a job is asked.
 pub trait QuestionKind {
@@ -31,6 +32,16 @@ pub trait QuestionKind {
 
     /// The names of the networks that its job needs.
     fn networks(&self) -> Vec<&str>;
+
+    /// The version of the book that its plan is made [with](crate::Planning::book).
+    fn book(&self) -> Option<&str> {
+        None
+    }
+
+    /// What the books are to learn from its job's `outcome`, which may be one so far.
+    fn lesson(&self, _outcome: &Outcome) -> Option<Lesson> {
+        None
+    }
 
     /// Without its long lists, but with the same words.
     fn abridged(&self) -> Question;
@@ -148,6 +159,8 @@ pub struct Circumstances<'a> {
     pub outcomes: &'a dyn Fn() -> Box<dyn Iterator<Item = Outcome> + 'a>,
     /// The finished jobs that stand, and whose keys begin with some bytes.
     pub finished_under: &'a dyn Fn(&[u8]) -> Vec<Job>,
+    /// The book of a version. The first time, that may take seconds.
+    pub book: &'a dyn Fn(&str) -> Option<OpenBook>,
     /// The questions of the jobs that are in memory.
     pub running: Vec<&'a Question>,
 }

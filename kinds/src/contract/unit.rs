@@ -2,7 +2,7 @@
 
 use qfarm_engine::Control;
 use qfarm_proto::UnitKey;
-use qfarm_proto::pb::{Answer, Method, Way};
+use qfarm_proto::pb::{Answer, Lesson, Method, Way};
 
 use crate::Workbench;
 use crate::team::Link;
@@ -20,6 +20,12 @@ pub trait UnitKind {
 
     /// The names of the networks that a worker must have for it.
     fn networks(&self) -> Vec<&str>;
+
+    /// What a book is to learn from a well-formed `answer`. If there is anything, that is stored in the
+    /// answer's place, and the book has learnt it before the plan absorbs the answer.
+    fn lesson(&self, _answer: &Answer) -> Option<Lesson> {
+        None
+    }
 }
 
 /// What a worker does with a unit.

@@ -1,11 +1,15 @@
+use std::sync::Arc;
 use std::time::Duration;
 
+use qfarm_book::{BookFile, Source};
+use qfarm_engine::Control;
 use qfarm_engine::play::{self, Contestant, Ending, Fault, Limits, SelfPlay, Style, Thinker};
+use qfarm_engine::search::History;
 use qfarm_proto::pb::{
     self, Answer, Effort, GameEnd, GameUnit, PlayedGame, ScoredGames, SelfPlayUnit,
 };
 use qfarm_proto::{printable, words};
-use qfarm_rules::{ByPlayer, Player};
+use qfarm_rules::{ByPlayer, Move, Player};
 
 use super::unit::pairing_of;
 use super::{is_outside, scored_game};
@@ -72,7 +76,33 @@ fn contestant(
     }
     // Each thread may have a game, and each game two tables.
     style.memory = style.memory.min(equipment.per_thread(equipment.memory / 2));
-    Ok(Box::new((Thinker::new(style), limits(described))))
+    let search = (Thinker::new(style), limits(described));
+    if described.book.is_empty() {
+        return Ok(Box::new(search));
+    }
+    let book = equipment.host.as_ref().and_then(|host| host.book(&described.book));
+    let book = book.ok_or("this worker does not have the book")?;
+    let seed = play::mixed([described.seed, game.into()]);
+    Ok(Box::new(Prepared { book, margin: described.book_margin, seed, search }))
+}
+
+/// Plays from a book, and searches where that ends.
+struct Prepared {
+    book: Arc<BookFile>,
+    margin: u32,
+    seed: u64,
+    search: (Thinker, Limits),
+}
+
+impl Contestant for Prepared {
+    fn choose(&mut self, history: &History, control: &Control) -> Result<Move, Fault> {
+        let dice = play::mixed([self.seed, history.position().key()]);
+        match self.book.pick(history, self.margin, dice) {
+            Ok(Some(choice)) => Ok(choice.mv),
+            Ok(None) => self.search.choose(history, control),
+            Err(why) => Err(Fault::Crash(format!("its book cannot be read: {why}"))),
+        }
+    }
 }
 
 /// In a message, 0 is no limit.

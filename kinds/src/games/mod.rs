@@ -16,5 +16,5 @@ pub use question::{
 };
 pub use unit::{
     MAX_SELF_PLAY_NODES, MAX_SIMULATED_WORKERS, MAX_THINKING_THREADS, is_forfeit, is_outside,
-    result_of, scored_game, scores_of,
+    name_of_book, result_of, scored_game, scores_of,
 };

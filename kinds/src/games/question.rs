@@ -80,9 +80,13 @@ pub fn game_unit(question: &MatchQuestion, number: u32) -> Option<GameUnit> {
     Some(GameUnit { opening, player1, player2, max_plies: question.max_plies, number })
 }
 
-/// The [host](crate::Host) that a match's games demand, if it has an outside engine.
+/// The [host](crate::Host) that a match's games demand, if it has an outside engine or a book.
 pub fn host_of(question: &MatchQuestion) -> Option<u64> {
-    question.first.iter().chain(&question.second).find(|contestant| is_outside(contestant))?;
+    question
+        .first
+        .iter()
+        .chain(&question.second)
+        .find(|contestant| is_outside(contestant) || !contestant.book.is_empty())?;
     // The coordinator fills the versions in, and the client must come to the same hash.
     let mut asked = question.clone();
     for contestant in asked.first.iter_mut().chain(&mut asked.second) {

@@ -1,6 +1,7 @@
 //! A unit is one game of a match, or a few games of self-play.
 
 use prost::Message;
+use qfarm_book::BookFile;
 use qfarm_proto::pb::{
     Contestant, GameEnd, GameUnit, Method, PlayedGame, ScoredGame, SelfPlayUnit,
 };
@@ -31,6 +32,11 @@ const BY_CHANCE: &str = "_";
 /// Whether a contestant is another program.
 pub fn is_outside(contestant: &Contestant) -> bool {
     !contestant.protocol.is_empty()
+}
+
+/// What stands for a book in a contestant.
+pub fn name_of_book(book: &BookFile) -> String {
+    format!("{:016x}", book.fingerprint())
 }
 
 /// Whether the side to move has lost by a fault.

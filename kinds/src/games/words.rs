@@ -24,6 +24,8 @@ impl Words for Contestant {
     fn words(&self) -> String {
         if is_outside(self) {
             printable(&self.command)
+        } else if !self.book.is_empty() {
+            Contestant { book: String::new(), ..self.clone() }.words() + " with a book"
         } else if self.mcts {
             "qfarm (mcts)".into()
         } else if self.version.is_empty() {

@@ -16,7 +16,7 @@ pub(crate) trait Director: Send + 'static {
     fn outcome(&self, parts: &Parts) -> Result<Outcome, Setback>;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PartId(usize);
 
 /// The plans of a composite, which ends when all that are started have.

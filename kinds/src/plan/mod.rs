@@ -8,6 +8,7 @@ pub(crate) mod single;
 use qfarm_engine::Control;
 use qfarm_proto::pb::{Answer, Difference, Failure, Method, Outcome, Tally, Unit};
 
+use crate::book::OpenBook;
 use crate::{Networks, Share};
 
 /// A settled question, from which a job can start.
@@ -25,12 +26,20 @@ pub struct Planning<'a> {
     pub memory: usize,
     /// Those that the question names.
     pub networks: &'a Networks,
+    /// The job that it is for.
+    pub job: u64,
+    /// The one that the question [names](crate::QuestionKind::book), or else an empty one. A plan that reads
+    /// it is not replayed, and carries on from what the book has.
+    pub book: &'a OpenBook,
     /// Once it is cancelled the plan is not wanted, and planning should fail soon.
     pub control: &'a Control,
 }
 
 /// A job. It has no clock, and numbers its units from 0 as it asks for them.
 pub trait Plan: Send {
+    /// Is told how many threads the farm has, before each agenda but the first.
+    fn heed_farm(&mut self, _threads: &dyn Fn() -> usize) {}
+
     /// What it wants now. It is asked at the start and after each answer, and must be quick.
     fn agenda(&mut self) -> Agenda;
 

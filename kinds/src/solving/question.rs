@@ -1,6 +1,6 @@
 use qfarm_proto::pb::{
-    FrontierQuestion, Job, Method, Outcome, Question, Solution, SolveOutcome, SolveQuestion, Tempo,
-    Winner,
+    FrontierQuestion, Job, Lesson, Method, Outcome, Question, Solution, SolveOutcome,
+    SolveQuestion, Tempo, Winner,
 };
 use qfarm_proto::{Invalid, Sum, mebibytes_up, position_of};
 use qfarm_rules::{Board, MAX_WALLS, Position};
@@ -67,6 +67,10 @@ impl QuestionKind for SolveQuestion {
 
     fn networks(&self) -> Vec<&str> {
         Vec::new()
+    }
+
+    fn lesson(&self, outcome: &Outcome) -> Option<Lesson> {
+        super::scores::lesson(outcome)
     }
 
     fn abridged(&self) -> Question {
@@ -157,6 +161,10 @@ impl QuestionKind for FrontierQuestion {
 
     fn networks(&self) -> Vec<&str> {
         Vec::new()
+    }
+
+    fn lesson(&self, outcome: &Outcome) -> Option<Lesson> {
+        super::scores::lesson(outcome)
     }
 
     fn abridged(&self) -> Question {

@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use qfarm_book::BookFile;
 use qfarm_engine::play::Contestant;
 use qfarm_engine::{Control, InstructionSet};
 use qfarm_proto::pb::{self, Answer, Task, Way};
@@ -46,13 +47,16 @@ impl Equipment {
     }
 }
 
-/// The outside engines that the user of this process has named. No other is ever started.
+/// The outside engines and the books that the user of this process has named. No other is ever used.
 pub trait Host: Debug + Send + Sync {
     /// What their units [demand](crate::Demand::host).
     fn id(&self) -> u64;
 
     /// Starts the engine that `description` stands for, if it is one of them. An error is no forfeit.
     fn engine(&self, description: &pb::Contestant) -> Result<Box<dyn Contestant>, String>;
+
+    /// The book that is [named](crate::games::name_of_book) so.
+    fn book(&self, name: &str) -> Option<Arc<BookFile>>;
 }
 
 /// Computes units of every kind.

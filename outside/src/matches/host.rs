@@ -3,11 +3,12 @@
 
 use std::sync::Arc;
 
+use qfarm_book::BookFile;
 use qfarm_client::{Error, Result};
 use qfarm_engine::Control;
 use qfarm_engine::play::{Contestant, Fault};
 use qfarm_engine::search::History;
-use qfarm_kinds::games::host_of;
+use qfarm_kinds::games::{host_of, name_of_book};
 use qfarm_kinds::{Host, Words};
 use qfarm_proto::{pb, printable};
 use qfarm_rules::Position;
@@ -114,15 +115,21 @@ impl OutsideEngine {
 pub struct Engines {
     id: u64,
     engines: Vec<OutsideEngine>,
+    books: Vec<Arc<BookFile>>,
     supervisor: Supervisor,
 }
 
 impl Engines {
-    /// `None` if the match has no outside engine.
-    pub fn new(engines: Vec<OutsideEngine>, question: &pb::MatchQuestion) -> Option<Arc<Engines>> {
+    /// `None` if the match has no outside engine and no book.
+    pub fn new(
+        engines: Vec<OutsideEngine>,
+        books: Vec<Arc<BookFile>>,
+        question: &pb::MatchQuestion,
+    ) -> Option<Arc<Engines>> {
         Some(Arc::new(Engines {
             id: host_of(question)?,
             engines,
+            books,
             supervisor: Supervisor::default(),
         }))
     }
@@ -142,5 +149,9 @@ impl Host for Engines {
         let engine = self.engines.iter().find(|engine| engine.description == *description);
         let engine = engine.ok_or("this worker runs no command that it is sent")?;
         Ok(Box::new(engine.start(&self.supervisor)?))
+    }
+
+    fn book(&self, name: &str) -> Option<Arc<BookFile>> {
+        self.books.iter().find(|book| name_of_book(book) == name).cloned()
     }
 }

@@ -18,12 +18,13 @@ use self::job_page::{JobPage, script_of};
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 /// Path, type and content.
-const ASSETS: [(&str, &str, &str); 10] = [
+const ASSETS: [(&str, &str, &str); 11] = [
     ("/", "text/html; charset=utf-8", include_str!("assets/index.html")),
     ("/assets/icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
     ("/assets/style.css", "text/css; charset=utf-8", include_str!("assets/style.css")),
     ("/assets/app.js", SCRIPT, include_str!("assets/app.js")),
     ("/assets/board.js", SCRIPT, include_str!("assets/board.js")),
+    ("/assets/lines.js", SCRIPT, include_str!("assets/lines.js")),
     ("/assets/chart.js", SCRIPT, include_str!("assets/chart.js")),
     ("/assets/dom.js", SCRIPT, include_str!("assets/dom.js")),
     ("/assets/format.js", SCRIPT, include_str!("assets/format.js")),

@@ -13,7 +13,8 @@ pub struct Game {
     pub start: Position,
     /// For the board.
     pub plies: Vec<Ply>,
-    /// For the graph and the list: the game as `qfarm review --json` gives it, in modern notation.
+    /// For the graph and the list: the game as `qfarm review --json` gives it, in modern notation,
+    /// with a `name` such as `Game 2`.
     pub analysis: Value,
 }
 

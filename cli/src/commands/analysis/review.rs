@@ -1,14 +1,15 @@
 //! `review`: each move of some games, beside the best one.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use clap::Args;
 use qfarm_client::{Error, Result};
 use qfarm_engine::search::MAX_DEPTH;
-use qfarm_kinds::analysis::{MAX_REVIEWED_MOVES, reviewed_games};
-use qfarm_proto::Game;
-use qfarm_proto::pb::{Question, ReviewQuestion, question};
-use qfarm_text::records::{Options, Record};
+use qfarm_kinds::analysis::{MAX_REVIEWED_MOVES, reviewed_lines};
+use qfarm_proto::pb::{Question, ReviewQuestion, SideLine, question};
+use qfarm_proto::{Game, words};
+use qfarm_text::records::{Line, Note, Options, Record, Remark};
 
 use crate::asking::Asking;
 use crate::files;
@@ -17,6 +18,7 @@ use crate::options::position::PositionOptions;
 use crate::options::search::{EvaluationOption, check_output};
 use crate::options::values::{from_one_to, parse_nodes};
 use crate::reports::review::report;
+use crate::terminal::output::note;
 
 const DEFAULT_DEPTH: u32 = 10;
 
@@ -28,8 +30,8 @@ Examples:
   echo 'e2 e8 e3 e7 e4 e6 a1h' | qfarm review - --json
 
 The file holds one game or many, in the notation of --notation. The same command again resumes.
-Scores and losses are for the player who moves: by the network, +100 is a 62% chance of winning, and by
-the routes it is a step.")]
+Side lines are reviewed too. Scores are for the player who moves: by the network, +100 is a 62% chance
+of winning, and by the routes it is a step. A move is marked by the chance that it loses.")]
 pub(crate) struct Arguments {
     /// The games; - is standard input
     file: PathBuf,
@@ -64,9 +66,11 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     }
     let mut games = Vec::new();
     let mut titles = Vec::new();
+    let mut lines = VecDeque::new();
     file_games.for_each(|Record { title, start, line, .. }| {
-        games.push((&Game { start, moves: line.moves }).into());
+        games.push((&Game { start, moves: line.moves.clone() }).into());
         titles.push(title);
+        lines.push_back(line);
     });
     drop(file_games);
     if let Some(html) = html {
@@ -75,12 +79,13 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     }
     let question = ReviewQuestion {
         games,
+        side_lines: side_lines(lines),
         depth: depth.unwrap_or(if nodes.is_some() { 0 } else { DEFAULT_DEPTH }),
         nodes: nodes.unwrap_or(0),
         version: arguments.guide.version(),
         ..ReviewQuestion::default()
     };
-    reviewed_games(&question).map_err(Error::usage)?;
+    reviewed_lines(&question).map_err(Error::usage)?;
     let question = Question { kind: Some(question::Kind::Review(question)) };
     let asking = Asking {
         verify: arguments.verify,
@@ -89,4 +94,26 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         ..Asking::new(&arguments.job, question)
     };
     asking.run(|finished, form| report(finished, form, &titles, html.as_deref())).await
+}
+
+/// Those of the games' `lines`, and theirs in turn, as far as a review has room.
+fn side_lines(mut lines: VecDeque<Line>) -> Vec<SideLine> {
+    let mut moves: usize = lines.iter().map(|line| line.moves.len()).sum();
+    let mut side_lines = Vec::new();
+    for of in 0.. {
+        let Some(line) = lines.pop_front() else { break };
+        for Note { ply, remark } in line.notes {
+            let Remark::SideLine(side_line) = remark else { continue };
+            moves += side_line.moves.len().max(1);
+            if moves > MAX_REVIEWED_MOVES {
+                note!(
+                    "a review has at most {MAX_REVIEWED_MOVES} moves, so some side lines are left out"
+                );
+                return side_lines;
+            }
+            side_lines.push(SideLine { of, ply: ply as u32 - 1, moves: words(&side_line.moves) });
+            lines.push_back(side_line);
+        }
+    }
+    side_lines
 }

@@ -1,5 +1,6 @@
 //! `bench`: whole processes are timed, this program's and a peer's, in one run.
 
+mod book;
 mod load;
 mod measure;
 mod peer;
@@ -71,6 +72,10 @@ enum Part {
     SearchSimulated,
     /// The notes of a team that one coordinator can relay
     Relay,
+    /// A book grown by one worker, by two, and by 128 simulated ones; takes some minutes
+    BookFarm,
+    /// Lookups, restarts and room, with 100,000 positions in a book and with a million; takes 15 minutes
+    BookSize,
     /// Six boards and two 9x9 endgames by retrograde, on two threads; takes some minutes and 6 GiB
     Solve,
     /// 5x5 with 5 walls by proof, on two threads
@@ -144,6 +149,8 @@ async fn measure(arguments: &Arguments) -> Result<Vec<Row>> {
             Part::SearchFarm => teams::real(&arguments.teams).await?,
             Part::SearchSimulated => teams::simulated(&arguments.teams).await?,
             Part::Relay => relay::measure().await?,
+            Part::BookFarm => book::scaling().await?,
+            Part::BookSize => book::sizes(&bench).await?,
             Part::Solve => solve::retrograde(&bench).await?,
             Part::Proof => solve::proof(&bench).await?,
             Part::Auto => sets::auto(&bench).await?,

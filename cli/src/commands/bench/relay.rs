@@ -86,7 +86,7 @@ async fn under(Load { workers, notes }: Load) -> Result<Row> {
 }
 
 /// What a worker joins with, but for its name.
-async fn application(client: &Connection) -> Result<JoinRequest> {
+pub(super) async fn application(client: &Connection) -> Result<JoinRequest> {
     let equipment = Equipment::new(1, 0);
     let methods = Vec::from_iter(self_test::offer(&equipment).into_iter().map(i32::from));
     let exam = client.work().self_test(SelfTestRequest { methods: methods.clone() }).await?;

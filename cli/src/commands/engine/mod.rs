@@ -15,6 +15,7 @@ use qfarm_kinds::games::{MAX_SIMULATED_WORKERS, MAX_THINKING_THREADS};
 use qfarm_rules::{Board, MAX_WALLS};
 
 use self::settings::Settings;
+use crate::options::book::BookOptions;
 use crate::options::search::SearchOptions;
 use crate::options::values::{from_one_to, parse_size, parse_time, up_to};
 
@@ -41,6 +42,8 @@ pub(crate) struct Arguments {
     game_time: Option<Duration>,
     #[command(flatten)]
     search: SearchOptions,
+    #[command(flatten)]
+    book: BookOptions,
     /// How many threads search
     #[arg(long, value_name = "N", default_value = "1", value_parser = from_one_to(MAX_THINKING_THREADS))]
     threads: u32,
@@ -67,6 +70,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         ponders: false,
         instructions,
         search: arguments.search.clone(),
+        book: arguments.book.open()?,
+        book_margin: arguments.book.book_margin,
     };
     settings.search.guide.check(board)?;
     if arguments.protocol == "qtp" {

@@ -180,7 +180,10 @@ impl Engine {
         let mut limits = Limits::default();
         limits.soft_time = share / 3 * 2;
         limits.time = (share * 2).min(longest);
-        let best = self.thinker.think(&history, (limits, 1), &Control::new(), |_| {});
+        let best = match self.settings.book_line(&history) {
+            Some(line) => Ok(line.variation.first().copied()),
+            None => self.thinker.think(&history, (limits, 1), &Control::new(), |_| {}),
+        };
         let mv = best.map_err(|why| why.to_string())?.ok_or("there is no move")?;
         self.spent[mover] += started.elapsed();
         self.push(history, mv)?;

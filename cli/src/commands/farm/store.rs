@@ -33,11 +33,11 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write all answers, positions, jobs and standings as JSON Lines; - is standard output
+    /// Write all answers, positions, books, jobs and standings as JSON Lines; - is standard output
     Export { file: PathBuf },
     /// Merge an export in; conflicts are reported and left out; - is standard input
     Import { file: PathBuf },
-    /// Check every record, and each finished job against its units
+    /// Check every record and book, and each finished job against its units
     Check,
     /// Show what the store holds, and the room that it takes
     Stats,
@@ -120,6 +120,7 @@ fn print_stats(stats: &StoreStats, json: bool) -> Result<()> {
         ("Units:", stats.units.to_string()),
         ("Answers:", stats.votes.to_string()),
         ("Positions:", stats.positions.to_string()),
+        ("Lessons:", stats.lessons.to_string()),
         ("Workers:", stats.workers.to_string()),
         ("Damaged:", stats.damaged.to_string()),
         ("Records:", mebibytes(stats.record_bytes)),

@@ -101,7 +101,10 @@ impl CheckedExport {
                 Some(entry::Kind::Worker(_)) => standings.push(entry),
                 Some(entry::Kind::Job(_)) => jobs.push(entry),
                 Some(
-                    entry::Kind::Answers(_) | entry::Kind::Network(_) | entry::Kind::Positions(_),
+                    entry::Kind::Answers(_)
+                    | entry::Kind::Network(_)
+                    | entry::Kind::Positions(_)
+                    | entry::Kind::Lesson(_),
                 )
                 | None => {}
             }

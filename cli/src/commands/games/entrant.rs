@@ -1,16 +1,19 @@
 //! An engine as the user describes it: a small command line of its own.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, Parser};
+use qfarm_book::BookFile;
 use qfarm_client::{Error, Result};
 use qfarm_engine::search::MAX_DEPTH;
-use qfarm_kinds::games::{MAX_SIMULATED_WORKERS, MAX_THINKING_THREADS};
+use qfarm_kinds::games::{MAX_SIMULATED_WORKERS, MAX_THINKING_THREADS, name_of_book};
 use qfarm_outside::matches::{OutsideEngine, Protocol};
 use qfarm_proto::pb::{Contestant, Network};
 use qfarm_proto::printable;
 use qfarm_rules::Position;
 
+use crate::options::book::BookOptions;
 use crate::options::search::SearchOptions;
 use crate::options::values::{from_one_to, parse_nodes, parse_size, parse_time};
 use crate::terminal::output::note;
@@ -74,6 +77,8 @@ enum Words {
         common: Common,
         #[command(flatten)]
         search: SearchOptions,
+        #[command(flatten)]
+        book: BookOptions,
         #[arg(long, default_value = "1", value_parser = from_one_to(MAX_THINKING_THREADS))]
         threads: u32,
         #[arg(long, value_parser = from_one_to(MAX_SIMULATED_WORKERS), conflicts_with_all = ["threads", "method"])]
@@ -105,6 +110,7 @@ pub(super) struct Entrant {
     pub(super) name: String,
     pub(super) description: Contestant,
     pub(super) networks: Vec<Network>,
+    pub(super) book: Option<Arc<BookFile>>,
     /// Unless it is qfarm.
     pub(super) outside: Option<OutsideEngine>,
 }
@@ -131,9 +137,13 @@ impl Entrant {
             Words::Ugi(outside) => (Protocol::Ugi, outside),
             Words::Qtp(outside) => (Protocol::Qtp, outside),
             Words::Titanium(outside) => (Protocol::Titanium, outside),
-            Words::Qfarm { common, search, threads, workers, memory } => {
+            Words::Qfarm { common, search, book, threads, workers, memory } => {
                 search.guide.check(start.board())?;
+                let book_margin = book.book_margin;
+                let book = book.open()?;
                 let description = Contestant {
+                    book: book.as_deref().map_or(String::new(), name_of_book),
+                    book_margin,
                     version: search.guide.version(),
                     mcts: search.is_mcts(),
                     seed: search.seed,
@@ -148,6 +158,7 @@ impl Entrant {
                     name,
                     description,
                     networks: search.guide.networks(),
+                    book,
                     outside: None,
                 });
             }
@@ -162,7 +173,7 @@ impl Entrant {
         if protocol == Protocol::Qtp && (common.limits.is_given() || usual.is_given()) {
             note!("QTP has no word for a limit, so {name} keeps its own time");
         }
-        Ok(Entrant { name, description, networks: Vec::new(), outside: Some(engine) })
+        Ok(Entrant { name, description, networks: Vec::new(), book: None, outside: Some(engine) })
     }
 
     /// An outside engine is started once, which completes its description.

@@ -36,6 +36,7 @@ const SLOW_OPENINGS: usize = 400;
 #[command(after_help = "\
 An ENGINE is one argument, whose words split as in a shell:
   qfarm [--method mcts] [--evaluation NAME] [--seed N] [--threads N] [--memory SIZE]
+        [--workers N] [--book FILE [--book-margin N]]
   uci [--option NAME=VALUE] COMMAND…      an engine with a protocol in the style of UCI
   ugi [--option NAME=VALUE] COMMAND…      one that speaks UGI
   qtp COMMAND…                            one that speaks QTP, and keeps its own time
@@ -193,10 +194,10 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let mut entrants =
         [Entrant::parse(first, limits, &start)?, Entrant::parse(second, limits, &start)?];
     let (_, openings) = from_file.map_or_else(|| arguments.openings(), Ok)?;
-    if entrants.iter().any(|entrant| entrant.outside.is_some()) {
+    if entrants.iter().any(|entrant| entrant.outside.is_some() || entrant.book.is_some()) {
         if job.detach {
             return Err(Error::usage(
-                "--detach: outside engines run only here, under this command",
+                "--detach: outside engines run only here, under this command, and so does one with a book",
             ));
         }
         let mut signals = Signals::catch()?;
@@ -220,7 +221,8 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     question.key().map_err(Error::usage)?;
 
     let outside = entrants.iter().filter_map(|entrant| entrant.outside.clone()).collect();
-    let engines = Engines::new(outside, &question);
+    let books = entrants.iter().filter_map(|entrant| entrant.book.clone()).collect();
+    let engines = Engines::new(outside, books, &question);
     let question = Question { kind: Some(question::Kind::Match(question)) };
     let asking = Asking {
         notation: arguments.position.notation(),

@@ -75,7 +75,10 @@ fn assert_found(program: &Program, jobs: impl Iterator<Item = (u64, &'static str
     for (id, question) in jobs {
         assert_eq!(ask(question)["job"], id, "{question}");
         // Asked anew, such an analysis has other units: its twins are one line, or a team searches it.
-        if question.starts_with("analyze") && !question.contains("mcts") {
+        // A review leaves out the moves that were played.
+        if question.starts_with("analyze") && !question.contains("mcts")
+            || question.starts_with("review")
+        {
             continue;
         }
         ask(&format!("jobs remove {id}"));

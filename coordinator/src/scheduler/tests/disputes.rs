@@ -39,6 +39,10 @@ fn two_ways_that_differ_dispute_every_holder_of_the_unit_in_every_kind() {
     let mut kinds_with_shared_units = BTreeSet::new();
     for checked in 0..SAMPLES.len() {
         let kind = page_of(&SAMPLES[checked].question).unwrap();
+        // A book keeps no unit that it has learnt from.
+        if kind == "book" {
+            continue;
+        }
         let samples: Vec<_> =
             SAMPLES.iter().filter(|other| page_of(&other.question) == Some(kind)).collect();
         let mut world = farm(Conduct::Honest);
@@ -69,7 +73,8 @@ fn two_ways_that_differ_dispute_every_holder_of_the_unit_in_every_kind() {
         assert!(!world.is_quarantined("a") && !world.is_quarantined("b"));
     }
     // Nobody votes on the units of a solve.
-    let kinds = PAGES.iter().map(|&(kind, _)| kind).filter(|&kind| kind != "solving");
+    let kinds =
+        PAGES.iter().map(|&(kind, _)| kind).filter(|kind| !["solving", "book"].contains(kind));
     assert_eq!(kinds_with_shared_units, kinds.collect());
 }
 

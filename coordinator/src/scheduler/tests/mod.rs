@@ -1,5 +1,6 @@
 //! The scheduler in a simulated world: a virtual clock, scripted workers, and a store in memory.
 
+mod books;
 mod disputes;
 mod policies;
 mod reference;

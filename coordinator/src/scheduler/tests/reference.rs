@@ -5,12 +5,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use qfarm_engine::Control;
+use qfarm_kinds::book::OpenBook;
 use qfarm_kinds::drill::{self, Expected, Sample};
 use qfarm_kinds::{
     Checking, Equipment, Networks, Planning, Workbench, of_job, of_outcome, of_unit,
 };
-use qfarm_proto::pb::{Answer, Job, Outcome, ProofUnit, RetrogradeUnit, Task, Unit};
+use qfarm_proto::pb::{Answer, Job, Lesson, Outcome, ProofUnit, RetrogradeUnit, Task, Unit};
 use qfarm_proto::{Sum, UnitKey};
+
+use crate::library::empty_volume;
 
 /// Of every kind, those of one kind side by side.
 pub(super) static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(drill::samples);
@@ -45,10 +48,13 @@ pub(super) fn undisturbed(job: &Job) -> Arc<Undisturbed> {
     if let Some(known) = KNOWN.lock().unwrap().get(&key) {
         return known.clone();
     }
+    let book = OpenBook::new(empty_volume(of_job(job).book().unwrap_or_default()));
     let planning = Planning {
         verify,
         memory: usize::MAX,
         networks: &Networks::default(),
+        job: job.id,
+        book: &book,
         control: &qfarm_kinds::Control::new(),
     };
     let mut plan = of_job(job).plan(&planning).unwrap();
@@ -61,7 +67,11 @@ pub(super) fn undisturbed(job: &Job) -> Arc<Undisturbed> {
             break;
         } else if !dropped.contains(&index) {
             let unit = plan.unit(index).unwrap();
-            plan.absorb(index, &true_answer(&unit));
+            let answer = true_answer(&unit);
+            if let Some(lesson) = of_unit(&unit).lesson(&answer) {
+                book.lock().learn(&Lesson { grown_by: job.id, ..lesson });
+            }
+            plan.absorb(index, &answer);
             units.push(unit);
         }
     }

@@ -23,6 +23,8 @@ struct Seen {
     poisoned_jobs: u32,
     /// Workers vote on some of its units.
     has_votes: bool,
+    /// Some of its jobs can be verified once they have ended.
+    is_verifiable: bool,
 }
 
 fn hire_a_crew(world: &mut World, random: &mut fastrand::Rng) {
@@ -76,11 +78,13 @@ fn run_schedule(seed: u64, samples: [&Sample; JOBS], seen: &mut Seen) {
 
     let jobs = samples.map(|sample| {
         let checking = of_question(Some(&sample.question)).terms().checking;
-        let verify = random.bool() && !matches!(checking, Checking::Impossible(_));
+        let verify = random.u8(..3) == 0 && !matches!(checking, Checking::Impossible(_));
         world.submit(sample.question.clone(), verify)
     });
     let first_unit = undisturbed(&world.job(jobs[0])).units[0].clone();
     seen.has_votes |= falsify(&first_unit, &true_answer(&first_unit), 1).is_some();
+    seen.is_verifiable |=
+        of_question(Some(&samples[0].question)).terms().checking == Checking::OfUnits;
     let poison = (random.u8(..5) == 0).then_some(first_unit);
     for worker in &mut world.workers {
         worker.poison = poison.clone();
@@ -134,6 +138,7 @@ fn run_schedule(seed: u64, samples: [&Sample; JOBS], seen: &mut Seen) {
         assert!(!world.is_quarantined(name));
     }
     seen.quarantines += u32::from(world.is_quarantined("liar-1"));
+    assert_eq!(world.problems(), [""; 0]);
     world.coordinator.crash();
     seen.crashes += world.coordinator.crashes - 1;
 }
@@ -148,7 +153,7 @@ fn verify_until_independent(world: &mut World, id: u64) -> Job {
 
 #[test]
 fn every_schedule_ends_in_the_right_outcomes() {
-    let range = std::env::var("QFARM_SCHEDULES").unwrap_or("0..600".into());
+    let range = std::env::var("QFARM_SCHEDULES").unwrap_or("0..750".into());
     let (from, to) = range.split_once("..").unwrap();
     let mut by_kind: BTreeMap<_, _> =
         PAGES.iter().map(|&(kind, _)| (kind, Seen::default())).collect();
@@ -160,7 +165,8 @@ fn every_schedule_ends_in_the_right_outcomes() {
         assert!(std::panic::catch_unwind(run).is_ok(), "the schedule of seed {seed} failed");
     }
     for (kind, seen) in by_kind {
-        let has_met_liars = seen.quarantines > 0 && seen.corrected_outcomes > 0;
+        let has_met_liars =
+            seen.quarantines > 0 && (seen.corrected_outcomes > 0 || !seen.is_verifiable);
         assert!(seen.crashes > 5 && seen.poisoned_jobs > 2, "{kind}: {seen:?}");
         assert!(has_met_liars || !seen.has_votes, "{kind}: {seen:?}");
     }

@@ -2,13 +2,15 @@ use std::time::Duration;
 
 use qfarm_kinds::counting::Perft;
 use qfarm_kinds::{SCHEMA, of_outcome, of_unit};
+use qfarm_proto::Sum;
 use qfarm_proto::pb::{
-    Action, ControlRequest, Job, Method, Question, SolveQuestion, SubmitRequest, Unit,
+    Action, BookUnit, ControlRequest, Job, Method, Question, SolveQuestion, SubmitRequest, Unit,
 };
 use qfarm_rules::Position;
-use qfarm_store::{Records, Store};
+use qfarm_store::{Lessons, Records, Store};
 
 use super::worker::{Conduct, Worker, plain_perft};
+use crate::audit;
 use crate::scheduler::{Clock, JobId, Loaded, Scheduler};
 use crate::settings::{Mode, REFEREE, Settings};
 
@@ -56,10 +58,17 @@ impl Coordinator {
     }
 
     pub(super) fn crash(&mut self) {
+        let taught = self.scheduler().committed.last;
         let store = self.scheduler.take().unwrap().store.reopen().unwrap();
+        assert_eq!(store.syllabus().unwrap().last, taught, "a lesson is lost");
         for (unit, worker) in &self.acknowledged {
             let votes = store.answers(&of_unit(unit).key()).unwrap().unwrap_or_default().votes;
-            assert!(votes.iter().any(|vote| vote.worker == *worker), "{worker}'s answer is lost");
+            // A book's unit gives way to its lesson once it is settled.
+            let is_taught = unit.arm::<BookUnit>().is_some();
+            assert!(
+                is_taught || votes.iter().any(|vote| vote.worker == *worker),
+                "{worker}'s answer is lost"
+            );
         }
         self.scheduler =
             Some(Scheduler::new(store, self.settings.clone(), self.random.u64(..)).unwrap());
@@ -170,6 +179,15 @@ impl World {
             "void answers in {job:?}"
         );
         job
+    }
+
+    /// What `store check` finds wrong with the books.
+    pub(super) fn problems(&mut self) -> Vec<String> {
+        let scheduler = self.coordinator.scheduler();
+        scheduler.commit().unwrap();
+        let mut audit = Default::default();
+        audit::check_books(&scheduler.reader(), &scheduler.books_so_far(), &mut audit).unwrap();
+        audit.problems
     }
 
     pub(super) fn is_quarantined(&mut self, name: &str) -> bool {

@@ -10,15 +10,12 @@ use qfarm_proto::pb::{
 use qfarm_rules::Position;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{BYTES_PER_ANALYSIS, no_result};
+use super::{AT_ONCE, BYTES_PER_ANALYSIS, no_result};
+use crate::analysis::review::REVIEWED_PLIES;
 use crate::analysis::unit::{findings_of, line_of, search_unit, team_findings_of};
 use crate::plan::checked;
 use crate::{Agenda, Demand, Handling, Kin, Plan, Progress, Setback, Share, UnitStates};
 
-/// A review has this many positions under way, which is enough for a large farm and bounds its memory.
-const AT_ONCE: usize = 256;
-/// The moves of a variation that a review keeps.
-const REVIEWED_PLIES: usize = 6;
 /// A team is told of the limit on nodes once that is within so many times the nodes so far, or within
 /// the second figure. Its earlier units are then those of a higher limit too.
 const NEAR_LIMIT_TIMES: u64 = 4;
@@ -28,9 +25,8 @@ const NEAR_LIMIT_NODES: u64 = 10_000;
 pub(super) enum Purpose {
     /// Of one position.
     BestMoves,
-    Review {
-        moves: usize,
-    },
+    /// Of the first edition, in which each position is searched apart from the others.
+    Review { moves: usize },
 }
 
 /// How the workers search.
@@ -186,6 +182,7 @@ impl Analyses {
             Some(ReviewedMove {
                 played: Some(line_of(report.also.as_ref()?, REVIEWED_PLIES)),
                 best: report.lines.first().map(|line| line_of(line, REVIEWED_PLIES)),
+                ..ReviewedMove::default()
             })
         };
         let moves = self.reports.iter().map(reviewed).collect::<Option<_>>()?;

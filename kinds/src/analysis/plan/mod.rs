@@ -1,7 +1,8 @@
 //! `analyses` is the pruned search of one position or many, and `trees` is MCTS. `solved_first` puts a
-//! solve before an analysis, and `second_opinion` the other method beside it.
+//! solve before an analysis, and `second_opinion` the other method beside it. `hindsight` is a review.
 
 mod analyses;
+mod hindsight;
 mod second_opinion;
 mod solved_first;
 mod trees;
@@ -15,12 +16,15 @@ use qfarm_rules::Move;
 use self::analyses::{Analyses, Manner, Purpose};
 pub(super) use self::solved_first::{choose_solve, is_solve_stored, solve_names};
 use self::trees::Trees;
-use super::question::{Narrowing, evaluation_for};
-use super::{analysed_history, reviewed_games};
+use super::question::Narrowing;
+use super::review::evaluation_for;
+use super::{analysed_history, reviewed_lines};
 use crate::networks::unknown_version;
 use crate::{Networks, Plan, Planned, Planning, Setback};
 
 const BYTES_PER_ANALYSIS: usize = 64 << 10;
+/// A review has this many positions under way, which is enough for a large farm and bounds its memory.
+const AT_ONCE: usize = 256;
 /// A review looks so many plies back for a repetition. Every unit carries them, so with all the
 /// plies since the last wall, a review would grow with the square of its game.
 const REVIEWED_HISTORY: usize = 32;
@@ -92,8 +96,11 @@ fn plan_one_method(
 
 impl Planned for ReviewQuestion {
     fn plan(&self, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
-        let games = reviewed_games(self)?;
+        let games = reviewed_lines(self)?;
         let evaluation = evaluation_for(&games, &self.version, planning.networks)?;
+        if self.edition > 0 {
+            return Ok(hindsight::plan(self, games, evaluation));
+        }
         let limits = options(self.depth, self.nodes, &evaluation);
         let purpose = Purpose::Review { moves: games.iter().map(|game| game.moves.len()).sum() };
         let positions = games.into_iter().flat_map(move |game| {

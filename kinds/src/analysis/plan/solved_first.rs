@@ -1,9 +1,7 @@
 //! An analysis that starts from the exact values of its moves.
 
 use qfarm_engine::search::Score;
-use qfarm_proto::pb::{
-    AnalyzeQuestion, Answer, Method, MoveValue, Outcome, Question, Solution, SolveOutcome, Winner,
-};
+use qfarm_proto::pb::{AnalyzeQuestion, Answer, Method, Outcome, Question, SolveOutcome};
 use qfarm_proto::{Invalid, Sum};
 use qfarm_rules::{Move, Player, Position};
 
@@ -123,38 +121,14 @@ struct SolvedFirst {
     analysis: Option<PartId>,
 }
 
-/// Best first.
-fn scores(position: &Position, solution: &Solution) -> Vec<(Move, Score)> {
-    let mover = solving::winner_of(position.turn());
-    let score = |winner: Winner, plies: u32| {
-        let won = if plies > 0 { Score::win_in(plies) } else { Score::WON };
-        match winner {
-            Winner::Draw | Winner::Unknown => Score::default(),
-            Winner::Player1 | Winner::Player2 if winner == mover => won,
-            Winner::Player1 | Winner::Player2 => -won,
-        }
-    };
-    if !solution.moves.is_empty() {
-        let scored = |value: &MoveValue| {
-            Some((value.r#move.parse().ok()?, score(value.winner(), value.depth)))
-        };
-        return solution.moves.iter().filter_map(scored).collect();
-    }
-    // A proof names one move. If that loses, all others do, and no later.
-    let Ok(best) = solution.r#move.parse::<Move>() else { return Vec::new() };
-    let is_lost = solution.winner() != mover;
-    let others = position.legal_moves().into_iter().filter(|&mv| is_lost && mv != best);
-    let moves = [best].into_iter().chain(others);
-    moves.map(|mv| (mv, score(solution.winner(), solution.depth))).collect()
-}
-
 impl Director for SolvedFirst {
     fn part_ended(&mut self, parts: &mut Parts, _: PartId, _: Option<&Answer>) {
         let Some(then) = self.then.take() else { return };
         let outcome = parts.plan(self.solve).outcome().ok();
         let solved = outcome.as_ref().and_then(Sum::arm::<SolveOutcome>);
         let solutions = solved.into_iter().flat_map(|solved| &solved.solutions);
-        let scores = solutions.flat_map(|solution| scores(&self.position, solution)).collect();
+        let scores =
+            solutions.flat_map(|solution| solving::scores(&self.position, solution)).collect();
         self.analysis = Some(parts.run(then(scores), None));
     }
 

@@ -50,5 +50,12 @@ fn plan_unchecked(perft: Perft, planning: &Planning<'_>) -> Result<Box<dyn Plan>
 #[cfg(test)]
 fn freely<T>(plan: impl FnOnce(&Planning<'_>) -> T) -> T {
     let (networks, control) = Default::default();
-    plan(&Planning { verify: false, memory: usize::MAX, networks: &networks, control: &control })
+    plan(&Planning {
+        verify: false,
+        memory: usize::MAX,
+        networks: &networks,
+        job: 0,
+        book: &Default::default(),
+        control: &control,
+    })
 }

@@ -269,6 +269,7 @@ impl Solver {
             player1_not_before: not_before[Player::One],
             player2_not_before: not_before[Player::Two],
             moves: moves.iter().filter(|_| tells_moves).map(value).collect(),
+            unasked_moves: moves.iter().filter(|_| !tells_moves).map(value).collect(),
             confirmation: self.confirmation.into(),
             attempts: self.attempts.clone(),
         }

@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 use qfarm_engine::Control;
 use qfarm_engine::perft::CountError;
 use qfarm_engine::play::{Limits, Thinker};
-use qfarm_engine::search::{GameOver, History, Line, Report};
+use qfarm_engine::search::{GameOver, History, Line, Report, Score};
 use qfarm_outside::counts::Counter;
 use qfarm_proto::words;
 use qfarm_rules::{Move, Position};
 
 use super::go::{Allowance, Go};
 use super::input::Input;
-use crate::commands::engine::settings::Settings;
+use crate::commands::engine::settings::{BookLine, Settings};
 use crate::commands::engine::stdio::say;
 
 pub(super) struct Thinking {
@@ -58,7 +58,14 @@ impl Thinking {
             Some(depth) => divide(history.position(), depth, &settings, &own_control),
             None => {
                 let mut thinker = thinker.lock().unwrap_or_else(PoisonError::into_inner);
-                let line = analyse(&go, &history, settings.lines, &mut thinker, &own_control, &hit);
+                // Whoever asks for an analysis wants the search.
+                let is_for_play = !go.infinite && go.only.is_empty() && settings.lines == 1;
+                let line = match settings.book_line(&history).filter(|_| is_for_play) {
+                    Some(line) => recite(line),
+                    None => {
+                        analyse(&go, &history, settings.lines, &mut thinker, &own_control, &hit)
+                    }
+                };
                 let _ = released.recv();
                 say(match line[..] {
                     [] => "bestmove (none)".into(),
@@ -160,11 +167,25 @@ fn analyse(
     best
 }
 
+fn recite(BookLine { variation, score, depth }: BookLine) -> Vec<Move> {
+    say("info string from the book");
+    say(format_args!(
+        "info depth {depth} multipv 1 score {} nodes 0 nps 0 time 0 pv {}",
+        spelt(score),
+        words(&variation)
+    ));
+    variation
+}
+
+fn spelt(score: Score) -> String {
+    match score.plies() {
+        Some(plies) => format!("mate {}", plies.div_ceil(2) as i32 * score.value().signum()),
+        None => format!("cp {}", score.value()),
+    }
+}
+
 fn tell(report: &Report, rank: usize, line: &Line, time: Duration) {
-    let score = match line.score.plies() {
-        Some(plies) => format!("mate {}", plies.div_ceil(2) as i32 * line.score.value().signum()),
-        None => format!("cp {}", line.score.value()),
-    };
+    let score = spelt(line.score);
     let &Report { depth, nodes, .. } = report;
     let variation = words(&line.variation);
     let rate = (nodes as f64 / time.as_secs_f64()) as u64;
