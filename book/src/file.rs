@@ -172,11 +172,8 @@ impl Stored<'_> {
         if usize::from(best) >= finding.moves.len() || bytes.len() != finding.moves.len() {
             return Err(damaged());
         }
-        let report = Report {
-            value: Value { score, is_proven: is_proven != 0 },
-            effort: finding.effort,
-            size,
-        };
+        let value = Value { score, is_proven: is_proven != 0 };
+        let report = Report::new(value, finding.effort, size, unlisted, finding.rest);
         Ok(Stored { page: Page { finding, report, best }, unlisted, followers: bytes })
     }
 }
@@ -301,6 +298,11 @@ impl BookFile {
     fn bucket(&self, bucket: u64) -> Result<Vec<u8>, Damage> {
         let (start, end) = self.span_of(bucket)?;
         self.read_checked(start, end, bucket)
+    }
+
+    /// Reads it all, and tests each checksum.
+    pub fn check(&self) -> Result<(), Damage> {
+        (0..self.buckets()).try_for_each(|bucket| self.bucket(bucket).map(drop))
     }
 
     fn for_each(

@@ -51,7 +51,7 @@ impl Node {
     }
 
     pub(crate) fn report(&self) -> Report {
-        Report { value: self.value, effort: self.effort, size: self.size }
+        Report::new(self.value, self.effort, self.size, self.unlisted, self.rest)
     }
 
     /// The edge of `mv`. A new one is worth no more than the moves that were unlisted.
@@ -69,6 +69,9 @@ impl Node {
     /// Takes in a canonical finding of its position.
     pub(crate) fn merge(&mut self, finding: &Finding) {
         let listed = self.edges.len();
+        // A far lesser search lowers no ceiling, unless the book has asked it for its next moves.
+        let may_lower =
+            |ceiling: u8, effort: u8| finding.left_out > 0 || !far_exceeds(ceiling, effort);
         for &(mv, estimate) in &finding.moves {
             let is_new = self.edges.iter().all(|edge| edge.mv != mv);
             let edge = self.edge(mv);
@@ -76,7 +79,9 @@ impl Node {
                 || is_new && !far_exceeds(edge.own.effort, estimate.effort)
             {
                 edge.own = estimate;
-            } else if edge.own.certainty == Certainty::Ceiling {
+            } else if edge.own.certainty == Certainty::Ceiling
+                && may_lower(edge.own.effort, estimate.effort)
+            {
                 edge.own.score = edge.own.score.min(estimate.score);
             }
         }
@@ -85,8 +90,9 @@ impl Node {
             self.effort = finding.effort;
             self.rest = Some(rest);
             self.lower_outdone_moves(finding, rest);
-        } else if usize::from(finding.left_out) <= listed {
-            // Otherwise it left out moves that a quarantine has since taken from the book.
+        } else if usize::from(finding.left_out) <= listed && may_lower(self.effort, finding.effort)
+        {
+            // One that left out more has left out moves that a quarantine has since taken from the book.
             self.rest = self.rest.map(|old| old.min(rest));
         }
     }

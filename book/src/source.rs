@@ -9,7 +9,7 @@ use crate::bytes::Damage;
 use crate::finding::{Certainty, Estimate, Finding, distinct_moves};
 use crate::graph::Book;
 use crate::node::{Edge, Id};
-use crate::value::{Report, Value, worth};
+use crate::value::{Report, UNPROVEN, Value, worth};
 
 const LONGEST_VARIATION: usize = 40;
 
@@ -39,7 +39,11 @@ pub struct Choice {
 impl Choice {
     fn new(mv: Move, own: Estimate, child: Option<Report>) -> Choice {
         let value = worth(own, child);
-        let is_ceiling = own.certainty == Certainty::Ceiling && value == own.value();
+        let is_unrefuted = value.score >= UNPROVEN
+            && !value.is_proven
+            && child.is_some_and(|child| child.may_have_defence);
+        let is_ceiling =
+            is_unrefuted || own.certainty == Certainty::Ceiling && value == own.value();
         Choice { mv, value, is_ceiling, own, positions: child.map_or(0, |child| child.size) }
     }
 

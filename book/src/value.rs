@@ -64,6 +64,23 @@ pub(crate) struct Report {
     pub(crate) effort: u8,
     /// The positions from it down.
     pub(crate) size: u32,
+    /// Every move that it lists loses, and no search says so of the others.
+    pub(crate) may_have_defence: bool,
+}
+
+impl Report {
+    /// `rest` is the most that its `unlisted` moves are worth, if that is known.
+    pub(crate) fn new(
+        value: Value,
+        effort: u8,
+        size: u32,
+        unlisted: u8,
+        rest: Option<i16>,
+    ) -> Report {
+        let may_have_defence =
+            value.score <= -UNPROVEN && unlisted > 0 && rest.is_none_or(|rest| rest > -UNPROVEN);
+        Report { value, effort, size, may_have_defence }
+    }
 }
 
 /// The position after a move has the last word, unless the move's `own` search took far more nodes than

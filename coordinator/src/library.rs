@@ -106,6 +106,12 @@ impl Library {
         Ok(slot.book.get_or_init(|| OpenBook::new(volume)).clone())
     }
 
+    /// The same, but one that is not in memory yet does not stay there.
+    pub(crate) fn borrow(&self, version: &str) -> Result<OpenBook, StoreError> {
+        let is_open = lock(&self.slots).contains_key(version);
+        if is_open { self.open(version) } else { Library::new(self.reader.clone()).open(version) }
+    }
+
     fn read_file(&self, version: &str, goal: Stamp) -> Option<Volume> {
         let path = file_in(&self.reader.books_folder()?, version);
         let file = File::open(&path).ok()?;
@@ -187,6 +193,16 @@ impl Library {
             }
             Ok(()) | Err(_) => Ok(()),
         }
+    }
+
+    /// Opening a store may itself remove lessons.
+    pub(crate) fn withdraw_stale_files(&self) -> Result<(), StoreError> {
+        let note = self
+            .reader
+            .books_folder()
+            .and_then(|folder| fs::read_to_string(folder.join(NOTE)).ok());
+        let current = note_of(stamp_of(self.reader.syllabus()?));
+        if note.is_some_and(|note| note != current) { self.withdraw_files() } else { Ok(()) }
     }
 
     pub(crate) fn remove_file(&self, version: &str) {

@@ -75,11 +75,19 @@ impl Store {
         self.put(key(number), &Lesson { number, ..lesson });
     }
 
-    /// Stages the removal of the lessons that are `void`, and says whether there were any. It reads them all.
+    /// Stages the removal of the lessons that are `void` or damaged, and says whether there were any. It reads
+    /// them all.
     pub fn void_lessons(&mut self, is_void: impl Fn(&Lesson) -> bool) -> Result<bool, StoreError> {
         let mut has_removed = false;
         for number in 1..=self.meta.last_lesson {
-            if self.lesson(number)?.is_some_and(|lesson| is_void(&lesson)) {
+            let must_go = match self.lesson(number)? {
+                Some(lesson) => is_void(&lesson),
+                None => {
+                    !self.staged.contains_key(&key(number))
+                        && self.reader().database.get(&key(number))?.is_some()
+                }
+            };
+            if must_go {
                 self.staged.insert(key(number), None);
                 has_removed = true;
             }

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use prost::Message;
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Job, Network, Question, Standing, StoreMeta, UnitRecord};
+use qfarm_proto::pb::{Informant, Job, Network, Question, Standing, StoreMeta, UnitRecord, Vote};
 use qfarm_proto::{Schema, UnitKey};
 
 use crate::database::{Changes, Database};
@@ -57,11 +57,11 @@ impl Store {
         for name in self.reader.names_with_damaged_standing()? {
             let mut epoch = 0;
             for entry in self.reader.audit() {
-                if let Some(Kind::Answers(record)) = entry?.ok().and_then(|entry| entry.kind) {
-                    let own = record.votes.iter().filter(|vote| vote.worker == name);
-                    epoch = own.map(|vote| vote.epoch).fold(epoch, u32::max);
-                }
+                let kind = entry?.ok().and_then(|entry| entry.kind);
+                epoch = kind.map_or(0, |kind| latest_epoch(&kind, &name)).max(epoch);
             }
+            self.void_lessons(|lesson| lesson.informants.iter().any(|told| told.worker == name))?;
+            self.void_positions(|position| position.worker == name)?;
             tracing::warn!("the standing of worker {name} is damaged; its answers will be redone");
             self.put_standing(&Standing { name, quarantines: epoch + 1, ..Standing::default() });
         }
@@ -206,4 +206,20 @@ fn fresh_meta() -> StoreMeta {
     let random = RandomState::new();
     let secret = [0, 1].into_iter().flat_map(|half| random.hash_one(half).to_le_bytes()).collect();
     StoreMeta { secret, has_taught_jobs: true, ..StoreMeta::default() }
+}
+
+/// In which the worker `name` has had a part in a record.
+fn latest_epoch(record: &Kind, name: &str) -> u32 {
+    let of_informants = |informants: &[Informant]| {
+        informants.iter().filter(|told| told.worker == name).map(|told| told.epoch).max()
+    };
+    let of_vote = |vote: &Vote| {
+        of_informants(&vote.informants).max((vote.worker == name).then_some(vote.epoch))
+    };
+    let latest = match record {
+        Kind::Answers(record) => record.votes.iter().filter_map(of_vote).max(),
+        Kind::Lesson(lesson) => of_informants(&lesson.informants),
+        Kind::Job(_) | Kind::Worker(_) | Kind::Network(_) | Kind::Positions(_) => None,
+    };
+    latest.unwrap_or(0)
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use prost::Message;
 use qfarm_proto::Schema;
-use qfarm_proto::pb::{CountUnit, Counts, Network, Standing, UnitRecord, Vote};
-use qfarm_store::{Records, Store, StoreError};
+use qfarm_proto::pb::{CountUnit, Counts, Informant, Lesson, Network, Standing, UnitRecord, Vote};
+use qfarm_store::{Lessons, Records, Store, StoreError};
 use tempfile::TempDir;
 
 /// It takes anything.
@@ -148,6 +148,31 @@ fn a_damaged_standing_voids_its_workers_answers() {
     let store = copy(store.path());
     let standings: Vec<_> = open(&store).unwrap().reader().standings().flatten().collect();
     assert_eq!(standings, [Standing { name: "w".into(), quarantines: 1, ..Standing::default() }]);
+}
+
+#[test]
+fn a_damaged_lesson_goes_and_so_do_those_of_a_damaged_standing() {
+    let folder = TempDir::new().unwrap();
+    let mut store = open(&folder).unwrap();
+    for worker in ["w", "other", "other"] {
+        let informants = vec![Informant { worker: worker.into(), epoch: 2 }];
+        store.put_lesson(Lesson { informants, ..Lesson::default() });
+    }
+    store.commit().unwrap();
+    // Until it has been opened again, the journal would mend it.
+    let folder = copy(folder.path());
+    let _reopened = open(&folder).unwrap();
+    let folder = copy(folder.path());
+    let db = sled::open(folder.path().join("qfarm-db-1")).unwrap();
+    db.insert("ww", "not a standing").unwrap();
+    db.insert([&b"l"[..], &2_u64.to_be_bytes()].concat(), "not a lesson").unwrap();
+    db.flush().unwrap();
+    let folder = copy(folder.path());
+    let store = open(&folder).unwrap();
+    let kept = [1, 2, 3].map(|number| store.lesson(number).unwrap().is_some());
+    assert_eq!((kept, store.syllabus().unwrap().era), ([false, false, true], 1));
+    assert!(store.reader().audit().all(|entry| entry.unwrap().is_ok()));
+    assert_eq!(store.reader().standings().next().unwrap().unwrap().quarantines, 3);
 }
 
 #[test]

@@ -177,6 +177,31 @@ fn a_far_greater_search_outranks_what_is_below_it_and_a_proof_outranks_both() {
 }
 
 #[test]
+fn a_far_lesser_search_lowers_no_ceiling() {
+    let root = Position::default();
+    let mut book = Book::default();
+    book.learn(&finding(root, 25, &[("e2", 50)]));
+    book.learn(&finding(root, 5, &[("d1", -200)]));
+    for mv in ["d1", "a1h"] {
+        book.learn(&finding(after(root, mv), 15, &[("e8", -20)]));
+    }
+    let scores =
+        book.choices(&root).unwrap().into_iter().map(|choice| choice.value.score().value());
+    assert_eq!(Vec::from_iter(scores), [50, 20, 20]);
+}
+
+#[test]
+fn a_move_is_not_played_because_the_only_listed_reply_loses() {
+    let root = Position::default();
+    let mut book = Book::default();
+    book.learn(&finding(root, EFFORT, &[("e2", 30), ("d1", -30)]));
+    book.learn(&finding(after(root, "d1"), EFFORT, &[("e8", 30)]));
+    book.learn(&finding(after(root, "d1 e8"), EFFORT, &[("d2", Score::win_in(9).value())]));
+    assert!(book.choices(&root).unwrap()[0].is_ceiling);
+    assert_eq!(book.pick(&History::new(root), 0, 0).unwrap(), None);
+}
+
+#[test]
 fn a_repertoire_follows_its_own_best_move_and_many_replies() {
     let root = Position::default();
     let mut book = Book::default();

@@ -36,5 +36,6 @@ pub(crate) fn open_book(path: &Path) -> Result<BookFile> {
         // A pipe can be read only once.
         false => BookFile::of_bytes(std::fs::read(path).map_err(|why| refuse(why.to_string()))?),
     };
-    book.map_err(|why| refuse(why.to_string()))
+    // Damage that showed only in a game would lose that game.
+    book.and_then(|book| book.check().map(|()| book)).map_err(|why| refuse(why.to_string()))
 }

@@ -182,6 +182,10 @@ fn an_export_is_played_from_and_merges_into_another_store() {
     fs::write(sandbox.path("short.book"), &bytes[..bytes.len() - 1]).unwrap();
     sandbox.run("book import short.book --store two").refused(2, "short.book: it is cut short");
     sandbox.run("engine --book my.pgn").refused(2, "it is no book");
+    let mut flipped = bytes;
+    *flipped.last_mut().unwrap() ^= 1;
+    fs::write(sandbox.path("bad.book"), flipped).unwrap();
+    sandbox.run("match 'qfarm --book bad.book' qfarm").refused(2, "bad.book: it is damaged");
 }
 
 #[test]
@@ -234,5 +238,13 @@ fn a_review_agrees_with_itself_and_has_its_side_lines() {
     let nodes = |review: &Value| review["nodes"].as_str().unwrap().parse::<u64>().unwrap();
     let cold = sandbox.json("review game.pgn --depth 5 --no-store");
     assert!(4 * nodes(&sandbox.json("review game.pgn --depth 5")) < nodes(&cold));
+
+    // A shallow book's word is not enough to blame a move.
+    sandbox.json("book grow --games game.pgn --nodes 30 --store shallow");
+    let review = sandbox.json("review game.pgn --depth 1 --store shallow");
+    let rows = list(&review["games"][0]["moves"]).iter();
+    let depths =
+        Vec::from_iter(rows.filter(|row| !row["mistake"].is_null()).map(|row| &row["depth"]));
+    assert!(!depths.is_empty() && depths.iter().all(|depth| depth.as_u64() >= Some(3)), "{review}");
     sandbox.run("store check").succeeded();
 }

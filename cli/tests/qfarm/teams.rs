@@ -82,6 +82,21 @@ fn the_next_move_starts_warm_until_the_positions_are_pruned() {
 }
 
 #[test]
+fn a_line_of_pawn_moves_or_through_twins_starts_the_next_move_warm_too() {
+    for game in ["e2 d8h e3 f9 d6v f8", "e2 e8 e3 e7"] {
+        let sandbox = Sandbox::new();
+        let analyze =
+            |more: &str| sandbox.json(&format!("analyze --lines 1 --threads 1 {game} {more}"));
+        let parent = analyze("--depth 15");
+        let [best, reply] = [0, 1].map(|ply| parent["lines"][0]["pv"][ply].as_str().unwrap());
+        let [warm, cold] =
+            ["", "--no-store"].map(|store| analyze(&format!("{best} {reply} --depth 13 {store}")));
+        assert!(10 * nodes(&warm) < nodes(&cold), "{warm} {cold}");
+        assert_eq!(warm["lines"][0]["score"], parent["lines"][0]["score"]);
+    }
+}
+
+#[test]
 fn a_request_for_less_is_answered_from_a_deeper_result() {
     let sandbox = Sandbox::new();
     let deep = sandbox.json(&format!("analyze --depth 9 --lines 5 {OPENING}"));
@@ -121,6 +136,44 @@ fn a_childs_analysis_corrects_its_parent() {
     let fresh = sandbox.json(&format!("analyze --depth 11 --threads 1 --only a1h {OPENING}"));
     assert!(10 * nodes(&fresh) < nodes(&child), "{fresh} {child}");
     sandbox.run("store check").succeeded();
+}
+
+#[test]
+fn a_child_that_refutes_the_only_line_has_its_parent_searched_again() {
+    let sandbox = Sandbox::new();
+    let analyze = |more: &str| {
+        sandbox.json(&format!(
+            "analyze --lines 1 --threads 1 e2 e8 e3 e7 e4 e6 e3h e6h c3h c6h {more}"
+        ))
+    };
+    let score = |analysis: &Value| analysis["lines"][0]["score"].as_i64().unwrap();
+    let first = analyze("--depth 4");
+    let child = analyze(&format!("--depth 11 {}", first["best"].as_str().unwrap()));
+    assert!(-score(&child) < score(&first) - 100, "it is no refutation: {first} {child}");
+    let again = analyze("--depth 4");
+    assert!(again["best"] != first["best"] && score(&again) > -score(&child), "{again}");
+    assert_eq!(analyze("--depth 4")["lines"], again["lines"]);
+}
+
+#[test]
+fn a_limit_on_nodes_holds_where_the_store_makes_the_first_depths_free() {
+    let sandbox = Sandbox::new();
+    let parent = sandbox.json(&format!("analyze --depth 17 --lines 1 --threads 1 {OPENING}"));
+    let best = parent["best"].as_str().unwrap();
+    let next = sandbox.json(&format!("analyze --nodes 30k --lines 1 --threads 1 {OPENING} {best}"));
+    assert!(next["depth"].as_u64() >= Some(16) && nodes(&next) < 31_000, "{next}");
+}
+
+#[test]
+fn no_correction_undoes_a_repetition_or_parts_two_twins() {
+    let sandbox = Sandbox::new();
+    for (parent, child) in [("e2 e8 e1 --only e9", "e2 e8 e1 e9"), ("--also f3h --lines 60", "c3h")]
+    {
+        let parent = format!("analyze --depth 3 {parent}");
+        let before = sandbox.json(&parent);
+        sandbox.json(&format!("analyze --depth 7 {child}"));
+        assert_eq!(sandbox.json(&parent)["lines"], before["lines"]);
+    }
 }
 
 #[test]

@@ -367,10 +367,12 @@ impl Scheduler {
         tracing::warn!("worker {worker} is quarantined: {reason}");
         telemetry::count(Event::Quarantine);
         self.roster.drawn.remove(worker);
+        self.void_positions_since_heard(worker)?;
         self.change_standing(worker, |standing| {
             standing.quarantines = standing.quarantines.max(epoch).saturating_add(1);
             standing.quarantined = true;
             standing.confirmed = 0;
+            standing.heard_since_ms = 0;
             standing.reason = reason;
         })?;
         self.redo_tainted_jobs()

@@ -279,8 +279,13 @@ impl Scheduler {
         };
         let trouble = run.troubles.entry(unit.index).or_default();
         // A worker that fails at everything says nothing about the unit, while there are others.
-        if !session.lapsed || self.roster.dependable(demand.method).next().is_none() {
+        let is_telling = !session.lapsed || self.roster.dependable(demand.method).next().is_none();
+        // The members of a team that are lost together have had one try between them.
+        let now = self.clock.now;
+        let is_new = demand.shelf == 0 || trouble.last_try.is_none_or(|last| now >= last + REST);
+        if is_telling && is_new {
             trouble.tries += 1;
+            trouble.last_try = Some(now);
         }
         if !trouble.workers.contains(&session.name) {
             trouble.workers.push(session.name.clone());

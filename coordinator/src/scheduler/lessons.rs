@@ -68,6 +68,10 @@ impl Scheduler {
 
     /// Teaches what is new in a lesson from elsewhere, and says whether anything is.
     pub(super) fn import_lesson(&mut self, lesson: Lesson) -> Result<bool, Error> {
+        self.teach_what_is_new(Lesson { outcome_of: 0, ..lesson })
+    }
+
+    fn teach_what_is_new(&mut self, lesson: Lesson) -> Result<bool, Error> {
         let book = self.library()?.open(&lesson.version)?;
         self.library.catch_up(&self.store)?;
         let mut findings = findings_of(&lesson)?;
@@ -76,14 +80,18 @@ impl Scheduler {
         else {
             return Ok(false);
         };
-        self.store.put_lesson(Lesson { informants: lesson.informants, ..new });
+        self.store.put_lesson(Lesson {
+            informants: lesson.informants,
+            outcome_of: lesson.outcome_of,
+            ..new
+        });
         Ok(true)
     }
 
     /// An export from before there were books has no lessons, and a later one does not say whose they are.
     pub(super) fn teach_imported(&mut self, job: &Job) -> Result<(), Error> {
         let lesson = lesson_from(job).filter(|_| job.state() == JobState::Done);
-        lesson.map_or(Ok(()), |lesson| self.import_lesson(lesson).map(drop))
+        lesson.map_or(Ok(()), |lesson| self.teach_what_is_new(lesson).map(drop))
     }
 
     /// Removes the lessons that a quarantine has voided.
@@ -93,7 +101,12 @@ impl Scheduler {
         self.forget(|lesson| lesson.informants.iter().any(is_void))
     }
 
-    /// Removes some lessons. The books are then made anew, away from this thread.
+    /// A book's file may still have what they taught.
+    pub(crate) fn forget_damaged_lessons(&mut self) -> Result<(), StoreError> {
+        self.forget(|_| false)
+    }
+
+    /// Removes some lessons, and all that are damaged. The books are then made anew, away from this thread.
     pub(super) fn forget(&mut self, is_void: impl Fn(&Lesson) -> bool) -> Result<(), StoreError> {
         if self.store.void_lessons(is_void)? {
             self.library = Library::new(self.reader());

@@ -142,6 +142,7 @@ impl Scheduler {
             disputed: None,
             monitor: Monitor::default(),
         };
+        scheduler.library.withdraw_stale_files()?;
         if scheduler.settings.mode == Mode::Farm {
             for job in scheduler.reader().jobs(0) {
                 let job = job?;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use qfarm_kinds::team::standing_of;
-use qfarm_proto::pb::KnownPosition;
+use qfarm_proto::pb::{Informant, KnownPosition};
 use qfarm_store::StoreError;
 
 use super::{JobId, Scheduler};
@@ -54,6 +54,7 @@ impl Scheduler {
         run.troubles.clear();
         let most = (std::mem::take(&mut run.unkept_nodes) / NODES_PER_POSITION)
             .clamp(FEWEST_KEPT, MOST_KEPT);
+        self.note_who_was_heard(job);
         let mut found = Vec::from_iter(found);
         found.sort_by_cached_key(|(_, found)| {
             Reverse(standing_of(found.finding).map(|standing| (standing.is_exact, standing.depth)))
@@ -70,6 +71,24 @@ impl Scheduler {
             if let Err(why) = self.put_position(shelf, position) {
                 return tracing::warn!("positions cannot be kept: {why}");
             }
+        }
+    }
+
+    fn note_who_was_heard(&mut self, job: JobId) {
+        for Informant { worker, .. } in self.relay.informants(job, "") {
+            let standing = self.standings.entry(&worker);
+            if standing.heard_since_ms == 0 {
+                standing.heard_since_ms = self.clock.wall_ms.max(1);
+                self.store.put_standing(standing);
+            }
+        }
+    }
+
+    /// Its notes may be in any position since, even if none of its own was kept.
+    pub(super) fn void_positions_since_heard(&mut self, worker: &str) -> Result<(), StoreError> {
+        match self.standings.get(worker).map_or(0, |standing| standing.heard_since_ms) {
+            0 => Ok(()),
+            since_ms => self.store.void_positions(|position| position.time_ms >= since_ms),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Reopening the jobs that rest on an answer which a quarantine has voided.
 
+use qfarm_kinds::of_job;
 use qfarm_proto::pb::{Job, JobState};
 use qfarm_store::StoreError;
 
@@ -15,8 +16,11 @@ impl Scheduler {
         for id in self.job_ids() {
             if let Some(active) = self.active.get(&id) {
                 let unsure = active.run.as_ref().is_none_or(|run| run.dispute.is_some());
-                if unsure || self.standings.taints(&active.snapshot()) {
-                    self.reload(id);
+                let job = active.snapshot();
+                if self.standings.taints(&job) {
+                    self.start(refunded(job));
+                } else if unsure {
+                    self.start(job);
                 }
             } else if let Some(job) = self.store.job(id)? {
                 self.redo_if_tainted(job);
@@ -30,7 +34,7 @@ impl Scheduler {
         let has_result = job.state().has_ended() && job.state() != JobState::Cancelled;
         if has_result && self.standings.taints(&job) {
             tracing::warn!("job {} rested on answers that are now void, and is redone", job.id);
-            self.redo(job);
+            self.redo(refunded(job));
         }
     }
 
@@ -46,4 +50,10 @@ impl Scheduler {
             Mode::Local => self.store.put_job(&reopened(job)),
         }
     }
+}
+
+/// A job with its time back, since all that it found after a void answer is lost too. A book loses only
+/// what is void.
+fn refunded(job: Job) -> Job {
+    if of_job(&job).book().is_some() { job } else { Job { spent_ms: 0, ..job } }
 }

@@ -64,6 +64,7 @@ struct Slot {
 #[derive(Default)]
 pub(super) struct Trouble {
     pub(super) tries: u32,
+    pub(super) last_try: Option<Duration>,
     pub(super) workers: Vec<String>,
 }
 

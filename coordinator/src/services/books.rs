@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use qfarm_book::{About, Census};
 use qfarm_kinds::book::{Volume, check_version, look_up, looked_up};
 use qfarm_proto::pb::books_server::Books;
@@ -12,6 +14,20 @@ use crate::error::Error;
 const PIECE_BYTES: usize = 1 << 20;
 
 impl Services {
+    /// Opens books that the scheduler is about to need, which may take too long for its own thread. What
+    /// is wrong with a version is for the scheduler to say.
+    pub(super) async fn open_books(
+        &self,
+        versions: impl IntoIterator<Item = String>,
+    ) -> Result<(), Status> {
+        for version in BTreeSet::from_iter(versions) {
+            if check_version(&version).is_ok() {
+                self.read_book(version, |_| ()).await?;
+            }
+        }
+        Ok(())
+    }
+
     /// Reads a book on a thread of its own.
     async fn read_book<T: Send + 'static>(
         &self,
@@ -45,7 +61,7 @@ impl Books for Services {
     async fn list_books(&self, _: Request<ListBooksRequest>) -> Reply<ListBooksReply> {
         let library = self.scheduler.call(|scheduler| Ok(scheduler.library()?)).await?;
         self.read(move |_| {
-            let size = |version: &String| Ok(size_of(&library.open(version)?.lock()));
+            let size = |version: &String| Ok(size_of(&library.borrow(version)?.lock()));
             Ok(ListBooksReply {
                 books: library.versions()?.iter().map(size).collect::<Result<_, _>>()?,
             })

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use qfarm_kinds::of_question;
 use qfarm_proto::pb::jobs_server::Jobs;
 use qfarm_proto::pb::{
     ControlRequest, GetRequest, Job, ListGamesReply, ListGamesRequest, ListReply, ListRequest,
@@ -15,6 +16,7 @@ const LONGEST_WAIT_MS: u32 = 30_000;
 #[tonic::async_trait]
 impl Jobs for Services {
     async fn submit(&self, request: Request<SubmitRequest>) -> Reply<Job> {
+        self.open_books(of_question(request.get_ref().question.as_ref()).consulted_book()).await?;
         self.scheduler
             .call(move |scheduler| scheduler.submit(request.get_ref()))
             .await

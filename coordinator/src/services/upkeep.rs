@@ -1,3 +1,4 @@
+use qfarm_proto::pb::entry::Kind;
 use qfarm_proto::pb::upkeep_server::Upkeep;
 use qfarm_proto::pb::{
     CheckRequest, ExportReply, ExportRequest, ImportReply, ImportRequest, PruneRequest,
@@ -26,7 +27,10 @@ impl Services {
 
     async fn prune_as(&self, request: PruneRequest, intent: Intent) -> Reply<StoreStats> {
         // On the scheduler's thread, so that all it has staged before is committed with the reply.
-        let begin = |scheduler: &mut Scheduler| {
+        let begin = move |scheduler: &mut Scheduler| {
+            if matches!(intent, Intent::Prune) {
+                scheduler.forget_damaged_lessons()?;
+            }
             scheduler
                 .reader()
                 .begin_prune()
@@ -46,6 +50,11 @@ impl Upkeep for Services {
     }
 
     async fn import(&self, request: Request<ImportRequest>) -> Reply<ImportReply> {
+        let versions = request.get_ref().entries.iter().filter_map(|entry| match &entry.kind {
+            Some(Kind::Lesson(lesson)) => Some(lesson.version.clone()),
+            _ => None,
+        });
+        self.open_books(Vec::from_iter(versions)).await?;
         self.scheduler
             .call(|scheduler| scheduler.import(request.into_inner()))
             .await

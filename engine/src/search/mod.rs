@@ -27,6 +27,7 @@ mod exact_pass;
 mod guide;
 mod handwritten;
 mod history;
+mod horizon;
 mod learnt;
 mod negamax;
 mod probe;
@@ -35,6 +36,7 @@ mod round;
 mod score;
 mod standing;
 mod table;
+mod tally;
 #[doc(hidden)]
 pub mod team;
 mod variation;

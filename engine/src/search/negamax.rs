@@ -7,9 +7,10 @@ use qfarm_rules::{Move, Player, Position};
 use super::choices::Merits;
 use super::guide::{Guide, Outlook};
 use super::history::History;
-use super::race::{CLEAR_LEAD, Races, is_race};
+use super::race::Races;
 use super::score::{DECISIVE, INFINITE, WIN, from_node, from_root};
 use super::table::{Bound, Entry, Table};
+use super::tally::{INDEPENDENT, Tally, Verdict};
 use super::team::Member;
 use super::{MAX_DEPTH, MAX_VARIATION};
 use crate::control::{Control, Lookups};
@@ -17,19 +18,15 @@ use crate::terrain::{Layers, Terrain};
 
 /// The control is asked, and the table told of its writes, once in so many nodes.
 const NODES_PER_POLL: u64 = 1024;
-/// Quiescence expects no wall to win more than this.
-const GREATEST_BLOW: i32 = 500;
 /// A quick choice believes a win or a loss that is seen at this depth.
 const SETTLING_DEPTH: i32 = 4;
 /// It gives a depth up at so many times its nodes.
 const OVERRUN: u64 = 4;
-/// No position of the line has been repeated.
-pub(super) const INDEPENDENT: u32 = u32::MAX;
 
 /// What a thread keeps from one search to the next.
 pub(super) struct Scratch {
     pub(super) merits: Merits,
-    races: Races,
+    pub(super) races: Races,
     pub(super) layers: Layers,
     /// By the pawns and the turn, the index in the game and the line at which they last stood so.
     pub(super) seen: Vec<u32>,
@@ -72,63 +69,6 @@ impl Place {
     pub(super) fn after(self, mv: Move) -> Place {
         let (ply, index) = (self.ply + 1, self.index + 1);
         Place { ply, index, since: if matches!(mv, Move::Wall(_)) { index } else { self.since } }
-    }
-}
-
-/// A score, and the index of the earliest position whose repetition it rests on.
-pub(super) type Verdict = (i32, u32);
-
-/// What the moves of a node have come to so far.
-pub(super) struct Tally {
-    pub(super) alpha: i32,
-    beta: i32,
-    pub(super) best: i32,
-    best_move: Option<Move>,
-    pub(super) bound: Bound,
-    /// All that have a score, but for a refutation.
-    pub(super) tried: ArrayVec<Move, 160>,
-    rests_on: u32,
-}
-
-impl Tally {
-    #[inline(always)]
-    pub(super) fn new(alpha: i32, beta: i32) -> Tally {
-        Tally {
-            alpha,
-            beta,
-            best: -INFINITE,
-            best_move: None,
-            bound: Bound::Upper,
-            tried: ArrayVec::new(),
-            rests_on: INDEPENDENT,
-        }
-    }
-
-    /// Takes the verdict on the position after `mv`, and says whether that raises alpha.
-    #[inline(always)]
-    pub(super) fn absorb(&mut self, mv: Move, (reply, rests_on): Verdict) -> bool {
-        let score = -reply;
-        let raises = score > self.alpha;
-        self.best = self.best.max(score);
-        self.rests_on = self.rests_on.min(rests_on);
-        if raises {
-            self.alpha = score;
-            self.best_move = Some(mv);
-            self.bound = Bound::Exact;
-        }
-        if score >= self.beta {
-            // The other moves do not matter to a refutation.
-            self.bound = Bound::Lower;
-            self.rests_on = rests_on;
-        } else {
-            self.tried.push(mv);
-        }
-        raises
-    }
-
-    #[inline(always)]
-    pub(super) fn is_refuted(&self) -> bool {
-        self.bound == Bound::Lower
     }
 }
 
@@ -480,111 +420,5 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
         let bonus = (16 * depth * depth).min(2000);
         self.scratch.merits.add(&self.position, refutation, bonus);
         failures.iter().for_each(|&mv| self.scratch.merits.add(&self.position, mv, -bonus / 2));
-    }
-
-    /// The score of a race: exact on the principal variation and near the root, and elsewhere only
-    /// if it is not close. A close one is searched like any position.
-    #[inline(always)]
-    fn race(&mut self, terrain: &Terrain, is_principal: bool, ply: i32) -> Option<i32> {
-        let (is_race, is_near_root) = (is_race(&self.position), ply <= 1);
-        if ply > 0
-            && !(is_race && is_near_root && is_principal)
-            && let Some(score) = G::foregone(&self.position, terrain)
-        {
-            return Some(score - score.signum() * ply);
-        }
-        if !is_race {
-            return None;
-        }
-        let mover = self.position.turn();
-        let half_steps_ahead = 2 * terrain.lead(mover) + 1;
-        let score = if is_principal || ply == 1 && half_steps_ahead.abs() < CLEAR_LEAD {
-            let race = self.scratch.races.of(&self.position);
-            let score = race.score(&self.position);
-            let plies = score.plies().map_or(2, |plies| MAX_VARIATION.min(plies as usize));
-            self.scratch.variations[ply as usize].extend(race.line(self.position, plies));
-            score.0
-        } else if half_steps_ahead >= CLEAR_LEAD {
-            WIN + 1 - 2 * terrain.routes[mover].length
-        } else if half_steps_ahead <= -CLEAR_LEAD {
-            2 * terrain.routes[mover.opponent()].length - WIN
-        } else {
-            return None;
-        };
-        Some(score - score.signum() * ply)
-    }
-
-    /// The evaluation, unless one of up to `plies` walls that lengthen the opponent's route does
-    /// better. With `plies` below 0 it is the evaluation alone.
-    #[inline(always)]
-    pub(super) fn quiesce(
-        &mut self,
-        terrain: &Terrain,
-        plies: i32,
-        alpha: i32,
-        beta: i32,
-        ply: i32,
-    ) -> i32 {
-        let (position, mover) = (&self.position, self.position.turn());
-        let goal = position.board().goal_rank(mover);
-        if plies >= 0
-            && terrain.routes[mover].length == 1
-            && position.pawn_moves().into_iter().any(|cell| cell.rank() == goal)
-        {
-            return WIN - ply - 1;
-        }
-        let standing = self.guide.evaluate(position, terrain);
-        if G::QUIET_PLIES == 0
-            || standing >= beta
-            || plies <= 0
-            || position.walls_in_hand(mover) == 0
-        {
-            return standing;
-        }
-        if standing + GREATEST_BLOW <= alpha {
-            return standing + GREATEST_BLOW;
-        }
-        self.try_blows(terrain, plies, standing, alpha, beta, ply)
-    }
-
-    #[inline(never)]
-    fn try_blows(
-        &mut self,
-        terrain: &Terrain,
-        plies: i32,
-        standing: i32,
-        alpha: i32,
-        beta: i32,
-        ply: i32,
-    ) -> i32 {
-        self.simd.vectorize(
-            #[inline(always)]
-            || {
-                let (mover, mut best) = (self.position.turn(), standing);
-                let theirs = terrain.routes[mover.opponent()];
-                for mv in (terrain.across(theirs.cells) & terrain.anchored()).map(Move::Wall) {
-                    let Some(next) = terrain.after(&self.position, mv, &mut self.scratch.layers)
-                    else {
-                        continue;
-                    };
-                    if next.routes[mover.opponent()].length > theirs.length {
-                        let undo = self.position.make(mv);
-                        self.enter();
-                        best = best.max(-self.quiesce(
-                            &next,
-                            plies - 1,
-                            -beta,
-                            -alpha.max(best),
-                            ply + 1,
-                        ));
-                        self.position.unmake(undo);
-                        if best >= beta {
-                            break;
-                        }
-                    }
-                }
-                best
-            },
-        )
     }
 }

@@ -5,9 +5,10 @@ use fearless_simd::Simd;
 use qfarm_rules::Move;
 
 use super::guide::Guide;
-use super::negamax::{INDEPENDENT, Negamax, Place, Verdict, placing};
+use super::negamax::{Negamax, Place, placing};
 use super::score::{INFINITE, from_root};
 use super::table::{Bound, Entry};
+use super::tally::{INDEPENDENT, Verdict};
 use super::{Errand, History, MAX_VARIATION, Score, Search};
 use crate::Control;
 use crate::terrain::Terrain;

@@ -14,9 +14,22 @@ pub(crate) mod self_test;
 mod unit;
 mod words;
 
+use qfarm_proto::pb::AnalysisLine;
 pub use question::{MAX_LINES, analysed_game, analysed_history};
 pub use review::{MAX_REVIEWED_MOVES, reviewed_games, reviewed_lines};
 pub use words::{chance, first_move};
 
 /// The score of a win in no plies. No score is further from 0.
 pub(crate) const WIN: i32 = 30_000;
+/// What a win or a loss is shown as until it is proven.
+const UNPROVEN: i32 = 9_999;
+
+/// What a position is worth by its `best` move. Short of a win, that is proven only if all its moves are.
+fn as_position(best: AnalysisLine, are_all_proven: bool) -> AnalysisLine {
+    match best.proven && (best.score > 0 || are_all_proven) {
+        true => best,
+        false => {
+            AnalysisLine { proven: false, score: best.score.clamp(-UNPROVEN, UNPROVEN), ..best }
+        }
+    }
+}

@@ -128,7 +128,7 @@ impl QuestionKind for AnalyzeQuestion {
         // The other method could not keep to the same moves.
         let second_opinion = if only.is_empty() { second_opinion } else { String::new() };
         let repeatable = self.repeatable || verify || is_mcts;
-        let settled = AnalyzeQuestion {
+        let mut settled = AnalyzeQuestion {
             game: Some(game_of(&history)),
             lines: self.lines.max(1),
             repeatable,
@@ -141,8 +141,12 @@ impl QuestionKind for AnalyzeQuestion {
             mcts: is_mcts,
             seed: if is_mcts || wants_second { self.seed } else { 0 },
             second_opinion,
+            overturned_by: 0,
             ..*self
         };
+        if settled.in_teams {
+            settled.overturned_by = recall::overturner(&settled, circumstances).unwrap_or(0);
+        }
         let chosen = if is_mcts { None } else { choose_solve(position, &settled, circumstances) };
         let chosen = chosen.unwrap_or("");
         let others = solve_names().chain([""]).filter(|&other| other != chosen && !is_mcts);

@@ -1,7 +1,7 @@
 //! The question of a review.
 
 use qfarm_book::{Source, effort_of};
-use qfarm_engine::search::Evaluation;
+use qfarm_engine::search::{Evaluation, MAX_DEPTH};
 use qfarm_proto::pb::{
     self, KnownMove, Lesson, Outcome, Question, ReviewOutcome, ReviewQuestion, SideLine, Tempo,
 };
@@ -19,6 +19,10 @@ use crate::{Circumstances, Kinship, Networks, OutcomeKind, QuestionKind, Terms, 
 pub const MAX_REVIEWED_MOVES: usize = 20_000;
 /// The moves of a variation that a review keeps.
 pub(super) const REVIEWED_PLIES: usize = 6;
+/// A rival is searched up to so many times, each with so many plies more, and so many times the nodes.
+pub(super) const MOST_LOOKS: u32 = 3;
+const PLIES_PER_LOOK: u32 = 2;
+const NODES_PER_LOOK: u64 = 4;
 /// As in [`ReviewQuestion::edition`].
 const EDITION: u32 = 1;
 
@@ -67,6 +71,28 @@ pub(super) fn is_same_move(position: &Position, played: Move, other: Move) -> bo
         || other == played.mirrored(position.board()) && *position == position.mirrored()
 }
 
+/// How far one position is searched. 0 is no limit.
+#[derive(Clone, Copy)]
+pub(super) struct Effort {
+    pub(super) depth: u32,
+    pub(super) nodes: u64,
+}
+
+impl Effort {
+    pub(super) fn of(question: &ReviewQuestion) -> Effort {
+        Effort { depth: question.depth, nodes: question.nodes }
+    }
+
+    /// That of the next look at a rival, after so many `looks`.
+    pub(super) fn after(self, looks: u32) -> Effort {
+        let deeper = (self.depth + PLIES_PER_LOOK * looks).min(MAX_DEPTH);
+        Effort {
+            depth: if self.depth > 0 { deeper } else { 0 },
+            nodes: self.nodes.saturating_mul(NODES_PER_LOOK.pow(looks)),
+        }
+    }
+}
+
 /// For each move, the best of the others, where `book` has searched at least as far as is asked.
 fn known_moves(question: &ReviewQuestion, lines: &[Game], book: &impl Source) -> Vec<KnownMove> {
     let known = |(place, (position, &played)): (u32, (Position, &Move))| {
@@ -74,10 +100,14 @@ fn known_moves(question: &ReviewQuestion, lines: &[Game], book: &impl Source) ->
         let other = choices.iter().find(|choice| !is_same_move(&position, played, choice.mv))?;
         let mut line = line_of(book, &position, other).ok()?;
         line.variation = words(line.variation.split(' ').take(REVIEWED_PLIES));
-        let is_enough = line.proven
-            || question.nodes > 0 && effort >= effort_of(question.nodes)
-            || question.depth > 0 && other.own.depth() >= question.depth;
-        is_enough.then_some(KnownMove { place, line: Some(line) })
+        let is_met = |&looks: &u32| {
+            let Effort { depth, nodes } = Effort::of(question).after(looks);
+            line.proven
+                || nodes > 0 && effort >= effort_of(nodes)
+                || depth > 0 && other.own.depth() >= depth
+        };
+        let looks = (0..MOST_LOOKS).take_while(is_met).count() as u32;
+        (looks > 0).then_some(KnownMove { place, line: Some(line), looks })
     };
     (0..)
         .zip(lines.iter().flat_map(|line| line.positions().zip(&line.moves)))
@@ -139,6 +169,14 @@ impl QuestionKind for ReviewQuestion {
 
     fn networks(&self) -> Vec<&str> {
         named_by([&self.version])
+    }
+
+    fn consulted_book(&self) -> Option<String> {
+        let first = Game::try_from(self.games.first()?).ok().filter(|_| !self.repeatable)?;
+        match self.version.as_str() {
+            "" => Some(Evaluation::best_for(&first.start).version()),
+            version => Some(version.to_owned()),
+        }
     }
 
     fn lesson(&self, outcome: &Outcome) -> Option<Lesson> {

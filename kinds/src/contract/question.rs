@@ -33,6 +33,11 @@ pub trait QuestionKind {
     /// The names of the networks that its job needs.
     fn networks(&self) -> Vec<&str>;
 
+    /// The version of the book that [`settle`](Self::settle) is likely to read, which is best opened first.
+    fn consulted_book(&self) -> Option<String> {
+        None
+    }
+
     /// The version of the book that its plan is made [with](crate::Planning::book).
     fn book(&self) -> Option<&str> {
         None

@@ -62,15 +62,16 @@ pub(super) async fn export(arguments: ExportArguments) -> Result<()> {
     farm.check_store_exists()?;
     check_output(&file)?;
     let fetch = async |farm: &mut Farm| {
-        let mut version =
-            if asked.is_empty() { Evaluation::best_for(&root).version() } else { asked.clone() };
-        // With one book there is no doubt which is meant.
-        let books = farm.books().await?;
-        let searched = Vec::from_iter(books.iter().filter(|book| !book.version.is_empty()));
-        if let ([only], "") = (&searched[..], asked.as_str()) {
-            version.clone_from(&only.version);
+        if !asked.is_empty() {
+            return farm.export_book(&asked).await;
         }
-        farm.export_book(&version).await
+        let mut books = farm.books().await?;
+        books.retain(|book| !book.version.is_empty());
+        match &books[..] {
+            // With one book there is no doubt which is meant.
+            [only] => farm.export_book(&only.version).await,
+            _ => farm.export_book(&Evaluation::best_for(&root).version()).await,
+        }
     };
     let bytes = Visit::to(&farm).run(fetch).await?;
     let book = BookFile::of_bytes(bytes.clone()).map_err(Error::failed)?;

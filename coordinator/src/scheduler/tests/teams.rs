@@ -97,6 +97,44 @@ fn workers_that_die_while_their_team_gets_on_do_not_fail_the_job() {
 }
 
 #[test]
+fn a_rack_that_dies_at_once_does_not_fail_the_job() {
+    let mut world = farm(8);
+    let job = world.submit(analysis("", 9), false);
+    world.pass(2);
+    let now = world.coordinator.now;
+    world.workers[2..].iter_mut().for_each(|worker| worker.kill(now));
+    world.pass(5);
+    assert_eq!((world.job(job).state(), team_size(&mut world, job)), (JobState::Running, 8));
+}
+
+#[test]
+fn a_quarantine_voids_what_a_workers_notes_may_be_in_and_gives_the_time_back() {
+    let mut world = farm(2);
+    let job = world.submit(AnalyzeQuestion { time_ms: 3_600_000, ..analysis("", 0) }, false);
+    world.pass(2);
+    tell(&mut world, "w0", job, position(1 << 60));
+    world.pass(2);
+    // The same position from the other worker takes the place of this.
+    tell(&mut world, "w1", job, position(2 << 60));
+    tell(&mut world, "w0", job, position(2 << 60));
+    world.pass(2);
+    assert_eq!(stored_positions(&mut world), 2);
+    world.workers[1].conduct = Conduct::Honest;
+    while world.job(job).so_far.is_none() {
+        world.step();
+    }
+    world.workers[1].conduct = Conduct::Hoards;
+    world.pass(60);
+    assert!(world.job(job).spent_ms > 60_000);
+
+    world.workers[2].conduct = Conduct::Lies { by: 1, one_in: 1 };
+    world.submit(analysis("e2", 3), false);
+    world.pass(3);
+    assert!(world.is_quarantined("w1"));
+    assert!(stored_positions(&mut world) == 1 && world.job(job).spent_ms < 5000);
+}
+
+#[test]
 fn only_a_teams_own_workers_are_heard_and_never_by_themselves() {
     let mut world = farm(2);
     let job = world.submit(analysis("", 9), false);

@@ -5,6 +5,7 @@
 //! [`Crew`] with one table; crews hear of each other by **notes**, which a relay carries within the
 //! budget of a [`Throttle`]. docs/search.md tells why.
 
+mod best_lines;
 mod claims;
 mod crew;
 mod member;
@@ -99,6 +100,7 @@ impl Search {
         let Some(trials) = trials_of(batch) else { return self.answer(batch, control) };
         let began = crew.nodes_so_far();
         let answer = OnceLock::new();
+        let kept = self.kept_findings(&batch.history, &trials);
         let join = |number: usize| {
             let pace = RealTime(|| {
                 answer.get().is_none()
@@ -106,8 +108,8 @@ impl Search {
                     && control.proceed()
             });
             let member = Member::new(crew, number, threads, deepest(&trials), &pace);
-            let findings =
-                self.do_errand(&batch.history, Joining { member, trials: &trials }, control);
+            let joining = Joining { member, trials: &trials, kept: &kept };
+            let findings = self.do_errand(&batch.history, joining, control);
             answer.get_or_init(|| findings);
         };
         if threads > 1 {
@@ -118,7 +120,11 @@ impl Search {
         } else {
             join(0);
         }
-        Ok(crew.credited(answer.into_inner().expect("a member has returned"), began))
+        let findings = answer.into_inner().expect("a member has returned");
+        if crew.keeps {
+            best_lines::keep(crew, &batch.history, &trials, &findings);
+        }
+        Ok(crew.credited(findings, began))
     }
 
     /// [`run`](Search::run), with the threads as one crew.

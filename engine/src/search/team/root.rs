@@ -9,7 +9,8 @@ use super::steps::{Attempt, Open, Picking, Role, Step, Window};
 use crate::search::guide::Guide;
 use crate::search::negamax::Negamax;
 use crate::search::score::INFINITE;
-use crate::search::table::Bound;
+use crate::search::table::{Bound, Entry};
+use crate::search::tally::INDEPENDENT;
 use crate::search::{Errand, Finding, MAX_DEPTH, MAX_VARIATION, Score};
 use crate::terrain::Terrain;
 
@@ -28,6 +29,8 @@ pub(super) struct Trial {
 pub(super) struct Joining<'a> {
     pub(super) member: Member<'a>,
     pub(super) trials: &'a [Trial],
+    /// For the first so many trials, what a [kept line](super::best_lines) gives.
+    pub(super) kept: &'a [Finding],
 }
 
 impl Errand for Joining<'_> {
@@ -44,7 +47,7 @@ impl Errand for Joining<'_> {
         if search.member().is_scout {
             search.scout(self.trials);
         }
-        let findings = search.try_all(self.trials);
+        let findings = search.try_all(self.trials, self.kept);
         let nodes = search.nodes;
         search.member().report(nodes);
         findings
@@ -59,11 +62,11 @@ impl<S: Simd, G: Guide> Negamax<'_, S, G> {
             let depth = (trial.attempt.depth + 1).min(MAX_DEPTH as i32);
             Trial { attempt: Attempt { depth, ..trial.attempt }, ..*trial }
         };
-        self.try_all(&Vec::from_iter(trials.iter().map(deeper)));
+        self.try_all(&Vec::from_iter(trials.iter().map(deeper)), &[]);
     }
 
     #[inline(never)]
-    fn try_all(&mut self, trials: &[Trial]) -> Vec<Finding> {
+    fn try_all(&mut self, trials: &[Trial], kept: &[Finding]) -> Vec<Finding> {
         let terrain = Terrain::new(&self.position, &mut self.scratch.layers);
         let key = self.position.key();
         let member = self.member();
@@ -78,7 +81,11 @@ impl<S: Simd, G: Guide> Negamax<'_, S, G> {
         let crew = member.crew;
         let began = crew.nodes.load(Relaxed);
 
-        let mut findings: Vec<Finding> = trials.iter().map(|trial| self.foreknown(trial)).collect();
+        let known = |(at, trial): (usize, &Trial)| match kept.get(at) {
+            Some(finding) if !finding.is_skipped() => finding.clone(),
+            Some(_) | None => self.foreknown(trial),
+        };
+        let mut findings = Vec::from_iter(trials.iter().enumerate().map(known));
         let mut numbers: Vec<usize> =
             (0..trials.len()).filter(|&at| findings[at].is_skipped()).collect();
         let mut open: Vec<Open> = numbers.iter().map(|&at| Open::new(trials[at].attempt)).collect();
@@ -93,11 +100,14 @@ impl<S: Simd, G: Guide> Negamax<'_, S, G> {
             let scored =
                 self.take_step(step, &mut open, window_of, &terrain, self.root, Role::Owner);
             let is_void = self.was_recalled_here() || self.cancelled;
-            let Some((at, (reply, _))) = scored.filter(|_| !is_void) else { continue };
+            let Some((at, (reply, rests_on))) = scored.filter(|_| !is_void) else { continue };
             open.remove(at);
             let number = numbers.remove(at);
             let window = trials[number].window;
             findings[number] = self.finding_of(&trials[number], -reply, &terrain);
+            if -reply > window.alpha && rests_on == INDEPENDENT {
+                self.keep_root(trials[number].attempt, -reply);
+            }
             // That may have met a poll.
             self.was_recalled_here();
             let worth_ending = WORTH_ENDING.max(DELAYS_WORTH_ENDING * crew.delay.load(Relaxed));
@@ -149,6 +159,17 @@ impl<S: Simd, G: Guide> Negamax<'_, S, G> {
             variation.extend(reply.filter(|&reply| after.check(reply).is_ok()));
         }
         Finding { score: Score(score), variation, ..Finding::default() }
+    }
+
+    /// The root is worth at least its best move so far. A search of its parent might not even try that.
+    fn keep_root(&mut self, Attempt { mv, depth, .. }: Attempt, score: i32) {
+        let key = self.position.key();
+        let entry = Entry { best: Some(mv), score, depth, bound: Bound::Lower };
+        let is_better = |old: Entry| (entry.standing(), score) > (old.standing(), old.score);
+        if self.member().crew.keeps && self.table.get(key).is_none_or(is_better) {
+            self.table.put(key, entry);
+            self.member().keep(key, entry);
+        }
     }
 
     /// The end of a variation is too shallow to be kept for itself, but its score is believed only with it.

@@ -13,9 +13,10 @@ use super::claims::Claim;
 use super::member::Frame;
 use super::steps::{Attempt, Open, Picking, Role, Step, Window};
 use crate::search::guide::{Guide, Outlook};
-use crate::search::negamax::{INDEPENDENT, Negamax, Place, Tally, Verdict, placing};
+use crate::search::negamax::{Negamax, Place, placing};
 use crate::search::score::{DECISIVE, from_root};
 use crate::search::table::{Bound, Entry};
+use crate::search::tally::{INDEPENDENT, Tally, Verdict};
 use crate::terrain::Terrain;
 
 /// One member's view of a shared node.

@@ -151,7 +151,11 @@ impl Farm<'_> {
             let (history, trials) = (batch.history.clone(), trials.clone());
             Worker::with_stack(stack, move |pace, _| {
                 let member = Member::new(&crew, 0, 1, deepest(&trials), pace);
-                search.do_errand(&history, Joining { member, trials: &trials }, &Control::new())
+                search.do_errand(
+                    &history,
+                    Joining { member, trials: &trials, kept: &[] },
+                    &Control::new(),
+                )
             })
         };
         let stacks = std::mem::take(&mut self.stacks);

@@ -6,8 +6,9 @@ use qfarm_rules::Move;
 use super::claims::{Claim, Job, Stage};
 use super::member::Member;
 use crate::search::guide::Guide;
-use crate::search::negamax::{INDEPENDENT, Negamax, Place, Verdict};
+use crate::search::negamax::{Negamax, Place};
 use crate::search::score::{from_node, from_root};
+use crate::search::tally::{INDEPENDENT, Verdict};
 use crate::terrain::Terrain;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -8,8 +8,8 @@ use super::NOTE_BYTES;
 /// it delivers.
 const EXCHANGES_PER_SECOND: u32 = 8000;
 const DELIVERED_PER_SECOND: f64 = 4e6;
-/// Taking in more would cost a crew over a hundredth of a thread.
-const HEARD_PER_SECOND: f64 = 2e5;
+/// Moves transpose so often that even entries of two or three plies pay for being taken in.
+const HEARD_PER_SECOND: f64 = 8e5;
 /// An exchange takes each end a fifth of a millisecond. Few crews seldom need each other, and so wait
 /// for this time divided among them.
 const SHARED_INTERVAL: Duration = Duration::from_millis(32);

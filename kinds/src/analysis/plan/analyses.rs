@@ -16,10 +16,10 @@ use crate::analysis::unit::{findings_of, line_of, search_unit, team_findings_of}
 use crate::plan::checked;
 use crate::{Agenda, Demand, Handling, Kin, Plan, Progress, Setback, Share, UnitStates};
 
-/// A team is told of the limit on nodes once that is within so many times the nodes so far, or within
-/// the second figure. Its earlier units are then those of a higher limit too.
-const NEAR_LIMIT_TIMES: u64 = 4;
-const NEAR_LIMIT_NODES: u64 = 10_000;
+/// Under a limit on nodes, a team's unit may take so many times the nodes so far, or the second figure.
+/// Until the limit is near, the units are then those of a higher limit too.
+const WAVE_TIMES: u64 = 4;
+const WAVE_NODES: u64 = 10_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -37,7 +37,7 @@ pub(super) enum Manner {
     /// Each unit by one worker, with what its table has.
     Warm,
     /// Each unit by all workers together. A proof has one right answer, and is repeatable.
-    InTeams,
+    InTeams { overturned_by: u64 },
 }
 
 impl Manner {
@@ -80,12 +80,16 @@ enum Asked {
 impl Asked {
     fn new(batch: &Batch, analysis: &Analysis, manner: Manner, evaluation: &Evaluation) -> Asked {
         let is_proof = batch.probes.iter().any(|probe| matches!(probe.aim, Aim::Proof { .. }));
-        if manner != Manner::InTeams || is_proof {
+        let (Manner::InTeams { overturned_by }, false) = (manner, is_proof) else {
             return Asked::OfOne(search_unit(batch, manner != Manner::Warm, evaluation));
-        }
-        let near = analysis.nodes().saturating_mul(NEAR_LIMIT_TIMES).max(NEAR_LIMIT_NODES);
-        let most_nodes = Some(analysis.nodes_left()).filter(|&left| left <= near).unwrap_or(0);
-        Asked::OfTeam(TeamUnit { search: Some(search_unit(batch, false, evaluation)), most_nodes })
+        };
+        let has_limit = analysis.nodes().saturating_add(analysis.nodes_left()) < u64::MAX;
+        let allowance = analysis.nodes().saturating_mul(WAVE_TIMES).max(WAVE_NODES);
+        Asked::OfTeam(TeamUnit {
+            search: Some(search_unit(batch, false, evaluation)),
+            most_nodes: if has_limit { allowance.min(analysis.nodes_left()) } else { 0 },
+            overturned_by,
+        })
     }
 }
 
@@ -135,7 +139,7 @@ impl Analyses {
     fn follow(&mut self, number: usize) {
         let Some(analysis) = self.running.get_mut(&number) else { return };
         self.reports[number] = match self.manner {
-            Manner::InTeams => analysis.latest(),
+            Manner::InTeams { .. } => analysis.latest(),
             Manner::Repeatable | Manner::Warm => analysis.report().cloned(),
         };
         if self.purpose == Purpose::BestMoves

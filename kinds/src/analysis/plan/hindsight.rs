@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use qfarm_engine::search::{Evaluation, History, MAX_DEPTH, Score};
+use qfarm_engine::search::{Evaluation, History, Score};
 use qfarm_proto::pb::{
     AnalysisLine, AnalyzeOutcome, Answer, Outcome, ReviewOutcome, ReviewQuestion, ReviewedMove,
 };
@@ -15,19 +15,15 @@ use qfarm_rules::{Move, Position};
 
 use super::analyses::{Analyses, Manner, Purpose};
 use super::{AT_ONCE, BYTES_PER_ANALYSIS, REVIEWED_HISTORY, no_result, options};
+use crate::analysis::as_position;
 use crate::analysis::judging::{Mistake, chance_lost};
-use crate::analysis::review::{REVIEWED_PLIES, is_same_move};
+use crate::analysis::review::{Effort, MOST_LOOKS, REVIEWED_PLIES, is_same_move};
 use crate::plan::composite::{Director, PartId, Parts, compose};
 use crate::{Plan, Progress, Setback, Share, UnitStates};
 
 /// So many neighbouring positions are searched one after the other, the later first, so that each finds
 /// the entries of the last in the table. The stretches run side by side.
 const STRETCH: usize = 6;
-/// Each further look at a rival has so many plies more, and so many times the nodes.
-const PLIES_PER_LOOK: u32 = 2;
-const NODES_PER_LOOK: u64 = 4;
-/// What a win or a loss is shown as until it is proven.
-const UNPROVEN: i32 = 9_999;
 
 /// A position of a line, which may be its last.
 struct Stop {
@@ -38,15 +34,14 @@ struct Stop {
     /// The best of the other moves, if there are any and they have been searched.
     rival: Option<AnalysisLine>,
     nodes: u64,
-    /// How many searches have been asked for.
+    /// How many searches have been asked for, or the book has made up for.
     looks: u32,
 }
 
 struct Hindsight {
     lines: Vec<Game>,
     stops: Vec<Stop>,
-    depth: u32,
-    nodes: u64,
+    effort: Effort,
     evaluation: Evaluation,
     manner: Manner,
     /// Stretches of stops, each taken from its end.
@@ -69,9 +64,12 @@ pub(super) fn plan(
             Stop { line, ply, position, played, rival: None, nodes: 0, looks: 0 }
         }));
     }
-    let known = BTreeMap::from_iter(question.known.iter().map(|known| (known.place, &known.line)));
+    let known = BTreeMap::from_iter(question.known.iter().map(|known| (known.place, known)));
     for (place, stop) in (0..).zip(stops.iter_mut().filter(|stop| stop.played.is_some())) {
-        stop.rival = known.get(&place).and_then(|&line| line.clone());
+        if let Some(known) = known.get(&place) {
+            stop.rival.clone_from(&known.line);
+            stop.looks = known.looks;
+        }
     }
     let has_moves = |stop: &Stop| !lines[stop.line].moves.is_empty();
     let is_open = |&at: &usize| {
@@ -84,8 +82,7 @@ pub(super) fn plan(
         due: open.rchunks(STRETCH).map(<[usize]>::to_vec).collect(),
         lines,
         stops,
-        depth: question.depth,
-        nodes: question.nodes,
+        effort: Effort::of(question),
         evaluation,
         manner: Manner::apart(question.repeatable),
         running: BTreeMap::new(),
@@ -121,16 +118,8 @@ impl Hindsight {
     }
 
     fn search(&self, stop: &Stop) -> Box<dyn Plan> {
-        let depth = if self.depth > 0 {
-            (self.depth + PLIES_PER_LOOK * stop.looks).min(MAX_DEPTH)
-        } else {
-            0
-        };
-        let mut options = options(
-            depth,
-            self.nodes.saturating_mul(NODES_PER_LOOK.pow(stop.looks)),
-            &self.evaluation,
-        );
+        let Effort { depth, nodes } = self.effort.after(stop.looks);
+        let mut options = options(depth, nodes, &self.evaluation);
         options.only = stop.rivals();
         options.merges_twins = true;
         let game = &self.lines[stop.line];
@@ -151,7 +140,7 @@ impl Hindsight {
             let needed = match Mistake::of(chance_lost(played, best)) {
                 None => 1,
                 Some(Mistake::Inaccuracy) => 2,
-                Some(Mistake::Mistake | Mistake::Blunder) => 3,
+                Some(Mistake::Mistake | Mistake::Blunder) => MOST_LOOKS,
             };
             !best.proven && (1..needed).contains(&self.stops[*at].looks)
         };
@@ -182,7 +171,7 @@ impl Hindsight {
                         .take(REVIEWED_PLIES),
                 ),
                 score: Score::new(reply.score).earlier().value(),
-                depth: stop.rival.as_ref().map_or(self.depth.max(1), |rival| rival.depth),
+                depth: stop.rival.as_ref().map_or(self.effort.depth.max(1), |rival| rival.depth),
                 ..reply
             };
             let (best, runner_up) = match stop.rival.clone() {
@@ -203,16 +192,6 @@ impl Hindsight {
             ));
         }
         Some(rows)
-    }
-}
-
-/// What a position is worth by its `best` move. Short of a win, that is proven only if all its moves are.
-fn as_position(best: AnalysisLine, are_all_proven: bool) -> AnalysisLine {
-    match best.proven && (best.score > 0 || are_all_proven) {
-        true => best,
-        false => {
-            AnalysisLine { proven: false, score: best.score.clamp(-UNPROVEN, UNPROVEN), ..best }
-        }
     }
 }
 

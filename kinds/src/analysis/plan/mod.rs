@@ -78,11 +78,13 @@ fn plan_one_method(
     options.always_settles = question.edition > 0;
     let is_repeatable = question.repeatable;
     let manner = match Manner::apart(is_repeatable) {
-        Manner::Warm if question.in_teams => Manner::InTeams,
+        Manner::Warm if question.in_teams => {
+            Manner::InTeams { overturned_by: question.overturned_by }
+        }
         manner => manner,
     };
-    options.splits = manner != Manner::InTeams;
-    options.keeps_unfinished = manner == Manner::InTeams;
+    options.splits = !matches!(manner, Manner::InTeams { .. });
+    options.keeps_unfinished = !options.splits;
     let analyse = move |solved: Vec<(Move, Score)>| -> Box<dyn Plan> {
         options.solved = solved;
         let only = Box::new([(history, options)].into_iter());
