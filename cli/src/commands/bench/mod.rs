@@ -66,7 +66,9 @@ enum Part {
     Auto,
     /// Eight middle games searched for 2 s each, on one thread
     Search,
-    /// Openings analysed to a depth on one and two threads and workers; takes some minutes
+    /// Openings analysed to a depth on one thread and on two; takes some minutes
+    SearchThreads,
+    /// The same on farms of one-thread workers; takes some minutes
     SearchFarm,
     /// The same on simulated farms, with time counted in nodes; takes up to an hour and 8 GiB
     SearchSimulated,
@@ -146,6 +148,7 @@ async fn measure(arguments: &Arguments) -> Result<Vec<Row>> {
             Part::Midgames5 => sets::midgames(&bench).await?,
             Part::SetsScaling => sets::scaling(&bench).await?,
             Part::Search => search::speed(search_peer.as_deref()).await?,
+            Part::SearchThreads => teams::threads(&arguments.teams).await?,
             Part::SearchFarm => teams::real(&arguments.teams).await?,
             Part::SearchSimulated => teams::simulated(&arguments.teams).await?,
             Part::Relay => relay::measure().await?,

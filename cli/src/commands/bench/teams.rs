@@ -30,7 +30,7 @@ const MEMORY: &str = "1G";
 const SIMULATED_MEMORY: &str = "8G";
 
 #[derive(Args)]
-#[command(next_help_heading = "For search-farm and search-simulated")]
+#[command(next_help_heading = "For search-threads, search-farm and search-simulated")]
 pub(super) struct TeamOptions {
     /// How many openings are searched
     #[arg(long, value_name = "N", default_value = "20", value_parser = from_one_to(1000))]
@@ -38,10 +38,16 @@ pub(super) struct TeamOptions {
     /// About how many nodes one thread takes for each
     #[arg(long, value_name = "N", default_value = "2M", value_parser = parse_nodes)]
     size: u64,
-    /// The sizes of the simulated farms
-    #[arg(long, value_name = "N", default_value = "2,16,128", value_delimiter = ',')]
+    /// The sizes of the farms [default: 1,2 real workers, and 2,16,128 simulated ones]
+    #[arg(long, value_name = "N", value_delimiter = ',')]
     #[arg(value_parser = from_one_to(MAX_SIMULATED_WORKERS))]
     workers: Vec<u32>,
+}
+
+impl TeamOptions {
+    fn workers_or(&self, usual: &[u32]) -> impl Iterator<Item = u32> + use<> {
+        if self.workers.is_empty() { usual.to_vec() } else { self.workers.clone() }.into_iter()
+    }
 }
 
 /// A position, and the depth that it is searched to.
@@ -163,18 +169,23 @@ async fn compare(
     Ok(searchers.iter().zip(&runs).map(row).collect())
 }
 
+fn seconds(run: &Run) -> f64 {
+    run.time.as_secs_f64().max(1e-3)
+}
+
+pub(super) async fn threads(options: &TeamOptions) -> Result<Vec<Row>> {
+    let others = vec![Searcher::Engine { threads: 2 }, Searcher::Local { threads: 2 }];
+    compare(options, others, seconds).await
+}
+
 pub(super) async fn real(options: &TeamOptions) -> Result<Vec<Row>> {
-    let others = vec![
-        Searcher::Engine { threads: 2 },
-        Searcher::Local { threads: 2 },
-        Searcher::Farm { workers: 1 },
-        Searcher::Farm { workers: 2 },
-    ];
-    compare(options, others, |run| run.time.as_secs_f64().max(1e-3)).await
+    let others = options.workers_or(&[1, 2]).map(|workers| Searcher::Farm { workers }).collect();
+    compare(options, others, seconds).await
 }
 
 /// A simulated farm's nodes are those that each of its workers had time for.
 pub(super) async fn simulated(options: &TeamOptions) -> Result<Vec<Row>> {
-    let others = options.workers.iter().map(|&workers| Searcher::Simulation { workers }).collect();
+    let others =
+        options.workers_or(&[2, 16, 128]).map(|workers| Searcher::Simulation { workers }).collect();
     compare(options, others, |run| run.nodes.unwrap_or(0).max(1) as f64).await
 }
