@@ -57,8 +57,10 @@ fn a_pass_carries_on_from_a_checkpoint_at_any_moment() {
     while !unbroken.is_done() {
         advance(&mut unbroken, u64::MAX).unwrap();
     }
+    // The number of threads decides how many runs a layer has.
+    let two_threads = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     while !pass.is_done() {
-        advance(&mut pass, 20).unwrap();
+        two_threads.install(|| advance(&mut pass, 20)).unwrap();
         pass.save(&mut checkpoint, &control).unwrap();
         let place = (pass.layer, pass.next);
         within_a_layer += usize::from(pass.layer > 0 && pass.next > 0);
