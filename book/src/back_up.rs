@@ -10,8 +10,9 @@ use crate::node::{Edge, Id};
 use crate::value::Value;
 
 impl Book {
-    /// Makes every value right again, given the nodes whose moves may have changed in worth.
-    pub(crate) fn back_up(&mut self, stale: Vec<Id>) {
+    /// Makes every value right again.
+    pub fn back_up(&mut self) {
+        let stale = std::mem::take(&mut self.stale);
         // No move takes a wall away, so the nodes with the most come first.
         let place = |book: &Book, id: Id| (book.node(id).position.walls().len(), id);
         let mut stale = BTreeSet::from_iter(stale.into_iter().map(|id| place(self, id)));

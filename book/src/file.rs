@@ -26,6 +26,8 @@ const PAGES_PER_BUCKET: usize = 16;
 const MOST_BUCKET_BITS: u8 = 28;
 /// No page is shorter.
 const LEAST_PAGE_BYTES: u64 = 16;
+/// Children are found in a loop of their own, so that their cache misses overlap.
+const LINKS_AT_ONCE: usize = 256;
 
 /// What follows a move.
 const NOTHING: u8 = 0;
@@ -354,12 +356,16 @@ impl BookFile {
             links.extend(linked.map(|(&(mv, _), &follower)| (id, mv, follower)));
             Ok(())
         })?;
-        for (id, mv, follower) in links {
-            let child =
-                book.find(&book.node(id).position.after(mv).canonical()).ok_or_else(damaged)?;
-            book.link(id, mv, child);
-            if follower == AN_OWN_CHILD {
-                book.node_mut(child).owner = Some(id);
+        for links in links.chunks(LINKS_AT_ONCE) {
+            let after = |&(id, mv, _): &(Id, _, _)| book.node(id).position.after(mv).canonical();
+            let positions = Vec::from_iter(links.iter().map(after));
+            let children = Vec::from_iter(positions.iter().map(|position| book.find(position)));
+            for (&(id, mv, follower), child) in links.iter().zip(children) {
+                let child = child.ok_or_else(damaged)?;
+                book.link(id, mv, child);
+                if follower == AN_OWN_CHILD {
+                    book.node_mut(child).owner = Some(id);
+                }
             }
         }
         Ok(book)

@@ -13,6 +13,8 @@ pub struct Book {
     pub(crate) nodes: Vec<Node>,
     /// By each position's key. A hit is compared whole.
     index: HashTable<Id>,
+    /// The nodes whose moves may have changed in worth since values were last backed up.
+    pub(crate) stale: Vec<Id>,
 }
 
 /// How much a book holds.
@@ -28,7 +30,11 @@ pub struct Census {
 
 impl Book {
     pub(crate) fn with_capacity(positions: usize) -> Book {
-        Book { nodes: Vec::with_capacity(positions), index: HashTable::with_capacity(positions) }
+        Book {
+            nodes: Vec::with_capacity(positions),
+            index: HashTable::with_capacity(positions),
+            stale: Vec::new(),
+        }
     }
 
     pub(crate) fn node(&self, id: Id) -> &Node {
@@ -64,19 +70,26 @@ impl Book {
 
     /// Takes in `finding`, and backs up all that follows from it. Says whether its position is new.
     pub fn learn(&mut self, finding: &Finding) -> bool {
+        let is_new = self.take_in(finding);
+        self.back_up();
+        is_new
+    }
+
+    /// The same, but no value is right until the next [`back_up`](Book::back_up). Findings share most of their
+    /// ancestors, so one for many of them is far quicker.
+    pub fn take_in(&mut self, finding: &Finding) -> bool {
         let finding = finding.canonical();
         let known = self.find(&finding.position);
         let id = known.unwrap_or_else(|| self.push(Node::new(finding.position)));
         self.node_mut(id).merge(&finding);
-        let mut stale = vec![id];
+        self.stale.push(id);
         if known.is_none() {
             self.link_children(id);
             let owner = self.link_parents(id);
-            self.count_under(owner, id, &mut stale);
+            self.count_under(owner, id);
         }
         // Its effort may have changed, even if its value has not.
-        stale.extend(&self.node(id).parents);
-        self.back_up(stale);
+        self.mark_parents_stale(id);
         known.is_none()
     }
 
@@ -128,9 +141,9 @@ impl Book {
         parents.into_iter().min_by_key(|&(_, is_searched)| !is_searched).map(|(parent, _)| parent)
     }
 
-    /// Counts the new node `id` under `owner`, with its children that are counted nowhere. Adds to `stale`
-    /// the nodes with a child whose size has doubled.
-    fn count_under(&mut self, owner: Option<Id>, id: Id, stale: &mut Vec<Id>) {
+    /// Counts the new node `id` under `owner`, with its children that are counted nowhere. A node with a
+    /// child whose size has doubled becomes stale.
+    fn count_under(&mut self, owner: Option<Id>, id: Id) {
         self.node_mut(id).owner = owner;
         let top = self.owners(id).last();
         for child in Vec::from_iter(self.node(id).edges.iter().filter_map(|edge| edge.child)) {
@@ -144,9 +157,13 @@ impl Book {
             let node = self.node_mut(above);
             node.size += added;
             if node.size.ilog2() > (node.size - added).ilog2() {
-                stale.extend(&node.parents);
+                self.mark_parents_stale(above);
             }
         }
+    }
+
+    fn mark_parents_stale(&mut self, id: Id) {
+        self.stale.extend(&self.nodes[id as usize].parents);
     }
 
     /// `id`, and each node under which that is counted.

@@ -14,7 +14,7 @@ use qfarm_kinds::book::{OpenBook, Volume};
 use qfarm_store::{Lessons, Reader, StoreError, Syllabus, books_folder};
 
 const NOTE: &str = "up-to-date";
-/// A restart learns at most about so many findings again, which takes half a second.
+/// A restart learns at most about so many findings again, which takes less than reading a large book.
 const MOST_UNSAVED: usize = 30_000;
 
 /// Each book is read when it is first needed.
@@ -73,13 +73,15 @@ pub(crate) fn study(
         *volume = empty_volume(&volume.about.version);
         volume.about.stamp = Stamp { through: 0, ..goal };
     }
-    for number in volume.about.stamp.through + 1..=goal.through {
+    let outcome = (volume.about.stamp.through + 1..=goal.through).try_for_each(|number| {
         if let Some(lesson) = lessons.lesson(number)? {
-            volume.learn(&lesson);
+            volume.take_in(&lesson);
         }
         volume.about.stamp.through = number;
-    }
-    Ok(())
+        Ok(())
+    });
+    volume.book.back_up();
+    outcome
 }
 
 impl Library {

@@ -88,6 +88,12 @@ fn grown_to_the_end_it_is_the_solution_with_its_draws() {
             let mut book = Book::default();
             let findings = grow(&mut book, root, usize::MAX);
             assert!(book.value(&root).unwrap().unwrap().is_proven, "{root:?}");
+            let mut at_once = Book::default();
+            for finding in &findings {
+                at_once.take_in(finding);
+            }
+            at_once.back_up();
+            assert_eq!(at_once.problems(&book).next(), None);
             for position in findings.iter().map(|finding| finding.position) {
                 let value = book.value(&position).unwrap().unwrap();
                 let result =
@@ -112,9 +118,15 @@ fn every_score_is_plain_negamax_in_whatever_order_it_was_learnt() {
         let expected = plain::negamax(&findings);
         fastrand::Rng::with_seed(seed as u64).shuffle(&mut findings);
         let mut shuffled = Book::default();
-        for finding in &findings {
-            shuffled.learn(finding);
+        let mut in_batches = Book::default();
+        for batch in findings.chunks([10, 150, 1000][seed % 3]) {
+            for finding in batch {
+                shuffled.learn(finding);
+                in_batches.take_in(finding);
+            }
+            in_batches.back_up();
         }
+        assert_eq!(in_batches.problems(&shuffled).next(), None);
         let file = BookFile::of_bytes(grown.to_bytes(&About::default())).unwrap();
         for (&position, &expected) in &expected {
             let scores = [

@@ -22,8 +22,8 @@ pub struct Volume {
 }
 
 impl Volume {
-    /// Takes in the next `lesson`, as far as that concerns it.
-    pub fn learn(&mut self, lesson: &Lesson) {
+    /// Takes in the next `lesson`, as far as that concerns it. Its book is then due to be backed up.
+    pub fn take_in(&mut self, lesson: &Lesson) {
         let version = self.about.version.as_str();
         if !["", version].contains(&lesson.version.as_str()) {
             return;
@@ -33,7 +33,7 @@ impl Volume {
         for finding in findings_of(lesson).unwrap_or_default() {
             if has_all_boards || finding.position.board() == Board::STANDARD {
                 self.unsaved += 1;
-                if self.book.learn(&finding) && lesson.grown_by != 0 {
+                if self.book.take_in(&finding) && lesson.grown_by != 0 {
                     *self.about.added.entry(lesson.grown_by).or_default() += 1;
                 }
             }

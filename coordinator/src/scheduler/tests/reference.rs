@@ -69,7 +69,9 @@ pub(super) fn undisturbed(job: &Job) -> Arc<Undisturbed> {
             let unit = plan.unit(index).unwrap();
             let answer = true_answer(&unit);
             if let Some(lesson) = of_unit(&unit).lesson(&answer) {
-                book.lock().learn(&Lesson { grown_by: job.id, ..lesson });
+                let mut volume = book.lock();
+                volume.take_in(&Lesson { grown_by: job.id, ..lesson });
+                volume.book.back_up();
             }
             plan.absorb(index, &answer);
             units.push(unit);
