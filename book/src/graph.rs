@@ -68,15 +68,8 @@ impl Book {
         Value::best_of(node.edges.iter().map(|edge| self.worth(edge)), node.unlisted > 0)
     }
 
-    /// Takes in `finding`, and backs up all that follows from it. Says whether its position is new.
-    pub fn learn(&mut self, finding: &Finding) -> bool {
-        let is_new = self.take_in(finding);
-        self.back_up();
-        is_new
-    }
-
-    /// The same, but no value is right until the next [`back_up`](Book::back_up). Findings share most of their
-    /// ancestors, so one for many of them is far quicker.
+    /// Says whether the position of `finding` is new. No value is right until the next
+    /// [`back_up`](Book::back_up): findings share most of their ancestors, so one for many is far quicker.
     pub fn take_in(&mut self, finding: &Finding) -> bool {
         let finding = finding.canonical();
         let known = self.find(&finding.position);

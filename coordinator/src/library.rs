@@ -14,7 +14,7 @@ use qfarm_kinds::book::{OpenBook, Volume};
 use qfarm_store::{Lessons, Reader, StoreError, Syllabus, books_folder};
 
 const NOTE: &str = "up-to-date";
-/// A restart learns at most about so many findings again, which takes less than reading a large book.
+/// A restart learns at most about so many findings again.
 const MOST_UNSAVED: usize = 30_000;
 
 /// Each book is read when it is first needed.

@@ -56,6 +56,11 @@ fn noisy_search(position: Position, left_out: &[Move]) -> Finding {
     Finding::of_best(position, moves, left_out)
 }
 
+fn learn(book: &mut Book, finding: &Finding) {
+    book.take_in(finding);
+    book.back_up();
+}
+
 /// Up to so many searches, a few at a time. Returns their findings.
 fn grow(book: &mut Book, root: Position, searches: usize) -> Vec<Finding> {
     let aim = Aim { roots: vec![root], side: None, effort: EFFORT };
@@ -68,7 +73,7 @@ fn grow(book: &mut Book, root: Position, searches: usize) -> Vec<Finding> {
         for want in wants {
             let Some(left_out) = book.left_out_of(&want, &aim) else { continue };
             findings.push(noisy_search(want.position, &left_out));
-            book.learn(findings.last().unwrap());
+            learn(book, findings.last().unwrap());
         }
     }
     findings
@@ -121,7 +126,7 @@ fn every_score_is_plain_negamax_in_whatever_order_it_was_learnt() {
         let mut in_batches = Book::default();
         for batch in findings.chunks([10, 150, 1000][seed % 3]) {
             for finding in batch {
-                shuffled.learn(finding);
+                learn(&mut shuffled, finding);
                 in_batches.take_in(finding);
             }
             in_batches.back_up();
@@ -149,13 +154,13 @@ fn every_score_is_plain_negamax_in_whatever_order_it_was_learnt() {
 fn a_cycle_is_a_draw_unless_a_side_can_do_better() {
     let root = Position::default();
     let mut book = Book::default();
-    book.learn(&finding(root, EFFORT, &[("e2", 50), ("a1h", -30)]));
-    book.learn(&finding(after(root, "e2"), EFFORT, &[("e8", -50), ("a1h", -90)]));
-    book.learn(&finding(after(root, "e2 e8"), EFFORT, &[("e1", 50), ("a1h", -20)]));
+    learn(&mut book, &finding(root, EFFORT, &[("e2", 50), ("a1h", -30)]));
+    learn(&mut book, &finding(after(root, "e2"), EFFORT, &[("e8", -50), ("a1h", -90)]));
+    learn(&mut book, &finding(after(root, "e2 e8"), EFFORT, &[("e1", 50), ("a1h", -20)]));
     assert_eq!(score(&book, root), 50);
-    book.learn(&finding(after(root, "e2 e8 e1"), EFFORT, &[("e9", -50), ("a1h", -70)]));
+    learn(&mut book, &finding(after(root, "e2 e8 e1"), EFFORT, &[("e9", -50), ("a1h", -70)]));
     assert_eq!(score(&book, root), 0);
-    book.learn(&finding(after(root, "e2 e8 h1h"), EFFORT, &[("e7", -40)]));
+    learn(&mut book, &finding(after(root, "e2 e8 h1h"), EFFORT, &[("e7", -40)]));
     assert_eq!(score(&book, root), 40);
     // Having been round once, an engine thinks for itself.
     let round = { root }.play_line("e2 e8 e1 e9").unwrap();
@@ -167,9 +172,9 @@ fn a_cycle_is_a_draw_unless_a_side_can_do_better() {
 fn a_far_greater_search_outranks_what_is_below_it_and_a_proof_outranks_both() {
     let root = Position::default();
     let mut book = Book::default();
-    book.learn(&finding(root, EFFORT, &[("d1", 80), ("e2", 10)]));
-    book.learn(&finding(after(root, "e2"), EFFORT, &[("e8", 25)]));
-    book.learn(&finding(root, 25, &[("e2", 30), ("a1h", -5)]));
+    learn(&mut book, &finding(root, EFFORT, &[("d1", 80), ("e2", 10)]));
+    learn(&mut book, &finding(after(root, "e2"), EFFORT, &[("e8", 25)]));
+    learn(&mut book, &finding(root, 25, &[("e2", 30), ("a1h", -5)]));
     let listed =
         |book: &Book| {
             let choices = book.choices(&root).unwrap();
@@ -181,9 +186,9 @@ fn a_far_greater_search_outranks_what_is_below_it_and_a_proof_outranks_both() {
         listed(&book),
         [("e2".into(), 30, false), ("a1h".into(), -5, false), ("d1".into(), -5, true)]
     );
-    book.learn(&finding(after(root, "e2"), 24, &[("e8", -35)]));
+    learn(&mut book, &finding(after(root, "e2"), 24, &[("e8", -35)]));
     assert_eq!(score(&book, root), 35);
-    book.learn(&finding(after(root, "e2"), 1, &[("e8", Score::win_in(9).value())]));
+    learn(&mut book, &finding(after(root, "e2"), 1, &[("e8", Score::win_in(9).value())]));
     assert_eq!(listed(&book)[2], ("e2".into(), -Score::win_in(10).value(), false));
     assert!(!book.value(&root).unwrap().unwrap().is_proven);
 }
@@ -192,10 +197,10 @@ fn a_far_greater_search_outranks_what_is_below_it_and_a_proof_outranks_both() {
 fn a_far_lesser_search_lowers_no_ceiling() {
     let root = Position::default();
     let mut book = Book::default();
-    book.learn(&finding(root, 25, &[("e2", 50)]));
-    book.learn(&finding(root, 5, &[("d1", -200)]));
+    learn(&mut book, &finding(root, 25, &[("e2", 50)]));
+    learn(&mut book, &finding(root, 5, &[("d1", -200)]));
     for mv in ["d1", "a1h"] {
-        book.learn(&finding(after(root, mv), 15, &[("e8", -20)]));
+        learn(&mut book, &finding(after(root, mv), 15, &[("e8", -20)]));
     }
     let scores =
         book.choices(&root).unwrap().into_iter().map(|choice| choice.value.score().value());
@@ -206,9 +211,9 @@ fn a_far_lesser_search_lowers_no_ceiling() {
 fn a_move_is_not_played_because_the_only_listed_reply_loses() {
     let root = Position::default();
     let mut book = Book::default();
-    book.learn(&finding(root, EFFORT, &[("e2", 30), ("d1", -30)]));
-    book.learn(&finding(after(root, "d1"), EFFORT, &[("e8", 30)]));
-    book.learn(&finding(after(root, "d1 e8"), EFFORT, &[("d2", Score::win_in(9).value())]));
+    learn(&mut book, &finding(root, EFFORT, &[("e2", 30), ("d1", -30)]));
+    learn(&mut book, &finding(after(root, "d1"), EFFORT, &[("e8", 30)]));
+    learn(&mut book, &finding(after(root, "d1 e8"), EFFORT, &[("d2", Score::win_in(9).value())]));
     assert!(book.choices(&root).unwrap()[0].is_ceiling);
     assert_eq!(book.pick(&History::new(root), 0, 0).unwrap(), None);
 }
@@ -217,8 +222,8 @@ fn a_move_is_not_played_because_the_only_listed_reply_loses() {
 fn a_repertoire_follows_its_own_best_move_and_many_replies() {
     let root = Position::default();
     let mut book = Book::default();
-    book.learn(&finding(root, EFFORT, &[("e2", 0), ("d1", -15), ("a1h", -200)]));
-    book.learn(&finding(after(root, "e2"), EFFORT, &[("e8", 0), ("d9", -20), ("a1h", -200)]));
+    learn(&mut book, &finding(root, EFFORT, &[("e2", 0), ("d1", -15), ("a1h", -200)]));
+    learn(&mut book, &finding(after(root, "e2"), EFFORT, &[("e8", 0), ("d9", -20), ("a1h", -200)]));
     let wanted = |side| {
         let wants =
             book.wants(&Aim { roots: vec![root], side: Some(side), effort: EFFORT }, 2, |_| false);
@@ -239,7 +244,7 @@ fn an_import_merges_and_a_second_teaches_nothing() {
     let imported =
         BookFile::of_bytes(other.to_bytes(&About::default())).unwrap().findings().unwrap();
     for finding in &imported {
-        merged.learn(finding);
+        learn(&mut merged, finding);
     }
     assert!(imported.iter().all(|finding| merged.knows(finding)));
     let expected: HashMap<_, _> = plain::negamax(&findings);
