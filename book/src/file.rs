@@ -5,16 +5,16 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use qfarm_rules::Position;
-use smallvec::SmallVec;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::bytes::{Damage, cut_short, take, take_slice};
 use crate::finding::{Certainty, Finding};
 use crate::graph::Book;
-use crate::node::{Edge, Id, Node};
+use crate::node::{Id, Node};
 use crate::source::{Page, Source};
 use crate::value::{Report, Value};
 
@@ -26,13 +26,11 @@ const PAGES_PER_BUCKET: usize = 16;
 const MOST_BUCKET_BITS: u8 = 28;
 /// No page is shorter.
 const LEAST_PAGE_BYTES: u64 = 16;
-/// Children are found in a loop of their own, so that their cache misses overlap.
-const LINKS_AT_ONCE: usize = 256;
 
 /// What follows a move.
-const NOTHING: u8 = 0;
+pub(crate) const NOTHING: u8 = 0;
 const A_CHILD: u8 = 1;
-const AN_OWN_CHILD: u8 = 2;
+pub(crate) const AN_OWN_CHILD: u8 = 2;
 
 /// Names the lessons of a store that a book has learnt. In an export all is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,7 +91,7 @@ fn checksum(bytes: &[u8], seed: u64) -> [u8; 4] {
     (xxh3_64_with_seed(bytes, seed) as u32).to_le_bytes()
 }
 
-fn damaged() -> Damage {
+pub(crate) fn damaged() -> Damage {
     Damage::because("it is damaged")
 }
 
@@ -158,11 +156,11 @@ impl Book {
 }
 
 /// A page, with what only a book in memory needs.
-struct Stored<'b> {
-    page: Page,
-    unlisted: u8,
+pub(crate) struct Stored<'b> {
+    pub(crate) page: Page,
+    pub(crate) unlisted: u8,
     /// For each move.
-    followers: &'b [u8],
+    pub(crate) followers: &'b [u8],
 }
 
 impl Stored<'_> {
@@ -261,7 +259,7 @@ impl BookFile {
         self.fingerprint
     }
 
-    fn buckets(&self) -> u64 {
+    pub(crate) fn buckets(&self) -> u64 {
         1 << self.bucket_bits
     }
 
@@ -307,11 +305,12 @@ impl BookFile {
         (0..self.buckets()).try_for_each(|bucket| self.bucket(bucket).map(drop))
     }
 
-    fn for_each(
+    pub(crate) fn for_each(
         &self,
+        mut buckets: Range<u64>,
         mut visit: impl FnMut(Stored<'_>) -> Result<(), Damage>,
     ) -> Result<(), Damage> {
-        (0..self.buckets()).try_for_each(|bucket| {
+        buckets.try_for_each(|bucket| {
             pages_in(&self.bucket(bucket)?).try_for_each(|page| visit(Stored::read(page?)?))
         })
     }
@@ -320,55 +319,20 @@ impl BookFile {
     /// Another book that learns them works the values out for itself.
     pub fn findings(&self) -> Result<Vec<Finding>, Damage> {
         let mut findings = Vec::new();
-        self.for_each(|Stored { page: Page { finding, report, .. }, .. }| {
-            let mut finding = finding.checked()?;
-            // These only lead to other positions, and nothing is known of them here.
-            finding.moves.retain(|(_, own)| own.certainty != Certainty::Ceiling || own.effort > 0);
-            findings.extend((!finding.moves.is_empty()).then_some((report.size, finding)));
-            Ok(())
-        })?;
+        self.for_each(
+            0..self.buckets(),
+            |Stored { page: Page { finding, report, .. }, .. }| {
+                let mut finding = finding.checked()?;
+                // These only lead to other positions, and nothing is known of them here.
+                finding
+                    .moves
+                    .retain(|(_, own)| own.certainty != Certainty::Ceiling || own.effort > 0);
+                findings.extend((!finding.moves.is_empty()).then_some((report.size, finding)));
+                Ok(())
+            },
+        )?;
         findings.sort_by_key(|&(size, _)| Reverse(size));
         Ok(findings.into_iter().map(|(_, finding)| finding).collect())
-    }
-
-    /// The book as it was saved, values and all. It is for a file that this program has written.
-    pub fn load(&self) -> Result<Book, Damage> {
-        let mut book = Book::with_capacity(self.positions as usize);
-        let mut links = Vec::new();
-        self.for_each(|Stored { page: Page { finding, report, .. }, unlisted, followers }| {
-            let id = book.push(Node {
-                position: finding.position,
-                edges: finding
-                    .moves
-                    .iter()
-                    .map(|&(mv, own)| Edge { mv, own, child: None })
-                    .collect(),
-                unlisted,
-                rest: finding.rest,
-                effort: finding.effort,
-                value: report.value,
-                parents: SmallVec::new(),
-                owner: None,
-                size: report.size,
-            });
-            let linked =
-                finding.moves.iter().zip(followers).filter(|&(_, &follower)| follower != NOTHING);
-            links.extend(linked.map(|(&(mv, _), &follower)| (id, mv, follower)));
-            Ok(())
-        })?;
-        for links in links.chunks(LINKS_AT_ONCE) {
-            let after = |&(id, mv, _): &(Id, _, _)| book.node(id).position.after(mv).canonical();
-            let positions = Vec::from_iter(links.iter().map(after));
-            let children = Vec::from_iter(positions.iter().map(|position| book.find(position)));
-            for (&(id, mv, follower), child) in links.iter().zip(children) {
-                let child = child.ok_or_else(damaged)?;
-                book.link(id, mv, child);
-                if follower == AN_OWN_CHILD {
-                    book.node_mut(child).owner = Some(id);
-                }
-            }
-        }
-        Ok(book)
     }
 }
 

@@ -29,12 +29,14 @@ pub struct Census {
 }
 
 impl Book {
-    pub(crate) fn with_capacity(positions: usize) -> Book {
-        Book {
-            nodes: Vec::with_capacity(positions),
-            index: HashTable::with_capacity(positions),
-            stale: Vec::new(),
+    /// Its `nodes` are not linked yet.
+    pub(crate) fn of_nodes(nodes: Vec<Node>) -> Book {
+        let key_of = |&id: &Id| nodes[id as usize].position.key();
+        let mut index = HashTable::with_capacity(nodes.len());
+        for id in 0..nodes.len() as Id {
+            index.insert_unique(key_of(&id), id, key_of);
         }
+        Book { nodes, index, stale: Vec::new() }
     }
 
     pub(crate) fn node(&self, id: Id) -> &Node {
@@ -50,7 +52,7 @@ impl Book {
         self.index.find(position.key(), |&id| self.node(id).position == *position).copied()
     }
 
-    pub(crate) fn push(&mut self, node: Node) -> Id {
+    fn push(&mut self, node: Node) -> Id {
         let id = self.nodes.len() as Id;
         let key = node.position.key();
         self.nodes.push(node);

@@ -13,6 +13,7 @@ mod drop_out;
 mod file;
 mod finding;
 mod graph;
+mod load;
 mod node;
 mod source;
 mod value;
