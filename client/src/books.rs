@@ -11,17 +11,21 @@ use tonic::Response;
 
 use crate::error::{Error, Result};
 use crate::farm::{Farm, Place};
+use crate::tables::table_in;
 
 /// The scheduler learns so many findings at a time.
 const FINDINGS_PER_LESSON: usize = 2000;
 
 impl Place {
-    /// Answers from the book's own file, which takes no more than a few reads, if the farm is local and that
-    /// file is up to date. Otherwise the farm must be [asked](Farm::look_up).
+    /// Answers from kept tables or from the book's own file, without opening the store, if the farm is local
+    /// and they are in order. Otherwise the farm must be [asked](Farm::look_up).
     pub fn look_up(&self, request: &LookupRequest) -> Option<LookupReply> {
         let Place::Local(Some(store)) = self else { return None };
         let (position, version) = looked_up(request).ok()?;
-        let reply = look_up(&current_book(store, &version)?, &position, request).ok()?;
+        let reply = match table_in(store, &position).filter(|_| request.plies == 0) {
+            Some((table, blobs)) => table.look_up(&position, &blobs).ok()?,
+            None => look_up(&current_book(store, &version)?, &position, request).ok()?,
+        };
         Some(LookupReply { version, ..reply })
     }
 }

@@ -64,6 +64,8 @@ pub struct Farm {
     pub(crate) reconnections: u32,
     /// For this machine's worker. A remote farm is lent none.
     worker: qfarm_worker::Settings,
+    /// For this process's coordinator.
+    blobs: Option<String>,
     /// In its place, for units that can be computed only here. This one is lent to any farm.
     pub(crate) host: Option<qfarm_worker::Settings>,
     /// Those of the question, in case it must be asked again.
@@ -89,15 +91,26 @@ impl Farm {
             Place::Local(path) => {
                 let in_store = path.as_ref().map(|path| path.join("scratch"));
                 worker.equipment.scratch = worker.equipment.scratch.or(in_store);
-                local::link(path.as_deref(), worker.equipment.memory, &*observer).await?
+                local::link(
+                    path.as_deref(),
+                    worker.equipment.memory,
+                    resources.blobs.clone(),
+                    &*observer,
+                )
+                .await?
             }
         };
+        if resources.blobs.is_some() && link.own.is_none() {
+            observer
+                .notice("--blobs is ignored: they are where the farm's own coordinator has them");
+        }
         Ok(Farm {
             place,
             observer,
             link,
             reconnections: 0,
             worker,
+            blobs: resources.blobs.clone(),
             host: None,
             networks: Vec::new(),
             attachment: None,
@@ -159,9 +172,13 @@ impl Farm {
                         self.notice(stuck);
                     }
                     tokio::time::sleep(backoff.pause()).await;
-                    self.link =
-                        local::link(path.as_deref(), self.worker.equipment.memory, &*self.observer)
-                            .await?;
+                    self.link = local::link(
+                        path.as_deref(),
+                        self.worker.equipment.memory,
+                        self.blobs.clone(),
+                        &*self.observer,
+                    )
+                    .await?;
                     self.run_attachment()?;
                 }
             }

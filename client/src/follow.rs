@@ -31,6 +31,7 @@ impl Farm {
                 self.lend_workers(job.activity() == Activity::WaitingForWorkers);
             }
             check_memory(&job, self.own_memory())?;
+            self.check_not_stuck(&job)?;
             job = self.refresh(&job).await?;
             if reused.is_none()
                 && let Some(Tally { units, units_reused, .. }) = counted(&job)
@@ -88,6 +89,21 @@ impl Farm {
             Place::Remote { .. } | Place::Local(Some(_)) => {
                 "the same command carries on from here".into()
             }
+        }
+    }
+
+    /// A farm has somebody to resume a job that it has paused. Here, that is the same command again.
+    fn check_not_stuck(&self, job: &Job) -> Result<()> {
+        match &job.failure {
+            Some(failure) if job.state() == JobState::Paused && self.is_embedded() => {
+                let why = [printable(&failure.reason), self.advice()].join("; ");
+                Err(Error::Failed(format!(
+                    "job {} is paused: {}",
+                    job.id,
+                    why.trim_end_matches("; ")
+                )))
+            }
+            Some(_) | None => Ok(()),
         }
     }
 

@@ -24,6 +24,7 @@ mod remote;
 mod requests;
 mod resources;
 mod security;
+mod tables;
 
 pub use error::{Error, Result, with_causes};
 pub use farm::{Farm, Finished, Place};
@@ -33,3 +34,4 @@ pub use remote::connect;
 pub use requests::Request;
 pub use resources::{Resources, cores, default_scratch, host_name, memory_budget};
 pub use security::{Credentials, KeyPair, TOKEN, VIEW_TOKEN, WORKER_TOKEN, server_tls, token};
+pub use tables::table_in;

@@ -39,11 +39,13 @@ pub fn referee() -> qfarm_worker::Settings {
 pub(crate) async fn link(
     path: Option<&Path>,
     memory: usize,
+    blobs: Option<String>,
     observer: &dyn Observer,
 ) -> Result<Link> {
     let hold = |store| {
         let mut settings = Settings::new(Mode::Local);
         settings.split_memory = memory / 8 + (32 << 20);
+        settings.blobs.clone_from(&blobs);
         let mut coordinator = Coordinator::start(store, settings).map_err(Error::failed)?;
         if let Some(path) = path {
             serve_owner(&mut coordinator, path, observer);

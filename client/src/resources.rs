@@ -24,6 +24,8 @@ pub struct Resources {
     pub instructions: Option<InstructionSet>,
     /// Where long units keep checkpoints. A local farm's default is in its store.
     pub scratch: Option<PathBuf>,
+    /// The [location](qfarm_blobs::Blobs::location_of) for a local farm's blobs from now on.
+    pub blobs: Option<String>,
 }
 
 impl Resources {

@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
 
 use qfarm_store::StoreError;
@@ -90,6 +91,7 @@ impl Handle {
             waiting: Vec::new(),
             orders: VecDeque::new(),
             loading: 0,
+            sweepers: Vec::new(),
         };
         let thread = std::thread::Builder::new().name("scheduler".into());
         thread.spawn(move || report_end.send(actor.run(&inbox))).map_err(|_| Fatal::Thread)?;
@@ -133,6 +135,8 @@ struct Actor {
     waiting: Vec<Box<dyn Request>>,
     orders: VecDeque<LoadOrder>,
     loading: usize,
+    /// The threads that remove blobs.
+    sweepers: Vec<JoinHandle<()>>,
 }
 
 impl Actor {
@@ -188,7 +192,9 @@ impl Actor {
                 crate::telemetry::time_commit(began.elapsed());
             }
             replies.into_iter().for_each(|reply| reply());
+            self.remove_released_blobs()?;
             if stopping {
+                self.sweepers.into_iter().for_each(|sweeper| drop(sweeper.join()));
                 return Ok(self.scheduler.close()?);
             }
         }
@@ -203,6 +209,23 @@ impl Actor {
             Some(reply) => replies.push(reply),
             None => self.waiting.push(request),
         }
+        Ok(())
+    }
+
+    fn remove_released_blobs(&mut self) -> Result<(), Fatal> {
+        let names = self.scheduler.take_released();
+        if names.is_empty() {
+            return Ok(());
+        }
+        let blobs = self.scheduler.stock.blobs.clone();
+        let sweep = move || {
+            if let Err(why) = blobs.remove(names) {
+                tracing::warn!("{why}; `qfarm store prune` removes those that are needless");
+            }
+        };
+        self.sweepers.retain(|sweeper| !sweeper.is_finished());
+        let thread = std::thread::Builder::new().name("sweeper".into());
+        self.sweepers.push(thread.spawn(sweep).map_err(|_| Fatal::Thread)?);
         Ok(())
     }
 

@@ -1,23 +1,24 @@
 //! Reading a whole store: what is wrong in it.
 
 use qfarm_book::BookFile;
+use qfarm_kinds::solving::tables::{Table, kept_by};
 use qfarm_kinds::{Checking, Control, of_difference, of_job, of_outcome, of_unit};
 use qfarm_proto::pb::entry::Kind;
-use qfarm_proto::pb::{Job, JobState, KnownPosition, StoreAudit, UnitRecord};
+use qfarm_proto::pb::{Job, JobState, KeptTables, KnownPosition, StoreAudit, UnitRecord};
 use qfarm_store::{Reader, Records, StoreError};
 
 use crate::library::{Library, empty_volume, study};
-use crate::scheduler::{LoadOrder, Loaded};
+use crate::scheduler::{LoadOrder, Loaded, Surroundings};
 use crate::standings::Standings;
 use crate::verdict::answer_of;
 
 const PROBLEMS_LISTED: usize = 1000;
 
-/// Checks every record and every book, and works each finished job's outcome out again from its units.
+/// Checks every record, book and kept table, and works each finished job's outcome out again from its units.
 pub(crate) fn check(
     reader: &Reader,
     library: &Library,
-    memory: usize,
+    surroundings: &Surroundings,
 ) -> Result<StoreAudit, StoreError> {
     let standings = Standings::read(reader)?;
     let mut audit = StoreAudit::default();
@@ -48,7 +49,7 @@ pub(crate) fn check(
             Ok(Some(Kind::Job(job))) if job.state() == JobState::Done => {
                 let terms = of_job(&job).terms();
                 let verify = job.verify && terms.checking == Checking::InOutcome;
-                let replayed = replay(&job, verify, &standings, memory, reader)?;
+                let replayed = replay(&job, verify, &standings, surroundings, reader)?;
                 // Pruning may have taken its units, a timed job stopped where the clock said, and a
                 // recalled outcome is that of other jobs' units.
                 let is_its_own = terms.time_limit.is_none() && job.recalled_from.is_empty();
@@ -68,6 +69,7 @@ pub(crate) fn check(
         problem.into_iter().for_each(|problem| list(&mut audit, problem));
     }
     check_books(reader, library, &mut audit)?;
+    check_tables(surroundings, &mut audit);
     Ok(audit)
 }
 
@@ -77,6 +79,22 @@ pub(crate) fn check_books(
     audit: &mut StoreAudit,
 ) -> Result<(), StoreError> {
     library.versions()?.iter().try_for_each(|version| check_book(version, reader, library, audit))
+}
+
+fn check_tables(Surroundings { stock, keepers, .. }: &Surroundings, audit: &mut StoreAudit) {
+    for KeptTables { job, tables, .. } in keepers.iter().filter_map(kept_by) {
+        let Some(Ok(table)) = tables.as_ref().map(Table::of) else { continue };
+        for name in table.blobs(&stock.blobs) {
+            let problem = match stock.blobs.is_intact(name) {
+                Ok(true) => continue,
+                Ok(false) => format!(
+                    "the blob {name} is missing or damaged; the same `solve --keep` makes it again"
+                ),
+                Err(why) => return list(audit, why.to_string()),
+            };
+            list(audit, format!("the tables of job {job}: {problem}"));
+        }
+    }
 }
 
 fn list(audit: &mut StoreAudit, problem: String) {
@@ -124,7 +142,7 @@ pub(crate) fn replay(
     job: &Job,
     verify: bool,
     standings: &Standings,
-    memory: usize,
+    surroundings: &Surroundings,
     records: &impl Records,
 ) -> Result<Loaded, StoreError> {
     let order = LoadOrder {
@@ -132,7 +150,7 @@ pub(crate) fn replay(
         number: 0,
         question: job.question.clone(),
         verify,
-        memory,
+        surroundings: surroundings.clone(),
         standings: standings.clone(),
         workers: Vec::new(),
         library: None,

@@ -1,3 +1,4 @@
+use qfarm_blobs::BlobError;
 use qfarm_proto::Invalid;
 use qfarm_store::StoreError;
 use tonic::Status;
@@ -9,6 +10,9 @@ pub enum Fatal {
     /// The store failed.
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// The place that it was given for blobs cannot be used.
+    #[error(transparent)]
+    Blobs(#[from] BlobError),
     /// Its thread could not start, or ended unexpectedly.
     #[error("the coordinator's thread failed")]
     Thread,
@@ -30,6 +34,8 @@ pub(crate) enum Error {
     #[error("{0}")]
     Abandoned(String),
     #[error(transparent)]
+    Blobs(#[from] BlobError),
+    #[error(transparent)]
     Store(#[from] StoreError),
 }
 
@@ -42,7 +48,7 @@ impl From<Error> for Status {
             Error::NotNow(_) => Status::failed_precondition(message),
             Error::Full(_) => Status::resource_exhausted(message),
             Error::Abandoned(_) => Status::aborted(message),
-            Error::Store(_) => Status::data_loss(message),
+            Error::Store(_) | Error::Blobs(_) => Status::data_loss(message),
         }
     }
 }

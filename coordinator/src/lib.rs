@@ -4,6 +4,7 @@
 //! - `verdict`: what the answers to one unit amount to.
 //! - `scheduler`: all decisions, as plain state with the clock passed in.
 //! - `actor`: the thread that owns the scheduler, and commits before it replies.
+//! - `library`, `stock`, `catalogue`: the books, the blobs, and the list of kept tables.
 //! - `services`, `server`: gRPC, which only translates. `access`, `admission`: who may call it.
 //! - `observer`, `telemetry`: what a dashboard and the metrics are told.
 //!
@@ -13,6 +14,7 @@ mod access;
 mod actor;
 mod admission;
 mod audit;
+mod catalogue;
 mod error;
 mod library;
 mod observer;
@@ -23,10 +25,12 @@ mod server;
 mod services;
 mod settings;
 mod standings;
+mod stock;
 mod telemetry;
 mod verdict;
 
 pub use access::{Token, Tokens};
+pub use catalogue::kept_tables;
 pub use error::Fatal;
 pub use library::current_book;
 pub use observer::Observer;

@@ -2,16 +2,21 @@
 
 use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
+use qfarm_blobs::{BlobName, Listed};
+use qfarm_kinds::solving::tables::{Table, kept_by};
 use qfarm_proto::UnitKey;
-use qfarm_proto::pb::{Job, JobState, Network, PruneRequest, StoreStats, UnitRecord};
+use qfarm_proto::pb::{Failure, Job, JobState, Network, PruneRequest, StoreStats, UnitRecord};
 use qfarm_store::{Pruning, Reader, Records, StoreError};
 
 use crate::audit::replay;
 use crate::error::Error;
-use crate::scheduler::stored_networks;
+use crate::scheduler::{Surroundings, stored_networks};
 use crate::standings::Standings;
+
+/// While jobs run, a blob that is younger may be one whose answer is on its way.
+const TIME_TO_REPORT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Intent {
@@ -25,7 +30,7 @@ pub(crate) fn prune(
     pruning: &mut Pruning,
     request: PruneRequest,
     intent: Intent,
-    memory: usize,
+    surroundings: &Surroundings,
 ) -> Result<StoreStats, Error> {
     let now_ms = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
     let is_old = |time_ms: u64| {
@@ -34,26 +39,59 @@ pub(crate) fn prune(
     if request.positions {
         pruning.positions_since_ms = now_ms.saturating_sub(request.older_than_ms) + 1;
     }
-    let is_spent =
-        |job: &Job| request.finished && job.state() == JobState::Done && is_old(job.ended_ms);
-    let needed = needed_units(&pruning.reader, memory, is_spent)?;
+    // Tables are mended from their job's units.
+    let is_spent = |job: &Job| {
+        request.finished
+            && job.state() == JobState::Done
+            && is_old(job.ended_ms)
+            && kept_by(job).is_none()
+    };
+    let spared = Duration::from_millis(request.older_than_ms);
+    let spared = if surroundings.is_busy { spared.max(TIME_TO_REPORT) } else { spared };
+    let spared_since = SystemTime::now().checked_sub(spared).unwrap_or(SystemTime::UNIX_EPOCH);
+    let needed = needs(&pruning.reader, surroundings, is_spent)?;
     let keep = |key: &[u8], record: Option<&UnitRecord>| {
-        needed.contains(key)
+        needed.units.contains(key)
             || record.is_some_and(|record| record.votes.iter().any(|vote| !is_old(vote.time_ms)))
     };
+    let stock = &surroundings.stock;
+    let is_kept = |blob: &Listed| needed.blobs.contains(&blob.name) || blob.written > spared_since;
+    let (kept, abandoned): (Vec<Listed>, Vec<Listed>) =
+        stock.blobs.list()?.into_iter().partition(is_kept);
     let left = match intent {
         Intent::Preview => pruning.preview(&keep),
-        Intent::Prune => pruning.finish(&keep).and_then(|()| pruning.reader.stats()),
+        Intent::Prune => {
+            // First, as rewriting the records takes room.
+            stock.remove(abandoned.iter().map(|blob| blob.name).collect())?;
+            stock.blobs.remove_unfinished(spared_since);
+            pruning.finish(&keep).and_then(|()| pruning.reader.stats())
+        }
     };
-    left.map_err(|why| Error::Abandoned(why.to_string()))
+    let mut left = left.map_err(|why| Error::Abandoned(why.to_string()))?;
+    count_blobs(&mut left, &kept);
+    Ok(left)
 }
 
-/// The keys that the store's jobs would look up if they were started again.
-fn needed_units(
+pub(crate) fn count_blobs(stats: &mut StoreStats, blobs: &[Listed]) {
+    stats.blobs = blobs.len() as u64;
+    stats.blob_bytes = blobs.iter().map(|blob| blob.bytes).sum();
+}
+
+struct Needs {
+    /// The keys that the store's jobs would look up if they were started again.
+    units: HashSet<Vec<u8>>,
+    /// Those that they would carry on from, unless they are cancelled; and those of kept tables.
+    blobs: HashSet<BlobName>,
+}
+
+fn needs(
     reader: &Reader,
-    memory: usize,
+    surroundings: &Surroundings,
     is_spent: impl Fn(&Job) -> bool,
-) -> Result<HashSet<Vec<u8>>, Error> {
+) -> Result<Needs, Error> {
+    let kept = surroundings.keepers.iter().filter_map(|job| Table::of(&kept_by(job)?.tables?).ok());
+    let mut blobs =
+        HashSet::from_iter(kept.flat_map(|table| table.blobs(&surroundings.stock.blobs)));
     let standings = Standings::read(reader)?;
     let lookups = Lookups { reader, keys: Mutex::default() };
     for job in reader.jobs(0) {
@@ -65,17 +103,18 @@ fn needed_units(
         }
         let has_units = job.tally.as_ref().is_some_and(|tally| tally.units > 0);
         // A check asks for more units, but only of a job whose own are all checked.
-        if job.verify {
-            replay(&job, true, &standings, memory, &lookups)?;
-        }
-        if let Err(failure) = replay(&job, false, &standings, memory, &lookups)?.run
-            && has_units
-        {
-            let why = format!("cannot tell which units job {} needs: {}", job.id, failure.reason);
-            return Err(Error::NotNow(why));
+        for verify in [true, false].into_iter().filter(|&verify| job.verify || !verify) {
+            match replay(&job, verify, &standings, surroundings, &lookups)?.run {
+                Ok(run) if job.state() != JobState::Cancelled => blobs.extend(run.plan.blobs()),
+                Err(Failure { reason, .. }) if has_units && !verify => {
+                    let why = format!("cannot tell which units job {} needs: {reason}", job.id);
+                    return Err(Error::NotNow(why));
+                }
+                Ok(_) | Err(_) => {}
+            }
         }
     }
-    Ok(lookups.keys.into_inner().unwrap_or_else(PoisonError::into_inner))
+    Ok(Needs { units: lookups.keys.into_inner().unwrap_or_else(PoisonError::into_inner), blobs })
 }
 
 struct Lookups<'r> {

@@ -2,17 +2,20 @@
 
 use std::time::Duration;
 
+use qfarm_proto::pb::blobs_server::{self, BlobsServer};
 use qfarm_proto::pb::books_server::{self, BooksServer};
 use qfarm_proto::pb::jobs_server::{self, JobsServer};
+use qfarm_proto::pb::kept_server::{self, KeptServer};
 use qfarm_proto::pb::upkeep_server::{self, UpkeepServer};
 use qfarm_proto::pb::work_server::{self, WorkServer};
-use qfarm_proto::{Connection, DESCRIPTORS};
+use qfarm_proto::{Connection, DESCRIPTORS, MOST_BLOB_BYTES};
 use qfarm_store::Store;
 use tokio::net::{TcpListener, UnixListener};
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnixListenerStream;
 use tonic::service::Routes;
+use tonic::service::interceptor::InterceptedService;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Server, ServerTlsConfig};
 use tonic_health::ServingStatus;
@@ -24,6 +27,7 @@ use crate::observer::Observer;
 use crate::scheduler::Scheduler;
 use crate::services::Services;
 use crate::settings::Settings;
+use crate::stock::Stock;
 
 /// How often a quiet connection is pinged, and how long its reply may take.
 const KEEPALIVE: Duration = Duration::from_secs(20);
@@ -40,10 +44,11 @@ impl Coordinator {
     /// Takes over `store`. Nothing can reach it from outside until it is given a listener.
     pub fn start(store: Store, settings: Settings) -> Result<Coordinator, Fatal> {
         let reader = store.reader();
-        let scheduler = Scheduler::new(store, settings.clone(), fastrand::u64(..))?;
+        let stock = Stock::open(&store, settings.blobs.as_deref())?;
+        let scheduler = Scheduler::new(store, stock.clone(), settings.clone(), fastrand::u64(..))?;
         let relay = scheduler.relay.clone();
         let (scheduler, ended) = Handle::spawn(scheduler)?;
-        let services = Services { scheduler, reader, relay, settings, inside: false };
+        let services = Services { scheduler, reader, relay, stock, settings, inside: false };
         Ok(Coordinator { services, ended: Some(ended), listeners: JoinSet::new() })
     }
 
@@ -65,6 +70,8 @@ impl Coordinator {
             work_server::SERVICE_NAME,
             upkeep_server::SERVICE_NAME,
             books_server::SERVICE_NAME,
+            blobs_server::SERVICE_NAME,
+            kept_server::SERVICE_NAME,
         ] {
             reporter.set_service_status(name, ServingStatus::Serving).await;
         }
@@ -139,7 +146,10 @@ impl Drop for Coordinator {
 
 fn routes(services: Services, tokens: Option<Tokens>) -> Routes {
     let gate = |admits_workers| Gate { tokens: tokens.clone(), admits_workers };
+    let blobs = BlobsServer::new(services.clone()).max_decoding_message_size(MOST_BLOB_BYTES);
     Routes::new(WorkServer::with_interceptor(services.clone(), gate(true)))
+        .add_service(InterceptedService::new(blobs, gate(true)))
+        .add_service(KeptServer::with_interceptor(services.clone(), gate(false)))
         .add_service(JobsServer::with_interceptor(services.clone(), gate(false)))
         .add_service(BooksServer::with_interceptor(services.clone(), gate(false)))
         .add_service(UpkeepServer::with_interceptor(services, gate(false)))

@@ -25,12 +25,20 @@ pub struct Settings {
     pub spot_checks: f64,
     /// The most bytes that splitting one job may take.
     pub split_memory: usize,
+    /// The [location](qfarm_blobs::Blobs::location_of) for blobs from now on, which workers reach themselves.
+    pub blobs: Option<String>,
 }
 
 impl Settings {
     /// The defaults.
     pub fn new(mode: Mode) -> Settings {
-        Settings { mode, lease: Duration::from_secs(15), spot_checks: 0.01, split_memory: 1 << 30 }
+        Settings {
+            mode,
+            lease: Duration::from_secs(15),
+            spot_checks: 0.01,
+            split_memory: 1 << 30,
+            blobs: None,
+        }
     }
 
     pub(crate) fn heartbeat(&self) -> Duration {

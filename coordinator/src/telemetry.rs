@@ -16,11 +16,18 @@ pub(crate) enum Event {
     Check,
     Mismatch,
     Quarantine,
+    BlobLost,
 }
 
 impl Event {
-    const ALL: [Event; 5] =
-        [Event::LeaseExpiry, Event::UnitLost, Event::Check, Event::Mismatch, Event::Quarantine];
+    const ALL: [Event; 6] = [
+        Event::LeaseExpiry,
+        Event::UnitLost,
+        Event::Check,
+        Event::Mismatch,
+        Event::Quarantine,
+        Event::BlobLost,
+    ];
 
     fn name(self) -> &'static str {
         match self {
@@ -29,6 +36,7 @@ impl Event {
             Event::Check => "qfarm_checks_total",
             Event::Mismatch => "qfarm_mismatches_total",
             Event::Quarantine => "qfarm_quarantines_total",
+            Event::BlobLost => "qfarm_blobs_lost_total",
         }
     }
 
@@ -39,6 +47,7 @@ impl Event {
             Event::Check => "Answers to a unit that already had one.",
             Event::Mismatch => "Answers that differ from an earlier one to the same unit.",
             Event::Quarantine => "Workers that were outvoted or refuted.",
+            Event::BlobLost => "Times that a blob was needed and found missing or damaged.",
         }
     }
 }
@@ -65,6 +74,16 @@ pub(crate) fn describe() {
     count_positions(0);
     describe_counter!("qfarm_book_positions_total", "Positions by which books have grown.");
     count_book_positions(0);
+    describe_counter!(
+        "qfarm_blob_written_bytes_total",
+        "Bytes of the blobs that answers have written."
+    );
+    count_written(0);
+    describe_counter!(
+        "qfarm_blob_carried_bytes_total",
+        "Bytes of blobs that the coordinator has carried."
+    );
+    ["in", "out"].into_iter().for_each(|direction| count_carried(direction, 0));
     describe_histogram!("qfarm_unit_duration_seconds", "How long workers took for a unit.");
     describe_histogram!(
         "qfarm_store_commit_duration_seconds",
@@ -94,6 +113,14 @@ pub(crate) fn count_positions(positions: u64) {
 
 pub(crate) fn count_book_positions(positions: usize) {
     counter!("qfarm_book_positions_total").increment(positions as u64);
+}
+
+pub(crate) fn count_written(bytes: u64) {
+    counter!("qfarm_blob_written_bytes_total").increment(bytes);
+}
+
+pub(crate) fn count_carried(direction: &'static str, bytes: u64) {
+    counter!("qfarm_blob_carried_bytes_total", "direction" => direction).increment(bytes);
 }
 
 pub(crate) fn time_unit(method: Method, time: Duration) {

@@ -52,6 +52,8 @@ pub(crate) struct Judge<'a> {
     pub(crate) verify: bool,
     /// Whether a worker of another name than this is at hand.
     pub(crate) has_other: &'a dyn Fn(&str) -> bool,
+    /// Whether the blob of an answer is needed, and is not there.
+    pub(crate) lacks_blob: &'a dyn Fn(&Answer) -> bool,
 }
 
 pub(crate) fn answer_of(vote: &Vote) -> &Answer {
@@ -75,8 +77,12 @@ impl Judge<'_> {
         if votes.iter().any(|vote| vote.answer != first.answer) {
             return mismatch(&votes);
         }
+        let other_way = if first.way() == Way::First { Way::Second } else { Way::First };
+        // A check writes the same blob again.
+        if (self.lacks_blob)(answer_of(first)) {
+            return want(Purpose::Check, other_way, &[first]);
+        }
         if self.verify || record.spot_check {
-            let other_way = if first.way() == Way::First { Way::Second } else { Way::First };
             let one_way = votes.iter().all(|vote| vote.way == first.way);
             let one_worker = votes.iter().all(|vote| vote.worker == first.worker);
             if one_way || self.verify && one_worker && (self.has_other)(&first.worker) {
@@ -135,7 +141,14 @@ mod tests {
         };
         let mut standings = Standings::default();
         standings.entry("q").quarantines = 1;
-        match (Judge { standings: &standings, verify, has_other: &|_| company }).verdict(&record) {
+        match (Judge {
+            standings: &standings,
+            verify,
+            has_other: &|_| company,
+            lacks_blob: &|_| false,
+        })
+        .verdict(&record)
+        {
             Verdict::Wanted(want) => {
                 format!("{:?} {} not {}", want.purpose, want.way, want.voters.concat())
             }

@@ -48,10 +48,15 @@ impl Arena {
         Ok(Arena(map))
     }
 
+    /// They start as zeros, and are at least one.
+    pub(crate) fn words(&mut self) -> &mut [u64] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+
     /// So many words at one end, and so many at the other. The first are at the start if `in_order`.
     pub(crate) fn ends(&mut self, sizes: [usize; 2], in_order: bool) -> [&mut [u64]; 2] {
         let [start, end] = if in_order { sizes } else { [sizes[1], sizes[0]] };
-        let (start, rest) = bytemuck::cast_slice_mut(&mut self.0).split_at_mut(start);
+        let (start, rest) = self.words().split_at_mut(start);
         let (_, end) = rest.split_at_mut(rest.len() - end);
         if in_order { [start, end] } else { [end, start] }
     }

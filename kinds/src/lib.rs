@@ -44,6 +44,7 @@ pub use contract::unit::{Assignment, Compute, ComputeError, UnitKind};
 pub use contract::words::{Diagram, Nodes, Report, Share, Words};
 pub use contract::{AnyOutcome, AnyQuestion, AnyUnit, SCHEMA, of_job, summary, title_of};
 pub use networks::Networks;
+pub use plan::past::{NoPast, Past};
 pub use plan::single::Single;
 pub use plan::{
     Agenda, Demand, Handling, Kin, Plan, Planned, Planning, Progress, Role, Setback, UnitState,
@@ -51,4 +52,4 @@ pub use plan::{
 };
 pub use qfarm_engine::Control;
 pub use table::{PAGES, of_difference, of_outcome, of_question, of_unit, page_of};
-pub use workbench::{Equipment, Host, NEWS, Workbench};
+pub use workbench::{Equipment, Host, Mishap, NEWS, Workbench};

@@ -106,9 +106,9 @@ table! {
     solving if (true) {
         questions: [Solve, Frontier],
         outcomes: [Solve],
-        units: [Retrograde, Proof],
+        units: [Retrograde, Proof, Shard, Index, Table],
         differences: [Solve],
-        methods: [Retrograde: RETROGRADE, Proof: PROOF],
+        methods: [Retrograde: RETROGRADE, Proof: PROOF, Shards: SHARDS],
     }
     games if (true) {
         questions: [Match, SelfPlay],

@@ -76,6 +76,7 @@ trap 'exit 143' TERM
 trap 'requeue=1; exit 143' USR1
 
 "$qfarm" coordinator --store "$store" --listen "0.0.0.0:$port" --http "0.0.0.0:$((port + 1))" \
+  --blobs "$shared/qfarm-00000000" \
   --token-file "$private/admin.token" --worker-token-file "$shared/worker.token" \
   --view-token-file "$shared/view.token" --tls-cert "$shared/tls.pem" --tls-key "$private/tls.key" &
 coordinator=$!

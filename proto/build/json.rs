@@ -9,8 +9,8 @@ use tonic_prost_build::Builder;
 use crate::{PACKAGE, is_sum, messages, type_of};
 
 /// These have a JSON form, and so has every message in them.
-const ROOTS: [&str; 6] =
-    ["Entry", "WorkerStatus", "StoreStats", "StoreAudit", "ImportReply", "BookSize"];
+const ROOTS: [&str; 7] =
+    ["Entry", "WorkerStatus", "StoreStats", "StoreAudit", "ImportReply", "BookSize", "KeptTables"];
 
 /// Fields that an earlier format lacks. All others must be present, so that one lost from an export
 /// is never guessed. A field that is added to a released message belongs here.
@@ -24,13 +24,17 @@ const ADDED: &[&str] = &[
     "AnalyzeQuestion.overturned_by",
     "AnalyzeQuestion.second_opinion",
     "AnalyzeQuestion.seed",
+    "AnalyzeQuestion.solved",
     "AnalyzeQuestion.solved_by",
+    "Attempt.from_tables",
+    "Attempt.shards",
     "Contestant.book",
     "Contestant.book_margin",
     "Contestant.workers",
     "CountDifference.between_methods",
     "CountDifference.part",
     "CrossCheck.has_lines",
+    "FrontierQuestion.disk",
     "Job.long_units",
     "Job.pace",
     "Job.played",
@@ -39,11 +43,17 @@ const ADDED: &[&str] = &[
     "Job.spent_ms",
     "PerftQuestion.total_only",
     "ReviewQuestion.edition",
+    "ReviewQuestion.from_tables",
     "ReviewQuestion.known",
     "ReviewQuestion.side_lines",
     "ReviewedMove.nodes",
     "ReviewedMove.runner_up",
+    "Solution.line",
+    "Solution.tables",
     "Solution.unasked_moves",
+    "SolveQuestion.from_tables",
+    "SolveQuestion.keep",
+    "SolveQuestion.shard_bytes",
     "Standing.heard_since_ms",
     "Tally.builds",
     "Tally.busy_us",
@@ -52,6 +62,7 @@ const ADDED: &[&str] = &[
     "Tally.lines",
     "Tally.steps",
     "Tally.steps_done",
+    "Values.line",
     "Vote.busy_us",
     "Vote.informants",
 ];

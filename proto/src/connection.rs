@@ -8,10 +8,15 @@ use tower::util::BoxCloneSyncService;
 use tower::{BoxError, Service, ServiceExt};
 
 use crate::Invalid;
+use crate::pb::blobs_client::BlobsClient;
 use crate::pb::books_client::BooksClient;
 use crate::pb::jobs_client::JobsClient;
+use crate::pb::kept_client::KeptClient;
 use crate::pb::upkeep_client::UpkeepClient;
 use crate::pb::work_client::WorkClient;
+
+/// Of a message of the `Blobs` service.
+pub const MOST_BLOB_BYTES: usize = 512 << 20;
 
 type Transport = BoxCloneSyncService<Request<Body>, Response<Body>, Status>;
 
@@ -56,6 +61,16 @@ impl Connection {
     /// A client of the `Books` service.
     pub fn books(&self) -> BooksClient<Transport> {
         BooksClient::new(self.0.clone())
+    }
+
+    /// A client of the `Blobs` service.
+    pub fn blobs(&self) -> BlobsClient<Transport> {
+        BlobsClient::new(self.0.clone()).max_decoding_message_size(MOST_BLOB_BYTES)
+    }
+
+    /// A client of the `Kept` service.
+    pub fn kept(&self) -> KeptClient<Transport> {
+        KeptClient::new(self.0.clone())
     }
 
     /// A client of the `Upkeep` service.

@@ -27,6 +27,11 @@ pub fn books_folder(path: &Path) -> PathBuf {
     path.join("books")
 }
 
+/// Where the blobs of the store at `path` are, unless it is told of another place.
+pub fn blobs_folder(path: &Path) -> PathBuf {
+    path.join("blobs")
+}
+
 /// A store's folder, locked for as long as this lives.
 pub(crate) struct Directory {
     path: PathBuf,

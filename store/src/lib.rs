@@ -23,7 +23,7 @@ mod reader;
 mod record;
 mod store;
 
-pub use directory::{books_folder, socket_path};
+pub use directory::{blobs_folder, books_folder, socket_path};
 pub use error::StoreError;
 pub use lessons::{Lessons, Syllabus};
 pub use pruning::Pruning;

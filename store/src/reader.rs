@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::sync::Arc;
 
 use prost::Message;
@@ -44,6 +45,11 @@ impl Records for Reader {
 impl Reader {
     pub(crate) fn new(database: Database, schema: &'static Schema) -> Reader {
         Reader { database: Arc::new(database), schema, is_pruning: false }
+    }
+
+    /// The store's folder, if it is on a disk.
+    pub fn path(&self) -> Option<&Path> {
+        self.database.path()
     }
 
     /// The intact jobs whose id is greater than `after`, by rising id.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use qfarm_engine::Control;
-use qfarm_kinds::{Workbench, of_unit};
+use qfarm_kinds::{Mishap, Workbench, of_unit};
 use qfarm_proto::pb::task_result::Result as Reported;
 use qfarm_proto::pb::{Answer, Task, TaskProgress, TaskResult, Tempo, Ticket};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -103,9 +103,13 @@ impl Pool {
         let in_team = task.ticket.as_ref().filter(|_| task.era > 0 && answer.is_ok());
         let seat = in_team.and_then(|ticket| self.workbench.links.get(ticket.job)?.seat());
         let mail = seat.map(|seat| seat.take_mail());
+        let (result, trouble) = match answer {
+            Ok(answer) => (Reported::Answer(answer), None),
+            Err(Mishap { why, trouble }) => (Reported::Failure(why), trouble),
+        };
+        let result = TaskResult { result: Some(result), mail, trouble, ..TaskResult::default() };
         let mut tasks = self.tasks();
-        let (is_wanted, time) =
-            tasks.finish(control, answer.map_or_else(Reported::Failure, Reported::Answer), mail);
+        let (is_wanted, time) = tasks.finish(control, result);
         self.fill_threads(&mut tasks);
         if tasks.finished.len() == 1 || tasks.is_running_low() || task.tempo() == Tempo::Rounds {
             self.results_ready.notify_one();

@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use qfarm_blobs::Blobs;
 use qfarm_kinds::{of_unit, self_test};
 use qfarm_proto::pb::{
     GetNetworkRequest, HeartbeatRequest, JoinRequest, LeaseRequest, LeaveRequest, Receipt,
@@ -150,6 +151,10 @@ impl Worker {
             self_test: self.pool.self_test(self_test.into_inner().tasks).await?,
         };
         let reply = client.join(request).await?.into_inner();
+        self.pool.workbench.use_blobs(match reply.blobs.as_str() {
+            "" => Blobs::carried(self.connection.clone()),
+            location => Blobs::at(location),
+        });
         tracing::info!("passed the self-test, and joined as {}", self.settings.name);
         let heartbeat = Duration::from_millis(reply.heartbeat_ms.max(10).into());
         Ok(Session { id: reply.session, heartbeat })

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use prost::Message;
 use qfarm_engine::Control;
 use qfarm_proto::pb::task_result::Result as Reported;
-use qfarm_proto::pb::{Mail, Task, TaskResult, Tempo, Ticket};
+use qfarm_proto::pb::{Task, TaskResult, Tempo, Ticket};
 
 use crate::telemetry::TaskCounts;
 
@@ -214,23 +214,13 @@ impl Tasks {
     }
 
     /// Keeps what the task under `control` has come to, if that is still wanted, and returns its time.
-    pub(crate) fn finish(
-        &mut self,
-        control: &Control,
-        result: Reported,
-        mail: Option<Mail>,
-    ) -> (bool, Duration) {
+    pub(crate) fn finish(&mut self, control: &Control, result: TaskResult) -> (bool, Duration) {
         let at = self.running.iter().position(|running| running.control == *control);
         let running = self.running.remove(at.expect("a task runs until it has finished"));
         let is_wanted = !running.revoked;
         let ticket = running.ticket.clone();
         let busy = running.busy();
-        let mut result = TaskResult {
-            ticket,
-            result: Some(result),
-            busy_us: busy.as_micros().max(1) as u64,
-            mail,
-        };
+        let mut result = TaskResult { ticket, busy_us: busy.as_micros().max(1) as u64, ..result };
         if result.encoded_len() > MAX_RESULT_BYTES {
             let why =
                 format!("its answer has {} bytes, more than a message holds", result.encoded_len());
@@ -315,7 +305,8 @@ mod tests {
         for bytes in [3 << 20, 10, 5 << 20] {
             tasks.waiting.push_back(task(1, Priority::Normal, Tempo::Bulk));
             let (_, control) = tasks.start(0, MAIN_LANE);
-            tasks.finish(&control, Reported::Failure("x".repeat(bytes)), None);
+            let result = Some(Reported::Failure("x".repeat(bytes)));
+            tasks.finish(&control, TaskResult { result, ..TaskResult::default() });
         }
         assert_eq!(tasks.results().len(), 1);
         tasks.finished.remove(0);

@@ -58,7 +58,8 @@ impl Asking<'_> {
         let form = Form { json: options.json, notation };
         let terminal = Terminal { notation, is_host: host.is_some() };
 
-        let mut resources = options.resources.resources();
+        let blobs = options.blobs.location.clone();
+        let mut resources = Resources { blobs, ..options.resources.resources() };
         let is_remote = options.farm.is_remote();
         // Outside engines run here, whoever coordinates.
         let host = host.map(|host| resources.host(host));

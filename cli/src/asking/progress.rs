@@ -8,8 +8,10 @@ use qfarm_client::{Error, Progress, Result};
 use qfarm_kinds::games::host_of;
 use qfarm_kinds::solving::{solutions_of, title};
 use qfarm_kinds::{Share, of_job, of_outcome};
-use qfarm_proto::Sum;
-use qfarm_proto::pb::{Activity, CrossCheck, Job, JobState, Tally, Winner, outcome};
+use qfarm_proto::pb::{
+    Activity, CrossCheck, Job, JobState, ShardTally, Solution, Tally, Winner, outcome,
+};
+use qfarm_proto::{Sum, printable};
 use qfarm_rules::Notation;
 use qfarm_text::figures::{duration, magnitude, percent};
 
@@ -148,7 +150,8 @@ fn check_needs_no_host(job: &Job) -> Result<()> {
 /// What `computing` says, or else why the job is not computing.
 fn unless_idle(job: &Job, computing: impl FnOnce() -> String) -> String {
     if job.state() == JobState::Paused {
-        format!("paused; `qfarm jobs resume {}`", job.id)
+        let why = job.failure.as_ref().map(|failure| format!(": {}", printable(&failure.reason)));
+        format!("paused{}; `qfarm jobs resume {}`", why.unwrap_or_default(), job.id)
     } else if job.activity() == Activity::Computing {
         computing()
     } else {
@@ -218,8 +221,18 @@ fn read_solving(job: &Job) -> Reading {
     let long_unit = job.long_units.first().filter(|unit| is_starved || !unit.worker.is_empty());
     let doing = match long_unit {
         Some(unit) if job.state() != JobState::Paused => describe_long_unit(unit),
-        Some(_) | None => unless_idle(job, proving),
+        Some(_) | None => {
+            unless_idle(job, || all.iter().find_map(in_shards).unwrap_or_else(proving))
+        }
     };
     let text = if all.len() > 1 { format!("{}, {doing}", steps(job, "cells")) } else { doing };
     Reading { text, share: of_job(job).share_done(job) }
+}
+
+/// Such as `37% of 6x5 in shards, layer 12`, for a position whose shards are under way.
+fn in_shards(solution: &Solution) -> Option<String> {
+    let attempt = solution.attempts.last().filter(|attempt| attempt.winner() == Winner::Unknown)?;
+    let ShardTally { millionths, layer, .. } = attempt.shards.filter(|shards| shards.count > 0)?;
+    let board = printable(&solution.board);
+    Some(format!("{} of {board} in shards, layer {layer}", percent(millionths.into(), 1_000_000)))
 }

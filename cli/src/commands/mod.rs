@@ -18,7 +18,7 @@ use self::counting::{diff, perft, suite};
 use self::farm::{coordinator, jobs, store, token, verify, worker, workers};
 use self::games::{matches, self_play, train};
 use self::records::{convert, show};
-use self::solving::{frontier, solve};
+use self::solving::{frontier, solve, tables};
 use crate::reports::perft::Shape;
 use crate::terminal::log::LogOptions;
 use crate::terminal::output::print;
@@ -66,6 +66,8 @@ pub(crate) enum Command {
     Solve(solve::Arguments),
     /// Fill a table of winners, by board and walls
     Frontier(frontier::Arguments),
+    /// List or remove the tables that `solve --keep` has kept
+    Tables(tables::Arguments),
     /// Find the move on which your engine departs from the rules
     Diff(diff::Arguments),
     /// Check a table of expected counts against qfarm or your engine, or make one
@@ -128,6 +130,7 @@ impl Command {
             Command::Book(arguments) => book::run(arguments).await,
             Command::Solve(arguments) => solve::run(arguments).await,
             Command::Frontier(arguments) => frontier::run(arguments).await,
+            Command::Tables(arguments) => tables::run(arguments).await,
             Command::Diff(arguments) => diff::run(arguments).await,
             Command::Suite(arguments) => suite::run(arguments).await,
             Command::Engine(arguments) => engine::run(&arguments),

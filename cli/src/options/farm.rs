@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::Args;
+use qfarm_blobs::Blobs;
 use qfarm_client::{Error, Place, Result, TOKEN, VIEW_TOKEN, default_store, token};
 
 use super::access::AccessOptions;
@@ -33,6 +34,13 @@ impl StoreOptions {
         path.map(Some)
             .ok_or_else(|| Error::usage("no home directory is known: pass --store or --no-store"))
     }
+}
+
+#[derive(Args)]
+pub(crate) struct BlobOptions {
+    /// From now on keep this store's blobs here, for workers to reach themselves: a shared folder, or s3://BUCKET/PREFIX [default: in the store]
+    #[arg(long = "blobs", value_name = "URL", value_parser = Blobs::location_of, help_heading = "Where")]
+    pub(crate) location: Option<String>,
 }
 
 #[derive(Args)]
@@ -84,6 +92,15 @@ impl FarmOptions {
     pub(crate) fn check_detach(&self, detach: bool) -> Result<()> {
         if detach && self.url().is_none() {
             return Err(Error::usage("--detach needs --coordinator: here nobody would carry on"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_has_store(&self, option: &str) -> Result<()> {
+        if self.store.no_store && self.url().is_none() {
+            return Err(Error::Usage(format!(
+                "{option} needs a store, and --no-store keeps nothing"
+            )));
         }
         Ok(())
     }

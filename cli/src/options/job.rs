@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use clap::Args;
 use qfarm_proto::pb::Priority;
 
-use super::farm::FarmOptions;
+use super::farm::{BlobOptions, FarmOptions};
 use super::resources::ResourceOptions;
 use super::values::{address, priority};
 
@@ -27,4 +27,6 @@ pub(crate) struct JobOptions {
     pub(crate) resources: ResourceOptions,
     #[command(flatten)]
     pub(crate) farm: FarmOptions,
+    #[command(flatten)]
+    pub(crate) blobs: BlobOptions,
 }

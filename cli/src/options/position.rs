@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use qfarm_client::{Error, Result};
 use qfarm_proto::Game;
-use qfarm_rules::{Board, MAX_WALLS, Notation, Position};
+use qfarm_rules::{Board, ByPlayer, MAX_WALLS, Notation, Player, Position};
 use qfarm_text::figures::count_of;
 use qfarm_text::records::{Games, Options, Record};
 use qfarm_text::{Spelling, decode};
@@ -58,9 +58,16 @@ pub(crate) struct PositionOptions {
 }
 
 impl PositionOptions {
-    pub(crate) fn set_variant(&mut self, board: Board, walls: u32) {
+    pub(crate) fn set_start(&mut self, board: Board, hands: ByPlayer<u8>) -> Result<()> {
         self.variant.board = board;
-        self.variant.walls = walls;
+        self.variant.walls = hands[Player::One].into();
+        if hands[Player::One] != hands[Player::Two] {
+            let even = self.variant.start()?;
+            let pawns = ByPlayer::new(even.pawn(Player::One), even.pawn(Player::Two));
+            let start = Position::new(board, even.walls(), pawns, hands, even.turn());
+            self.fen = Some(start.map_err(Error::usage)?.fen());
+        }
+        Ok(())
     }
 
     pub(crate) fn notation(&self) -> Notation {

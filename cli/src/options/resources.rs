@@ -21,7 +21,7 @@ pub(crate) struct ResourceOptions {
     /// Vector instructions: auto, portable, sse2, sse4.2, avx2, avx512 or neon [default: auto]
     #[arg(long, value_name = "NAME", env = "QFARM_SIMD")]
     simd: Option<InstructionSet>,
-    /// Where retrograde solves keep checkpoints [default: in the store; a worker's in /var/tmp]
+    /// Where whole retrograde solves keep checkpoints [default: in the store; a worker's in /var/tmp]
     #[arg(long, value_name = "DIR", env = "QFARM_SCRATCH")]
     scratch: Option<PathBuf>,
 }
@@ -33,6 +33,7 @@ impl ResourceOptions {
             memory: self.memory,
             instructions: self.simd,
             scratch: self.scratch.clone(),
+            blobs: None,
         }
     }
 }

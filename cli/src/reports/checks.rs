@@ -4,7 +4,7 @@ use qfarm_kinds::counting::counts_in;
 use qfarm_kinds::of_job;
 use qfarm_kinds::solving::solutions_of;
 use qfarm_proto::Sum;
-use qfarm_proto::pb::{Job, PerftQuestion};
+use qfarm_proto::pb::{Job, PerftQuestion, Tally};
 use qfarm_text::figures::{count_of, percent};
 
 use super::solutions;
@@ -18,7 +18,11 @@ pub(crate) fn share(job: &Job) -> String {
 /// What share is checked, and how.
 pub(crate) fn describe(job: &Job) -> String {
     if let Some(outcome) = solutions_of(job) {
-        return solutions::describe_checks(outcome);
+        let checks = solutions::describe_checks(outcome);
+        return match job.tally.as_ref().map_or(0, Tally::checked) {
+            0 => checks,
+            units => format!("{checks}; {} computed twice", count_of(units, "unit")),
+        };
     }
     let Some(tally) = &job.tally else { return "none".into() };
     let own = job.question.as_ref().and_then(Sum::arm).map(PerftQuestion::method);

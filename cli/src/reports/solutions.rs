@@ -53,6 +53,12 @@ pub(crate) fn describe_move(mv: &MoveValue, position: &Position) -> String {
 /// Such as `proof for 1.20 M nodes, then retrograde in 154 MiB`.
 pub(crate) fn describe_attempts(solution: &Solution) -> String {
     let describe = |attempt: &Attempt| match attempt.method() {
+        Method::Retrograde if attempt.from_tables => "from kept tables".into(),
+        Method::Retrograde if let Some(shards) = attempt.shards => format!(
+            "retrograde in {} and {} of disk",
+            count_of(shards.count, "shard"),
+            mebibytes_up(shards.most_bytes)
+        ),
         Method::Retrograde => format!("retrograde in {}", mebibytes_up(attempt.memory)),
         method => format!("{method} for {} nodes", magnitude(attempt.nodes as f64)),
     };
@@ -62,7 +68,10 @@ pub(crate) fn describe_attempts(solution: &Solution) -> String {
 pub(crate) fn describe_checks(outcome: &SolveOutcome) -> String {
     let [solution] = &outcome.solutions[..] else { return count_checks(outcome) };
     let audited = solution.attempts.iter().map(|attempt| attempt.audited).max().unwrap_or(0);
-    let audit = format!("an audit of {} finds no fault", count_of(audited, "position"));
+    let audit = match audited {
+        0 => "the tables were audited as they were made".into(),
+        _ => format!("an audit of {} finds no fault", count_of(audited, "position")),
+    };
     let check = solution.attempts.iter().find(|attempt| attempt.is_check);
     match (solution.confirmation(), check) {
         (Confirmation::None, _) => "none".into(),
@@ -123,6 +132,7 @@ pub(crate) fn to_json(solution: &Solution, position: &Position) -> Value {
         "player1_not_before": first,
         "player2_not_before": second,
         "verified": verified(solution),
+        "line": (!solution.line.is_empty()).then(|| Vec::from_iter(solution.line.split(' '))),
         "moves": (!solution.moves.is_empty()).then(|| moves.collect::<Vec<_>>()),
     })
 }

@@ -1,20 +1,36 @@
 //! Who wins one position.
 
+use std::time::Duration;
+
 use qfarm_client::{Finished, Result};
 use qfarm_engine::solve::Retrograde;
-use qfarm_kinds::solving::{solutions_of, solved_position, title, winner_of};
+use qfarm_engine::solve::shards::Budget;
+use qfarm_kinds::solving::{budget_of, solutions_of, solved_position, title, winner_of};
 use qfarm_proto::pb::{Job, Method, MoveValue, Solution, Winner, question};
-use qfarm_proto::{mebibytes_up, position_of, printable};
+use qfarm_proto::{mebibytes_up, position_of, printable, words};
 use qfarm_rules::Position;
 use qfarm_text::Spelling;
+use qfarm_text::figures::{duration, mebibytes};
 
 use super::solutions;
 use super::work::{Form, note_units, question_of, unknown_kind, with_work};
 use crate::terminal::output::{note, print, print_json};
 
-/// Warns of a solve that may never end.
+/// Says what a solve in shards will take, and warns of a solve that may never end.
 pub(crate) fn note_choice(job: &Job) {
-    if let Some(question::Kind::Solve(question)) = question_of(job)
+    let Some(question::Kind::Solve(question)) = question_of(job) else { return };
+    if let Some(Budget { seconds, disk, kept, .. }) = budget_of(question) {
+        let time = duration(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+        let kept = if question.keep {
+            format!(", of which {} stay", mebibytes_up(kept))
+        } else {
+            String::new()
+        };
+        note!(
+            "in shards, it takes roughly {time} of one thread and {} of disk{kept}",
+            mebibytes_up(disk)
+        );
+    } else if !question.from_tables
         && question.method() == Method::Auto
         && !question.fits
         && let Ok(position) = solved_position(question)
@@ -39,8 +55,17 @@ pub(crate) fn report(finished: &Finished, form: Form) -> Result<()> {
     let mut solution = solution.clone();
     let moves = solution.moves.iter_mut().map(|value| &mut value.r#move);
     moves.chain([&mut solution.r#move]).for_each(|mv| *mv = spelling.translate(mv));
+    let line = solution.line.split_whitespace().map(|mv| spelling.translate(mv).replace(' ', "-"));
+    solution.line = words(line);
     let solution = &solution;
     note_units(finished, &solutions::describe_attempts(solution));
+    if let Some(tables) = &solution.tables {
+        note!(
+            "kept {} of tables; `qfarm tables remove {}` removes them",
+            mebibytes(tables.bytes),
+            job.id
+        );
+    }
     if job.state().has_ended() && outcome.cut_short {
         note!("the time is up; the same command carries on for as long again");
     }
@@ -83,5 +108,7 @@ fn pairs(solution: &Solution, position: &Position) -> String {
         pairs.push(format!("player1_not_before={first} player2_not_before={second}"));
     }
     pairs.extend(solutions::verified(solution).map(|how| format!("verified={how}")));
+    let line = Vec::from_iter(solution.line.split_whitespace().map(printable)).join(",");
+    pairs.extend((!line.is_empty()).then(|| format!("line={line}")));
     pairs.join(" ")
 }

@@ -16,6 +16,7 @@ mod notations;
 mod outside_engines;
 mod promises;
 mod scripted_worker;
+mod shards;
 mod solving;
 mod stores;
 mod teams;

@@ -126,7 +126,7 @@ impl ScriptedWorker {
                 }
                 _ => Reported::Answer(Counts::new(&counts).into()),
             };
-            TaskResult { ticket: task.ticket, result: Some(result), busy_us: 0, mail: None }
+            TaskResult { ticket: task.ticket, result: Some(result), ..TaskResult::default() }
         };
         tasks.into_iter().map(compute).collect()
     }

@@ -64,7 +64,7 @@ fn what_cannot_be_solved_is_refused_with_the_cause() {
         ("solve 5 5 21", "0 to 20"),
         ("solve 5 5 5 --board 3x3", "cannot be used with"),
         ("solve 3 3 0 --moves 'b2 b1'", "the game is over"),
-        ("solve 5 5 5 --method retrograde --memory 64M", "would need 155 MiB"),
+        ("solve 6 6 10 --method retrograde --memory 64M", "and --memory is 64 MiB"),
         ("solve --method retrograde", "would need more than"),
         ("frontier --boards 3x3,5", "\"5\" is not like"),
         ("frontier --walls 3-30", "within 0 to 20"),
@@ -93,12 +93,13 @@ fn a_solve_that_runs_out_of_time_has_bounds_and_carries_on() {
 }
 
 #[test]
-fn a_retrograde_solve_waits_for_a_large_worker_and_resumes_from_its_scratch_folder() {
+fn a_whole_retrograde_solve_waits_for_a_large_worker_and_resumes_from_its_scratch_folder() {
     let sandbox = Sandbox::new();
     let farm = sandbox.coordinator("--lease 2s");
     let worker = |options| sandbox.start(&format!("worker --threads 1 {options} {}", farm.at));
     let _small = worker("--name small --memory 64M");
-    let mut client = sandbox.start(&format!("solve 9 3 7 --method retrograde {}", farm.at));
+    let mut client =
+        sandbox.start(&format!("solve 9 3 7 --method retrograde --memory 1G {}", farm.at));
     client.log_after("waits for a worker with");
 
     let mut large = worker("--name large --memory 1G --scratch layers");

@@ -60,7 +60,16 @@ impl Scheduler {
             return Ok(Receipt::Refused);
         }
         let (receipt, why) = match result.result.unwrap_or(Reported::Answer(Answer::default())) {
-            Reported::Failure(why) => (Receipt::Unneeded, printable(&why)),
+            Reported::Failure(why) => {
+                let why = printable(&why);
+                if let Some(trouble) = result.trouble
+                    && (self.leases.get_mut(&ticket, id).is_none()
+                        || self.heed_trouble((&ticket).into(), id, &trouble, &why)?)
+                {
+                    return Ok(Receipt::Unneeded);
+                }
+                (Receipt::Unneeded, why)
+            }
             Reported::Answer(answer) => match of_unit(&unit).check_answer(&answer) {
                 Err(why) => (Receipt::Refused, format!("a malformed answer: {why}")),
                 Ok(()) => {
@@ -258,7 +267,13 @@ impl Scheduler {
         let record = self.store.answers(&key)?.unwrap_or_default();
         let has_other = |name: &str| self.roster.has_other(name, demand.method);
         let verify = run.verifies(id.index);
-        let judge = Judge { standings: &self.standings, verify, has_other: &has_other };
+        let lacks_blob = |answer: &Answer| run.lacks_blob(id.index, answer, &self.stock);
+        let judge = Judge {
+            standings: &self.standings,
+            verify,
+            has_other: &has_other,
+            lacks_blob: &lacks_blob,
+        };
         let verdict = judge.verdict(&record);
 
         let is_wanted = |want: &Want| matches!(&verdict, Verdict::Wanted(wanted) if wanted == want);
@@ -322,13 +337,15 @@ impl Scheduler {
         };
         let has_other = |name: &str, method| self.roster.has_other(name, method);
         run.plan.heed_farm(&|| self.roster.threads());
-        contested.extend(run.catch_up(&self.store, &self.standings, &has_other)?);
+        contested.extend(run.catch_up(&self.store, &self.standings, &self.stock, &has_other)?);
         run.affinity.last_change = Some(self.clock.now);
         let is_complete = run.is_complete();
         let is_contradicted = run.is_contradicted;
+        let released = std::mem::take(&mut run.released);
         for index in std::mem::take(&mut run.dropped) {
             self.revoke(UnitId { job, index });
         }
+        self.release_blobs(released);
         if is_complete {
             self.finish(job)?;
         } else if is_contradicted {

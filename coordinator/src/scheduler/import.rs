@@ -113,8 +113,9 @@ impl Scheduler {
         if of_job(&theirs).terms().repeats == Repeats::ByItsAnswers
             && theirs.state() == JobState::Done
         {
-            let memory = self.settings.split_memory;
-            let run = audit::replay(&theirs, false, &self.standings, memory, &self.store)?.run;
+            let run =
+                audit::replay(&theirs, false, &self.standings, &self.surroundings(), &self.store)?
+                    .run;
             let outcome = run.ok().filter(Run::is_complete).and_then(|run| run.plan.outcome().ok());
             theirs.outcome = outcome.or(theirs.outcome);
         }
@@ -125,6 +126,7 @@ impl Scheduler {
             theirs.set_state(JobState::Paused);
         }
         self.store.put_job(&theirs);
+        self.note_if_keeper(&theirs);
         self.teach_imported(&theirs)?;
         if let Some(disputed) = &mut self.disputed
             && theirs.state() == JobState::Disputed

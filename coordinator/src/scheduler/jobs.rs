@@ -91,6 +91,7 @@ impl Scheduler {
         let service = self.active.get(&id).map_or(self.service_floor, |active| active.service);
         self.unload(id);
         self.store.put_job(&record);
+        self.note_if_keeper(&record);
         self.last_load += 1;
         let sessions = self.roster.sessions.values();
         let dependable = sessions
@@ -101,7 +102,7 @@ impl Scheduler {
             number: self.last_load,
             question: record.question.clone(),
             verify: record.verify,
-            memory: self.settings.split_memory,
+            surroundings: self.surroundings(),
             standings: self.standings.clone(),
             workers: dependable.map(|session| session.name.clone()).collect(),
             library: Some(self.library.clone()),

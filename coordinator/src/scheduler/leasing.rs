@@ -264,7 +264,7 @@ impl Scheduler {
         id: SessionId,
         why: &str,
     ) -> Result<(), StoreError> {
-        let (Some(_), Some(session)) =
+        let (Some(lease), Some(session)) =
             (self.leases.remove(unit, id), self.roster.sessions.get(&id))
         else {
             return Ok(());
@@ -283,6 +283,11 @@ impl Scheduler {
         // The members of a team that are lost together have had one try between them.
         let now = self.clock.now;
         let is_new = demand.shelf == 0 || trouble.last_try.is_none_or(|last| now >= last + REST);
+        // A long unit that gets further each time will come to its end.
+        if lease.millionths > trouble.furthest {
+            trouble.furthest = lease.millionths;
+            trouble.tries = 0;
+        }
         if is_telling && is_new {
             trouble.tries += 1;
             trouble.last_try = Some(now);

@@ -134,6 +134,9 @@ impl Scheduler {
 
     /// Commits, with the books' files kept from speaking for lessons that they lack.
     pub(crate) fn commit(&mut self) -> Result<(), StoreError> {
+        if self.staged() > 0 {
+            self.update_catalogue();
+        }
         let syllabus = self.store.syllabus()?;
         if syllabus == self.committed {
             return self.store.commit();

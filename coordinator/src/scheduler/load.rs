@@ -1,13 +1,37 @@
 //! Planning a job and replaying its answers, which is slow and happens away from the scheduler.
 
 use qfarm_kinds::{Control, Networks, Planning, of_question};
-use qfarm_proto::pb::{Failure, Question};
+use qfarm_proto::pb::{Failure, Job, Question};
 use qfarm_store::{Records, StoreError};
 
-use super::JobId;
+use super::past::StoredPast;
 use super::run::Run;
+use super::{JobId, Scheduler};
 use crate::library::Library;
 use crate::standings::Standings;
+use crate::stock::Stock;
+
+/// What every load has, whatever its job.
+#[derive(Clone)]
+pub(crate) struct Surroundings {
+    pub(crate) memory: usize,
+    pub(crate) stock: Stock,
+    /// The jobs whose tables stand.
+    pub(crate) keepers: Vec<Job>,
+    /// Some job is in memory.
+    pub(crate) is_busy: bool,
+}
+
+impl Scheduler {
+    pub(crate) fn surroundings(&self) -> Surroundings {
+        Surroundings {
+            memory: self.settings.split_memory,
+            stock: self.stock.clone(),
+            keepers: self.jobs_with_tables(),
+            is_busy: !self.active.is_empty(),
+        }
+    }
+}
 
 /// All that it takes to load a job.
 pub(crate) struct LoadOrder {
@@ -15,7 +39,7 @@ pub(crate) struct LoadOrder {
     pub(crate) number: u64,
     pub(crate) question: Option<Question>,
     pub(crate) verify: bool,
-    pub(crate) memory: usize,
+    pub(crate) surroundings: Surroundings,
     pub(crate) standings: Standings,
     /// The workers that could check an answer.
     pub(crate) workers: Vec<String>,
@@ -41,24 +65,35 @@ pub(crate) struct Loaded {
 }
 
 impl LoadOrder {
+    pub(super) fn has_other(&self, name: &str) -> bool {
+        self.workers.iter().any(|other| other != name)
+    }
+
     pub(crate) fn carry_out(self, records: &impl Records) -> Result<Loaded, StoreError> {
         let networks = stored_networks(self.question.as_ref(), records)?;
         let named = self.library.as_ref().zip(of_question(self.question.as_ref()).book());
         let book = named.map(|(library, version)| library.open(version)).transpose()?;
+        let Surroundings { memory, stock, keepers, .. } = &self.surroundings;
+        let past = StoredPast::new(&self, records);
         let planning = Planning {
             verify: self.verify,
-            memory: self.memory,
+            memory: *memory,
             networks: &networks,
             job: self.job,
             book: &book.unwrap_or_default(),
+            past: &past,
             control: &self.control,
         };
         let plan = of_question(self.question.as_ref()).plan(&planning);
         let mut run = plan.map(|plan| Run::new(plan, self.verify, networks));
-        let has_other = |name: &str, _| self.workers.iter().any(|other| other != name);
+        if let Ok(run) = &mut run {
+            let lenders = past.lenders();
+            keepers.iter().filter(|job| lenders.contains(&job.id)).for_each(|job| run.rest_on(job));
+        }
+        let has_other = |name: &str, _| self.has_other(name);
         let contested = match &mut run {
             Ok(run) if self.control.proceed() => {
-                run.catch_up(records, &self.standings, &has_other)?
+                run.catch_up(records, &self.standings, stock, &has_other)?
             }
             Ok(_) | Err(_) => Vec::new(),
         };

@@ -9,6 +9,7 @@
 
 mod affinity;
 mod answers;
+mod blobs;
 mod control;
 mod disputes;
 mod import;
@@ -22,6 +23,7 @@ mod long_units;
 mod monitor;
 mod overtaking;
 mod pace;
+mod past;
 mod positions;
 mod queue;
 mod redo;
@@ -29,6 +31,7 @@ mod roster;
 mod run;
 mod speed;
 mod submit;
+mod tables;
 mod tally;
 mod teams;
 #[cfg(test)]
@@ -40,12 +43,13 @@ mod workers;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use qfarm_proto::pb::{Job, JobState};
+use qfarm_blobs::BlobName;
+use qfarm_proto::pb::{Job, JobState, ListTablesReply};
 use qfarm_store::{Lessons, Reader, Store, StoreError, Syllabus};
 
 use self::leases::Leases;
 use self::load::Loading;
-pub(crate) use self::load::{LoadOrder, Loaded, stored_networks};
+pub(crate) use self::load::{LoadOrder, Loaded, Surroundings, stored_networks};
 use self::monitor::{Monitor, Pulse};
 use self::roster::Roster;
 use self::run::Run;
@@ -55,6 +59,7 @@ use crate::library::Library;
 use crate::relay::Relay;
 use crate::settings::{Mode, Settings};
 use crate::standings::Standings;
+use crate::stock::Stock;
 
 pub(crate) type JobId = u64;
 pub(crate) type SessionId = u64;
@@ -86,6 +91,15 @@ pub(crate) struct Scheduler {
     library: Library,
     /// The lessons as of the last commit.
     committed: Syllabus,
+    pub(crate) stock: Stock,
+    /// Blobs that no job in memory needs any more.
+    released: Vec<BlobName>,
+    /// How often each blob has been lost.
+    losses: BTreeMap<BlobName, u32>,
+    /// The jobs that keep tables or are to, and perhaps some that are removed.
+    keepers: BTreeSet<JobId>,
+    /// What the store's list of tables says.
+    listed: ListTablesReply,
     /// The jobs that are in memory. All others are only in the store.
     active: BTreeMap<JobId, Active>,
     load_orders: Vec<LoadOrder>,
@@ -121,6 +135,7 @@ struct Active {
 impl Scheduler {
     pub(crate) fn new(
         store: Store,
+        stock: Stock,
         settings: Settings,
         seed: u64,
     ) -> Result<Scheduler, StoreError> {
@@ -135,6 +150,11 @@ impl Scheduler {
             random: fastrand::Rng::with_seed(seed),
             leases: Leases::default(),
             relay: Relay::default(),
+            stock,
+            released: Vec::new(),
+            losses: BTreeMap::new(),
+            keepers: BTreeSet::new(),
+            listed: ListTablesReply::default(),
             active: BTreeMap::new(),
             load_orders: Vec::new(),
             last_load: 0,
@@ -143,6 +163,7 @@ impl Scheduler {
             monitor: Monitor::default(),
         };
         scheduler.library.withdraw_stale_files()?;
+        scheduler.find_keepers()?;
         if scheduler.settings.mode == Mode::Farm {
             for job in scheduler.reader().jobs(0) {
                 let job = job?;

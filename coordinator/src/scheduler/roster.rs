@@ -179,6 +179,13 @@ impl Roster {
         able.map(|session| session.memory).max()
     }
 
+    /// How many times the threads of the widest worker all have that compute by `method`.
+    pub(super) fn spread(&self, method: Method) -> f64 {
+        let serving = self.sessions.values().filter(|session| session.serves(method));
+        let threads = serving.map(|session| session.threads);
+        threads.clone().sum::<usize>() as f64 / threads.max().unwrap_or(1) as f64
+    }
+
     /// Whether `session` may have `need`: no better choice is at hand.
     pub(super) fn suits(&self, session: &Session, need: &Need) -> bool {
         let method = need.demand.method;

@@ -4,15 +4,17 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::time::Duration;
 
+use qfarm_blobs::BlobName;
 use qfarm_kinds::{Demand, Networks, Plan, Progress, Role, UnitState, of_unit};
 use qfarm_proto::UnitKey;
-use qfarm_proto::pb::{Answer, Difference, Method, Tally, Vote};
+use qfarm_proto::pb::{Answer, Difference, Job, Method, Tally, Vote};
 use qfarm_store::{Records, StoreError};
 
 use super::affinity::Affinity;
 use super::queue::{Need, Queue};
-use super::tally;
+use super::{JobId, tally};
 use crate::standings::Standings;
+use crate::stock::{Stock, blob_of};
 use crate::verdict::{Judge, Verdict, Want, answer_of};
 
 /// A crash loses all of a worker's units. One that is lost this often is then run by itself, to
@@ -38,6 +40,10 @@ pub(crate) struct Run {
     pub(super) closed: u32,
     /// Units that the plan has dropped, and that workers may still hold.
     pub(super) dropped: Vec<u32>,
+    /// Blobs that the plan has released, and that may still be there.
+    pub(super) released: Vec<BlobName>,
+    /// The jobs whose tables it reads.
+    pub(super) lenders: Vec<JobId>,
     /// As the plan's last agenda said.
     has_ended: bool,
     pub(super) is_contradicted: bool,
@@ -66,6 +72,8 @@ pub(super) struct Trouble {
     pub(super) tries: u32,
     pub(super) last_try: Option<Duration>,
     pub(super) workers: Vec<String>,
+    /// The most millionths of it that a worker had done when it was lost.
+    pub(super) furthest: u32,
 }
 
 /// Stored answers that wait to be absorbed, in the order they first came.
@@ -73,7 +81,7 @@ pub(super) struct Trouble {
 struct Replay {
     /// The sequence of the vote, and the number of the unit.
     order: BinaryHeap<Reverse<(u64, u32)>>,
-    answers: BTreeMap<u32, (Answer, UnitState)>,
+    answers: BTreeMap<u32, (Vote, UnitState)>,
 }
 
 impl Run {
@@ -91,6 +99,8 @@ impl Run {
             slots: Vec::new(),
             closed: 0,
             dropped: Vec::new(),
+            released: Vec::new(),
+            lenders: Vec::new(),
             has_ended: false,
             is_contradicted: false,
             waits_for_answers: false,
@@ -100,6 +110,20 @@ impl Run {
             last_kept: Duration::ZERO,
             tally: Tally::default(),
         }
+    }
+
+    /// It reads the tables of `lender`, so a quarantine of that job's workers reaches it too.
+    pub(super) fn rest_on(&mut self, lender: &Job) {
+        self.lenders.push(lender.id);
+        for contribution in lender.tally.iter().flat_map(|tally| &tally.contributions) {
+            tally::contribution(&mut self.tally, &contribution.worker, contribution.epoch);
+        }
+    }
+
+    /// Whether the blob of an `answer` to a unit is needed, and is not there.
+    pub(super) fn lacks_blob(&self, index: u32, answer: &Answer, stock: &Stock) -> bool {
+        blob_of(answer).is_some_and(|blob| !stock.has(blob))
+            && self.plan.handling(index).is_some_and(|handling| handling.needs_blob)
     }
 
     /// `None` if there is no such unit.
@@ -175,9 +199,14 @@ impl Run {
 
     pub(super) fn settle(&mut self, index: u32, votes: &[&Vote]) {
         let state = self.count(index, votes);
-        self.close(index, state);
         self.unanswered_nodes = 0;
-        self.plan.absorb(index, answer_of(votes[0]));
+        self.absorb(index, votes[0], state);
+    }
+
+    fn absorb(&mut self, index: u32, vote: &Vote, state: UnitState) {
+        self.close(index, state);
+        self.plan.note_time(index, Duration::from_micros(vote.busy_us));
+        self.plan.absorb(index, answer_of(vote));
     }
 
     fn is_own(&self, index: u32) -> bool {
@@ -208,6 +237,7 @@ impl Run {
         &mut self,
         records: &impl Records,
         standings: &Standings,
+        stock: &Stock,
         has_other: &dyn Fn(&str, Method) -> bool,
     ) -> Result<Vec<u32>, StoreError> {
         // A unit that is found later may be one that this job has asked twice.
@@ -223,8 +253,10 @@ impl Run {
                 for (unit, record) in block.iter().zip(records.answers_to_all(&keys)?) {
                     let &NewUnit { index, method, .. } = unit;
                     let has_other = |name: &str| has_other(name, method);
+                    let lacks_blob = |answer: &Answer| self.lacks_blob(index, answer, stock);
+                    let verify = self.verifies(index);
                     let judge =
-                        Judge { standings, verify: self.verifies(index), has_other: &has_other };
+                        Judge { standings, verify, has_other: &has_other, lacks_blob: &lacks_blob };
                     let record = record.unwrap_or_default();
                     let teaches = |vote: &Vote| {
                         record
@@ -244,7 +276,7 @@ impl Run {
                             self.tally.units_reused += u64::from(is_loading && self.is_own(index));
                             let state = self.count(index, &votes);
                             replay.order.push(Reverse((votes[0].sequence, index)));
-                            replay.answers.insert(index, (answer_of(votes[0]).clone(), state));
+                            replay.answers.insert(index, (votes[0].clone(), state));
                         }
                         Verdict::Outvoted { .. } | Verdict::Disputed(..) | Verdict::Undecided => {
                             contested.push(index);
@@ -253,9 +285,8 @@ impl Run {
                 }
             }
             let Some(Reverse((_, index))) = replay.order.pop() else { return Ok(contested) };
-            if let Some((answer, state)) = replay.answers.remove(&index) {
-                self.close(index, state);
-                self.plan.absorb(index, &answer);
+            if let Some((vote, state)) = replay.answers.remove(&index) {
+                self.absorb(index, &vote, state);
             }
         }
     }
@@ -265,6 +296,7 @@ impl Run {
         let agenda = self.plan.agenda();
         self.has_ended = agenda.has_ended;
         self.is_contradicted = agenda.is_disputed;
+        self.released.extend(agenda.released);
         let mut new = Vec::new();
         for index in self.slots.len() as u32..agenda.unit_count {
             let handling = self.plan.handling(index);

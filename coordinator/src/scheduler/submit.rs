@@ -1,6 +1,7 @@
 //! From a question to its job: one that the store has, or a new one.
 
 use prost::Message;
+use qfarm_kinds::solving::tables;
 use qfarm_kinds::{Circumstances, Kinship, Networks, Recollection, of_job, of_question, of_unit};
 use qfarm_proto::pb::{Job, JobState, Question, SubmitRequest, Tally, Unit};
 use qfarm_store::Records;
@@ -88,11 +89,15 @@ impl Scheduler {
             let record = self.store.answers(&of_unit(unit).key()).ok().flatten();
             record.is_some_and(|record| !self.standings.valid(&record.votes).is_empty())
         };
+        let kept = self.list_tables().kept;
         let circumstances = Circumstances {
             verify: request.verify,
             networks: &networks,
             allowed_memory: Some(request.memory).filter(|&memory| memory > 0),
             largest_worker: &|method| self.roster.largest_memory(method),
+            spread: &|method| self.roster.spread(method),
+            room: &|| self.stock.blobs.room(),
+            is_in_tables: &|position| tables::find(&kept, position).is_some(),
             is_offered: &|method| !self.roster.is_orphaned(method),
             is_answered: &is_answered,
             outcomes: &|| {

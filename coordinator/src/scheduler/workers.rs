@@ -55,7 +55,8 @@ impl Scheduler {
         if !self.session(session)?.is_referee() {
             tracing::info!("worker {name} joined (threads: {})", request.threads);
         }
-        Ok(JoinReply { session, heartbeat_ms: self.settings.heartbeat().as_millis() as u32 })
+        let heartbeat_ms = self.settings.heartbeat().as_millis() as u32;
+        Ok(JoinReply { session, heartbeat_ms, blobs: String::new() })
     }
 
     /// A session has begun to wait for work.

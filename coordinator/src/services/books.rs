@@ -52,6 +52,11 @@ impl Books for Services {
     async fn lookup(&self, request: Request<LookupRequest>) -> Reply<LookupReply> {
         let request = request.into_inner();
         let (position, version) = looked_up(&request).map_err(Error::from)?;
+        if request.plies == 0
+            && let Some(reply) = self.look_up_in_tables(position).await?
+        {
+            return Ok(Response::new(LookupReply { version, ..reply }));
+        }
         let reply = self
             .read_book(version.clone(), move |volume| look_up(&volume.book, &position, &request));
         let reply = reply.await?.map_err(|why| Status::data_loss(why.to_string()))?;

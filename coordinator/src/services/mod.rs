@@ -1,8 +1,10 @@
-//! The gRPC services. Each call but a team's becomes one request to the scheduler.
+//! The gRPC services. Each call but a team's or a blob's becomes one request to the scheduler.
 
+mod blobs;
 mod books;
 mod jobs;
 mod recall;
+mod tables;
 mod upkeep;
 mod work;
 
@@ -11,12 +13,14 @@ use qfarm_store::Reader;
 use crate::actor::Handle;
 use crate::relay::Relay;
 use crate::settings::Settings;
+use crate::stock::Stock;
 
 #[derive(Clone)]
 pub(crate) struct Services {
     pub(crate) scheduler: Handle,
     pub(crate) reader: Reader,
     pub(crate) relay: Relay,
+    pub(crate) stock: Stock,
     pub(crate) settings: Settings,
     /// The caller is in this process.
     pub(crate) inside: bool,

@@ -10,7 +10,7 @@ use tonic::{Request, Response, Status};
 use super::{Reply, Services};
 use crate::audit;
 use crate::error::Error;
-use crate::prune::{Intent, prune};
+use crate::prune::{Intent, count_blobs, prune};
 use crate::scheduler::Scheduler;
 
 impl Services {
@@ -31,14 +31,14 @@ impl Services {
             if matches!(intent, Intent::Prune) {
                 scheduler.forget_damaged_lessons()?;
             }
-            scheduler
-                .reader()
-                .begin_prune()
-                .ok_or_else(|| Error::NotNow("another prune is under way".into()))
+            let pruning = scheduler.reader().begin_prune();
+            let pruning =
+                pruning.ok_or_else(|| Error::NotNow("another prune is under way".into()))?;
+            Ok((pruning, scheduler.surroundings()))
         };
-        let mut pruning = self.scheduler.call(begin).await?;
-        let memory = self.settings.split_memory;
-        let left = self.read(move |_| Ok(prune(&mut pruning, request, intent, memory))).await?;
+        let (mut pruning, surroundings) = self.scheduler.call(begin).await?;
+        let left =
+            self.read(move |_| Ok(prune(&mut pruning, request, intent, &surroundings))).await?;
         Ok(Response::new(left.into_inner()?))
     }
 }
@@ -62,13 +62,19 @@ impl Upkeep for Services {
     }
 
     async fn stats(&self, _: Request<StatsRequest>) -> Reply<StoreStats> {
-        self.read(Reader::stats).await
+        let mut stats = self.read(Reader::stats).await?;
+        match self.with_stock(|stock| stock.blobs.list()).await? {
+            Ok(listed) => count_blobs(stats.get_mut(), &listed),
+            Err(why) => tracing::warn!("the blobs are not counted: {why}"),
+        }
+        Ok(stats)
     }
 
     async fn check(&self, _: Request<CheckRequest>) -> Reply<StoreAudit> {
-        let memory = self.settings.split_memory;
-        let library = self.scheduler.call(|scheduler| Ok(scheduler.books_so_far())).await?;
-        self.read(move |reader| audit::check(reader, &library, memory)).await
+        let begin =
+            |scheduler: &mut Scheduler| Ok((scheduler.books_so_far(), scheduler.surroundings()));
+        let (library, surroundings) = self.scheduler.call(begin).await?;
+        self.read(move |reader| audit::check(reader, &library, &surroundings)).await
     }
 
     async fn prune(&self, request: Request<PruneRequest>) -> Reply<StoreStats> {

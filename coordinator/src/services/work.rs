@@ -14,6 +14,7 @@ use super::{Reply, Services};
 use crate::actor::Attempt;
 use crate::admission;
 use crate::settings::REFEREE;
+use crate::stock::{Stock, concerns_blobs};
 
 #[tonic::async_trait]
 impl Work for Services {
@@ -33,7 +34,9 @@ impl Work for Services {
                 qfarm_proto::printable(&request.name)
             );
         })?;
-        self.scheduler.call(move |scheduler| scheduler.join(&request)).await.map(Response::new)
+        let reply = self.scheduler.call(move |scheduler| scheduler.join(&request)).await?;
+        let blobs = self.stock.blobs.location().filter(|_| self.stock.is_shared || self.inside);
+        Ok(Response::new(JoinReply { blobs: blobs.unwrap_or_default().into(), ..reply }))
     }
 
     async fn lease(&self, request: Request<LeaseRequest>) -> Reply<LeaseReply> {
@@ -60,6 +63,16 @@ impl Work for Services {
 
     async fn report(&self, request: Request<ReportRequest>) -> Reply<ReportReply> {
         let ReportRequest { session, mut results } = request.into_inner();
+        if results.iter().any(concerns_blobs) {
+            let examine = move |stock: &Stock| {
+                results.iter_mut().try_for_each(|result| stock.examine(result)).map(|()| results)
+            };
+            // The worker keeps its answers, and tries again.
+            results = self
+                .with_stock(examine)
+                .await?
+                .map_err(|why| Status::unavailable(why.to_string()))?;
+        }
         let jobs: BTreeSet<u64> =
             results.iter().flat_map(|result| &result.ticket).map(|ticket| ticket.job).collect();
         let receipts = self.scheduler.wait(self.settings.heartbeat(), move |scheduler, attempt| {

@@ -8,7 +8,7 @@ use qfarm_rules::{Move, Position};
 
 use crate::mcts::{self, Poll, Tree};
 use crate::search::team::Simulation;
-use crate::search::{Analysis, Evaluation, History, MAX_DEPTH, Options, Report, Search};
+use crate::search::{Analysis, Evaluation, History, MAX_DEPTH, Options, Report, Score, Search};
 use crate::{Control, InstructionSet};
 
 /// How often the caller's control is heeded, and told that the thinking goes on.
@@ -84,17 +84,25 @@ pub struct Thinker {
     style: Style,
     search: Option<Search>,
     simulation: Option<Simulation>,
+    solved: Vec<(Move, Score)>,
 }
 
 impl Thinker {
     /// It takes no memory until it thinks.
     pub fn new(style: Style) -> Thinker {
-        Thinker { style, search: None, simulation: None }
+        Thinker { style, search: None, simulation: None, solved: Vec::new() }
     }
 
     /// How it thinks.
     pub fn style(&self) -> &Style {
         &self.style
+    }
+
+    /// Gives the next thinking the exact values of its moves, as in [`Options::solved`]. It then searches,
+    /// whatever its style.
+    #[doc(hidden)]
+    pub fn know(&mut self, solved: Vec<(Move, Score)>) {
+        self.solved = solved;
     }
 
     /// The best move, unless the game is over. `tell` hears the best `lines` at each depth, and again
@@ -140,7 +148,11 @@ impl Thinker {
                 }
                 own.cancel();
             });
-            match self.style.mcts_seed.filter(|_| !mcts::hands_over(position)) {
+            match self
+                .style
+                .mcts_seed
+                .filter(|_| !mcts::hands_over(position) && self.solved.is_empty())
+            {
                 _ if position.winner().is_some() => {}
                 Some(seed) => self.grow_trees(position, seed, aim, own, hear),
                 None => self.search(history, aim, own, hear)?,
@@ -171,6 +183,7 @@ impl Thinker {
             evaluation: evaluation.clone(),
             merges_twins: true,
             keeps_unfinished: true,
+            solved: std::mem::take(&mut self.solved),
             ..Options::default()
         };
         let Ok(mut analysis) = Analysis::new(history.clone(), options) else { return Ok(()) };

@@ -26,6 +26,8 @@ mod retrograde;
 use qfarm_rules::{Player, Position};
 
 pub use self::proof::{Inquiry, MAX_PROOF_PLIES, Proof, Prover, Reply, Win};
+#[doc(hidden)]
+pub use self::retrograde::shards;
 pub use self::retrograde::{Forecast, Notice, Retrograde, Solution};
 
 /// What a position or a move is worth to the player to move. A better one is greater.

@@ -2,6 +2,7 @@
 
 #[path = "../common/plain_solver.rs"]
 mod plain_solver;
+mod shards;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

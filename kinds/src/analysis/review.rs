@@ -145,11 +145,15 @@ impl QuestionKind for ReviewQuestion {
             version: evaluation_for(games, &self.version, circumstances.networks)?.version(),
             edition: EDITION,
             known: Vec::new(),
+            from_tables: lines
+                .iter()
+                .any(|line| line.positions().any(|at| (circumstances.is_in_tables)(&at))),
             ..*self
         };
         // The same command may have made its job in an earlier release.
         let earlier = ReviewQuestion { edition: 0, side_lines: Vec::new(), ..settled.clone() };
-        let earlier = Some(earlier).filter(|_| settled.side_lines.is_empty());
+        let earlier =
+            Some(earlier).filter(|_| settled.side_lines.is_empty() && !settled.from_tables);
         // A replay must come to what its own units give.
         if !settled.repeatable
             && let Some(book) = (circumstances.book)(&settled.version)

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use qfarm_proto::Invalid;
 use qfarm_proto::pb::{Job, Lesson, Method, Outcome, Question, Tempo, Unit};
+use qfarm_rules::Position;
 
 use crate::Networks;
 use crate::book::OpenBook;
@@ -156,6 +157,12 @@ pub struct Circumstances<'a> {
     pub allowed_memory: Option<u64>,
     /// The bytes of the largest worker that computes by a method.
     pub largest_worker: &'a dyn Fn(Method) -> Option<u64>,
+    /// How many times the threads of the widest worker all have that compute by a method.
+    pub spread: &'a dyn Fn(Method) -> f64,
+    /// How many more bytes of blobs there is room for, where that is known.
+    pub room: &'a dyn Fn() -> Option<u64>,
+    /// Whether kept tables have a position.
+    pub is_in_tables: &'a dyn Fn(&Position) -> bool,
     /// False if there are workers, and none computes by that method.
     pub is_offered: &'a dyn Fn(Method) -> bool,
     /// Whether the store has an answer to a unit.

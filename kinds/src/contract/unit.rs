@@ -1,5 +1,6 @@
 //! Units, and computing them.
 
+use qfarm_blobs::Blobs;
 use qfarm_engine::Control;
 use qfarm_proto::UnitKey;
 use qfarm_proto::pb::{Answer, Lesson, Method, Way};
@@ -49,6 +50,8 @@ pub struct Assignment<'a> {
     pub link: Option<&'a Link>,
     /// The worker's memory, tables and networks.
     pub workbench: &'a Workbench,
+    /// Where it reads and writes bulk data.
+    pub blobs: &'a Blobs,
     /// Cancels it, and hears of its progress.
     pub control: &'a Control,
 }

@@ -140,6 +140,7 @@ impl Parts {
         let Source::Plan(plan) = &mut part.source else { return Vec::new() };
         let agenda = plan.agenda();
         debug_assert!(agenda.unit_count >= part.asked, "a plan's count of units never falls");
+        debug_assert!(agenda.released.is_empty(), "no part writes blobs");
         part.asked = agenda.unit_count;
         part.closed += agenda.dropped.len() as u32;
         part.has_ended = agenda.has_ended;
@@ -223,6 +224,7 @@ impl<D: Director> Plan for Composite<D> {
     fn agenda(&mut self) -> Agenda {
         Agenda {
             dropped: std::mem::take(&mut self.parts.agenda.dropped),
+            released: Vec::new(),
             has_ended: self.parts.running == 0,
             ..self.parts.agenda
         }

@@ -3,13 +3,17 @@
 //! `composite` puts plans together, and `single` is the smallest there is.
 
 pub(crate) mod composite;
+pub(crate) mod past;
 pub(crate) mod single;
 
+use std::time::Duration;
+
+use qfarm_blobs::BlobName;
 use qfarm_engine::Control;
 use qfarm_proto::pb::{Answer, Difference, Failure, Method, Outcome, Tally, Unit};
 
 use crate::book::OpenBook;
-use crate::{Networks, Share};
+use crate::{Networks, Past, Share};
 
 /// A settled question, from which a job can start.
 pub trait Planned {
@@ -31,6 +35,8 @@ pub struct Planning<'a> {
     /// The one that the question [names](crate::QuestionKind::book), or else an empty one. A plan that reads
     /// it is not replayed, and carries on from what the book has.
     pub book: &'a OpenBook,
+    /// What the store has.
+    pub past: &'a dyn Past,
     /// Once it is cancelled the plan is not wanted, and planning should fail soon.
     pub control: &'a Control,
 }
@@ -50,8 +56,16 @@ pub trait Plan: Send {
     /// What the scheduler must know of a unit that is not forgotten.
     fn handling(&self, index: u32) -> Option<Handling>;
 
+    /// Is told how long a unit has taken, before it absorbs the answer.
+    fn note_time(&mut self, _index: u32, _busy: Duration) {}
+
     /// Called once for each unit that is not dropped, with an answer that has passed its check.
     fn absorb(&mut self, index: u32, answer: &Answer);
+
+    /// Those that its units have written, and that it has not released.
+    fn blobs(&self) -> Vec<BlobName> {
+        Vec::new()
+    }
 
     /// How far it is. With `states` it may take long, and tell how each part of its work is checked.
     fn progress(&self, states: Option<UnitStates<'_>>) -> Progress;
@@ -67,6 +81,8 @@ pub struct Agenda {
     pub unit_count: u32,
     /// The units that have become needless since the last agenda.
     pub dropped: Vec<u32>,
+    /// The blobs that have become needless since then.
+    pub released: Vec<BlobName>,
     /// It has its outcome, and no use for the units that are still out.
     pub has_ended: bool,
     /// A check has contradicted it. Any further units are to find out why.
@@ -91,17 +107,19 @@ pub struct Handling {
     pub kin: Option<Kin>,
     /// Its plan asks for a few units at a time, so none should queue behind another.
     pub is_awaited: bool,
+    /// A stored answer counts only while the blob that it has written is there.
+    pub needs_blob: bool,
 }
 
 impl Handling {
     /// For one of many units that any worker with `method` can take.
     pub(crate) fn by(method: Method) -> Handling {
-        Handling { demand: Demand::by(method), role: Role::Own, kin: None, is_awaited: false }
+        Handling { is_awaited: false, ..Handling::awaited(Demand::by(method)) }
     }
 
     /// For a unit whose answer decides what is asked next.
     pub(crate) fn awaited(demand: Demand) -> Handling {
-        Handling { demand, role: Role::Own, kin: None, is_awaited: true }
+        Handling { demand, role: Role::Own, kin: None, is_awaited: true, needs_blob: false }
     }
 }
 

@@ -1,10 +1,11 @@
 use qfarm_proto::pb::{
     Answer, Difference, FrontierQuestion, Job, ProofUnit, RetrogradeUnit, SolveOutcome,
-    SolveQuestion, Unit, Winner, difference,
+    SolveQuestion, Unit, Values, Winner, difference,
 };
 use qfarm_proto::{Invalid, Sum};
 use qfarm_rules::Position;
 
+use super::shards::is_sharded;
 use super::unit::{inquiry_of, reply_of, root_of, winners_of};
 use super::{frontier_rows, solved_count, solved_position};
 use crate::contract::check::answer_as;
@@ -16,7 +17,11 @@ impl CheckUnit for RetrogradeUnit {
     }
 
     fn check_answer(&self, answer: &Answer) -> Result<(), Invalid> {
-        winners_of(self, answer_as(answer)?).map(drop)
+        let values: &Values = answer_as(answer)?;
+        if self.audit != (values.audited > 0) {
+            return Err(Invalid::because("positions are audited if, and only if, that is asked"));
+        }
+        winners_of(&root_of(self)?, values).map(drop)
     }
 
     fn narrow(&self, _: &Answer, _: &Answer) -> Narrowed {
@@ -70,12 +75,13 @@ fn suffices(job: &Job, verify: bool) -> bool {
 }
 
 impl CheckJob for SolveQuestion {
+    /// Only its plan can tell whether its tables are all still there.
     fn suffices(&self, job: &Job, verify: bool) -> bool {
-        suffices(job, verify)
+        suffices(job, verify) && !self.keep
     }
 
-    fn may_hold(&self, _: &Unit) -> bool {
-        false
+    fn may_hold(&self, unit: &Unit) -> bool {
+        (self.shard_bytes > 0 || self.from_tables) && is_sharded(unit)
     }
 
     fn stake(&self, disputed: &Job) -> Stake {
@@ -90,8 +96,8 @@ impl CheckJob for FrontierQuestion {
         suffices(job, verify)
     }
 
-    fn may_hold(&self, _: &Unit) -> bool {
-        false
+    fn may_hold(&self, unit: &Unit) -> bool {
+        self.disk > 0 && is_sharded(unit)
     }
 
     /// Its checks are short, and might give up before the contradiction.

@@ -1,12 +1,12 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use qfarm_engine::solve::{Notice, Prover, Retrograde, Value};
+use qfarm_engine::solve::{Notice, Prover, Retrograde, Solution, Value};
 use qfarm_proto::pb::{Answer, Bounds, ProofUnit, RetrogradeUnit, Values};
 use qfarm_proto::{mebibytes_up, words};
 
 use super::unit::{inquiry_of, root_of};
-use crate::{Assignment, Compute, ComputeError, NEWS};
+use crate::{Assignment, Compute, ComputeError, NEWS, Workbench};
 
 /// Even a worker that is to use no memory can spare this.
 const SPARE_MEMORY: usize = 16 << 20;
@@ -18,28 +18,31 @@ impl Compute for RetrogradeUnit {
         let began = Instant::now();
         let root = root_of(self)?;
         let needed = Retrograde::forecast(&root).memory;
-        if needed > workbench.equipment.memory.max(SPARE_MEMORY) as u64 {
-            return Err(
-                format!("it needs {}, which this worker lacks", mebibytes_up(needed)).into()
-            );
-        }
+        check_memory(needed, workbench)?;
         let _loan = is_long.then(|| workbench.tables.lend(needed as usize));
         let mut retrograde = Retrograde::new(workbench.equipment.instructions);
         retrograde.audits = self.audit;
         retrograde.scratch = workbench.equipment.scratch.clone().filter(|_| is_long);
         let solution = retrograde.solve(&root, control, log_notices())?;
+        Ok(Values { busy_us: began.elapsed().as_micros() as u64, ..values_of(&solution) }.into())
+    }
+}
 
-        let moves_that = |wanted: Value| {
-            words(solution.moves.iter().filter(|&&(_, value)| value == wanted).map(|&(mv, _)| mv))
-        };
-        let values = Values {
-            wins: moves_that(Value::Win),
-            draws: moves_that(Value::Draw),
-            losses: moves_that(Value::Loss),
-            audited: solution.audited,
-            busy_us: began.elapsed().as_micros() as u64,
-        };
-        Ok(values.into())
+pub(super) fn check_memory(needed: u64, workbench: &Workbench) -> Result<(), String> {
+    let refuse = || format!("it needs {}, which this worker lacks", mebibytes_up(needed));
+    (needed <= workbench.equipment.memory.max(SPARE_MEMORY) as u64).then_some(()).ok_or_else(refuse)
+}
+
+pub(super) fn values_of(solution: &Solution) -> Values {
+    let moves_that = |wanted: Value| {
+        words(solution.moves.iter().filter(|&&(_, value)| value == wanted).map(|&(mv, _)| mv))
+    };
+    Values {
+        wins: moves_that(Value::Win),
+        draws: moves_that(Value::Draw),
+        losses: moves_that(Value::Loss),
+        audited: solution.audited,
+        ..Values::default()
     }
 }
 

@@ -1,13 +1,20 @@
 //! The winners are the published ones.
 
 use qfarm_proto::Sum;
-use qfarm_proto::pb::{FrontierQuestion, Method, Outcome, SolveOutcome, SolveQuestion, Winner};
+use qfarm_proto::pb::{
+    Answer, FrontierQuestion, Method, Outcome, SolveOutcome, SolveQuestion, Unit, Winner, Written,
+};
 use qfarm_rules::Position;
 
 use crate::drill::{Drill, Expected, Sample};
 
-/// Nobody votes on a unit of a solve.
-pub(crate) const DRILL: Drill = Drill { jobs, falsify: |_, _, _| None };
+pub(crate) const DRILL: Drill = Drill { jobs, falsify };
+
+/// Workers vote only on shards.
+fn falsify(_: &Unit, answer: &Answer, error: u8) -> Option<Answer> {
+    let written = answer.arm::<Written>()?.clone();
+    Some(Written { audited: written.audited + u64::from(error), ..written }.into())
+}
 
 fn solve(board: &str, walls: u8, method: Method) -> SolveQuestion {
     let start = Position::start(board.parse().expect("a board"), walls).expect("a start");
@@ -26,7 +33,11 @@ fn jobs() -> Vec<Sample> {
         let cells = outcome.arm::<SolveOutcome>().into_iter().flat_map(|found| &found.solutions);
         cells.map(|cell| cell.winner()).eq([Player2, Player1, Player1, Player2, Player2, Player1])
     };
+    let in_shards = SolveQuestion { shard_bytes: 1 << 11, ..solve("2x5", 2, Method::Retrograde) };
+    let kept = SolveQuestion { keep: true, shard_bytes: 1 << 13, ..solve("4x3", 2, Method::Auto) };
     vec![
+        Sample::new(in_shards, Expected::Words("Player2".into())),
+        Sample::new(kept, Expected::Words("Player2".into())),
         Sample::new(solve("4x3", 3, Method::Proof), Expected::Words("Player1".into())),
         Sample::new(solve("3x3", 2, Method::Retrograde), Expected::Words("Player2".into())),
         Sample::new(frontier, Expected::Passing(Box::new(has_the_winners))),

@@ -13,7 +13,19 @@ import { card, html, table } from "../dom.js";
  * @property {number} player1_not_before
  * @property {number} player2_not_before
  * @property {string} confirmation
- * @property {unknown[]} attempts
+ * @property {string} line
+ * @property {{ bytes: number } | null} tables
+ * @property {{ shards: Shards | null }[]} attempts
+ */
+
+/**
+ * @typedef {object} Shards
+ * @property {number} count
+ * @property {number} millionths
+ * @property {number} layer
+ * @property {number} bytes_written
+ * @property {number} bytes_read
+ * @property {number} most_bytes
  */
 
 /** @type {Record<string, [mark: string, words: string]>} */
@@ -40,6 +52,22 @@ function describeSolution(solution) {
   }
   const soonest = Math.min(solution.player1_not_before, solution.player2_not_before);
   return soonest > 1 ? `Not solved: no win within ${soonest - 1} plies` : "Not solved";
+}
+
+const mebibytes = (/** @type {number} */ bytes) => `${Math.ceil(bytes / 2 ** 20).toLocaleString("en")} MiB`;
+
+/** @param {Solution[]} solutions */
+function shards(solutions) {
+  const rows = solutions.flatMap(({ board, attempts }) =>
+    attempts.flatMap(({ shards }) => {
+      if (!shards?.count) return [];
+      const bytes = [shards.bytes_written, shards.bytes_read, shards.most_bytes].map(mebibytes);
+      const done = `${Math.floor(shards.millionths / 1e4)}%`;
+      return [/** @type {const} */ ([{}, board, done, String(shards.layer), String(shards.count), ...bytes])];
+    }),
+  );
+  const header = ["Board", "Done", "Layer", "Shards", "Written", "Read", "Most on disk"];
+  return rows.length > 0 && card("Shards", table(header, rows.map((row) => [...row])));
 }
 
 /** @param {Solution[]} cells @param {number[]} walls */
@@ -72,8 +100,13 @@ function winners(cells, walls) {
 export function findings(page) {
   const { question, outcome, so_far } = page.job;
   const solutions = (outcome ?? so_far)?.solve?.solutions ?? [];
-  if (question.frontier) return solutions.length > 0 && winners(solutions, question.frontier.walls);
+  if (question.frontier) return solutions.length > 0 && [winners(solutions, question.frontier.walls), shards(solutions)];
   const verdict = (/** @type {Solution} */ solution) =>
-    card("Solution", html("p", {}, describeSolution(solution), solution.move && `. The move is ${solution.move}.`));
-  return besideBoard(page, solutions.map(verdict));
+    card(
+      "Solution",
+      html("p", {}, describeSolution(solution), solution.move && `. The move is ${solution.move}.`),
+      solution.line && html("p", {}, `Best play: ${solution.line}`),
+      solution.tables && html("p", {}, `Its tables are kept, in ${mebibytes(solution.tables.bytes)}.`),
+    );
+  return [besideBoard(page, solutions.map(verdict)), shards(solutions)];
 }

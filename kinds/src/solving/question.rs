@@ -1,19 +1,23 @@
+use qfarm_engine::solve::shards::Budget;
 use qfarm_proto::pb::{
     FrontierQuestion, Job, Lesson, Method, Outcome, Question, Solution, SolveOutcome,
     SolveQuestion, Tempo, Winner,
 };
-use qfarm_proto::{Invalid, Sum, mebibytes_up, position_of};
+use qfarm_proto::{Invalid, Sum, position_of};
 use qfarm_rules::{Board, MAX_WALLS, Position};
 
-use super::plan::Brief;
-use super::unit::retrograde_unit;
+use super::plan::Sharding;
+use super::{settle, tables};
 use crate::positions::unfinished;
-use crate::{Checking, Circumstances, OutcomeKind, QuestionKind, Repeats, Terms, TimeLimit, keys};
+use crate::{
+    Checking, Circumstances, Kinship, OutcomeKind, QuestionKind, Repeats, Terms, TimeLimit, keys,
+};
 
+pub(super) const KEY_LETTER: u8 = b's';
 /// What a worker is taken to have while none is connected.
-const LIKELY_MEMORY: u64 = 16 << 30;
-/// No worker is waited for that would need more.
-const GREATEST_MEMORY: u64 = 1 << 46;
+pub(super) const LIKELY_MEMORY: u64 = 16 << 30;
+/// A frontier's disk is a power of two up to this, so that it is seldom another when the same is asked again.
+const MOST_DISK_BITS: u32 = 50;
 
 /// The bytes for a retrograde solve: what the client allows, or else what the largest worker has.
 pub(crate) fn memory_at_hand(circumstances: &Circumstances<'_>) -> Option<u64> {
@@ -35,30 +39,31 @@ pub fn solved_position(question: &SolveQuestion) -> Result<Position, Invalid> {
     let Ok(Method::Auto | Method::Retrograde | Method::Proof) = question.method.try_into() else {
         return Err(Invalid::because("the method must be auto, retrograde or proof"));
     };
+    if question.keep && question.method() == Method::Proof {
+        return Err(Invalid::because("a proof has no tables to keep"));
+    }
     unfinished(position_of(&question.board, &question.fen)?)
+}
+
+/// What the question's solve will take, if that is in shards.
+pub fn budget_of(question: &SolveQuestion) -> Option<Budget> {
+    let position = solved_position(question).ok()?;
+    let is_sharded = question.shard_bytes > 0 && !question.from_tables;
+    is_sharded.then(|| Sharding::new(&position, question.shard_bytes, question.keep).budget)
 }
 
 impl QuestionKind for SolveQuestion {
     fn key(&self) -> Result<Vec<u8>, Invalid> {
-        Ok(keys::hashed(b's', Some(solved_position(self)?), self))
+        let letter = if self.keep { tables::KEY_LETTER } else { KEY_LETTER };
+        Ok(keys::hashed(letter, Some(solved_position(self)?), self))
     }
 
     fn settle(&self, circumstances: &Circumstances<'_>) -> Result<Vec<Question>, Invalid> {
-        let position = solved_position(self)?;
-        let brief = Brief::new(position, self.method(), circumstances.verify);
-        let needed = brief.forecast.memory;
-        let fits = (circumstances.is_answered)(&retrograde_unit(&position, brief.audits()))
-            || brief.is_small()
-            || needed <= memory_at_hand(circumstances).unwrap_or(LIKELY_MEMORY);
-        // Where the farm sets the limit, a larger worker may yet join.
-        let allowed = circumstances.allowed_memory;
-        if self.method() == Method::Retrograde
-            && !fits
-            && needed > allowed.unwrap_or(GREATEST_MEMORY)
-        {
-            return Err(too_large(needed, allowed));
-        }
-        Ok(spellings(&position, self, fits))
+        settle::solve(self, circumstances)
+    }
+
+    fn kinship(&self, other: &Question, circumstances: &Circumstances<'_>) -> Kinship {
+        other.arm().map_or(Kinship::Apart, |other| settle::kinship(self, other, circumstances))
     }
 
     fn terms(&self) -> Terms {
@@ -76,41 +81,6 @@ impl QuestionKind for SolveQuestion {
     fn abridged(&self) -> Question {
         self.clone().into()
     }
-}
-
-fn too_large(needed: u64, allowed: Option<u64>) -> Invalid {
-    let needed = match needed {
-        ..GREATEST_MEMORY => mebibytes_up(needed),
-        GREATEST_MEMORY.. => format!("more than {} TiB", GREATEST_MEMORY >> 40),
-    };
-    let allowed =
-        allowed.map_or(String::new(), |bytes| format!(", and --memory is {} MiB", bytes >> 20));
-    Invalid(format!("a retrograde solve would need {needed}{allowed}; --method proof needs little"))
-}
-
-/// The question as it is to run, and then those that differ from it only in how they get there.
-fn spellings(position: &Position, asked: &SolveQuestion, fits: bool) -> Vec<Question> {
-    let mut methods = vec![asked.method()];
-    if asked.method() == Method::Auto {
-        methods.extend([Method::Retrograde, Method::Proof]);
-    }
-    let mut questions = Vec::new();
-    for method in methods {
-        for time_ms in [asked.time_ms, 0] {
-            for fits in [fits, !fits] {
-                let question = SolveQuestion {
-                    board: position.board().to_string(),
-                    fen: position.fen(),
-                    method: method.into(),
-                    all_moves: asked.all_moves,
-                    time_ms,
-                    fits,
-                };
-                questions.push(question.into());
-            }
-        }
-    }
-    questions
 }
 
 /// For each board of a frontier in the order given, its starts by rising walls. None comes twice, and
@@ -151,8 +121,20 @@ impl QuestionKind for FrontierQuestion {
                 0 => memory_at_hand(circumstances).unwrap_or(LIKELY_MEMORY),
                 given => given,
             },
+            disk: match (circumstances.room)() {
+                _ if !(circumstances.is_offered)(Method::Shards) => 0,
+                room => 1 << room.unwrap_or(u64::MAX).max(1).ilog2().min(MOST_DISK_BITS),
+            },
         };
-        Ok(vec![settled.into()])
+        let disks = (0..=MOST_DISK_BITS).rev().map(|bits| 1 << bits).chain([0]);
+        let disks = [settled.disk].into_iter().chain(disks.filter(|&disk| disk != settled.disk));
+        Ok(disks.map(|disk| FrontierQuestion { disk, ..settled.clone() }.into()).collect())
+    }
+
+    /// The room that is missing may be taken by the other's own blobs.
+    fn kinship(&self, other: &Question, _: &Circumstances<'_>) -> Kinship {
+        let has_less = other.arm::<FrontierQuestion>().is_some_and(|other| other.disk < self.disk);
+        if has_less { Kinship::Heir } else { Kinship::Twin }
     }
 
     fn terms(&self) -> Terms {

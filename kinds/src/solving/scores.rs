@@ -2,12 +2,14 @@
 
 use qfarm_book::{Estimate, Finding};
 use qfarm_engine::search::Score;
-use qfarm_proto::pb::{Lesson, MoveValue, Outcome, Solution, SolveOutcome, Winner};
+use qfarm_proto::pb::{Attempt, Lesson, MoveValue, Outcome, Solution, SolveOutcome, Winner};
 use qfarm_proto::{Sum, position_of};
 use qfarm_rules::{Move, Position};
 
-use super::winner_of;
+use super::question::KEY_LETTER;
+use super::{solutions_of, winner_of};
 use crate::book::lesson_of;
+use crate::{Circumstances, keys};
 
 /// Best first.
 pub(crate) fn scores(position: &Position, solution: &Solution) -> Vec<(Move, Score)> {
@@ -36,6 +38,22 @@ pub(crate) fn scores(position: &Position, solution: &Solution) -> Vec<(Move, Sco
     let others = position.legal_moves().into_iter().filter(|&mv| is_lost && mv != best);
     let moves = [best].into_iter().chain(others);
     moves.map(|mv| (mv, score(solution.winner(), solution.depth))).collect()
+}
+
+/// Those of a finished solve of `position` in shards, if there is one. Its layers are gone, so unlike other
+/// solves it cannot be a part of another job.
+pub(crate) fn scores_by_shards(
+    position: &Position,
+    circumstances: &Circumstances<'_>,
+) -> Vec<(Move, Score)> {
+    let jobs = (circumstances.finished_under)(&keys::prefix(KEY_LETTER, Some(*position)));
+    let mut solutions = jobs.iter().flat_map(solutions_of).flat_map(|outcome| &outcome.solutions);
+    let is_by_shards = |solution: &&Solution| {
+        let has_ended =
+            |attempt: &Attempt| attempt.shards.is_some() && attempt.winner() != Winner::Unknown;
+        solution.attempts.iter().any(has_ended)
+    };
+    solutions.find(is_by_shards).map_or(Vec::new(), |solution| scores(position, solution))
 }
 
 /// Each position that has a winner or is drawn.

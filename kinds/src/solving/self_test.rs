@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use qfarm_engine::solve::Inquiry;
-use qfarm_proto::pb::{Answer, Bounds, Values};
+use qfarm_engine::solve::shards::EDITION;
+use qfarm_proto::pb::{Answer, Bounds, ShardUnit, Values};
 use qfarm_proto::{Sum, words};
 
 use super::unit::{proof_unit, retrograde_unit};
@@ -33,6 +34,23 @@ pub(crate) static PROOF: Exam = Exam::Cases(LazyLock::new(|| {
     Ok(Cases::new(case, []))
 }));
 
+/// Workers vote on the bytes of shards, so here they must be the same.
+pub(crate) static SHARDS: Exam = Exam::Cases(LazyLock::new(|| {
+    let position = tiny_position()?;
+    let unit = ShardUnit {
+        board: position.board().to_string(),
+        fen: position.fen(),
+        edition: EDITION,
+        layer: 2,
+        ranks: 8,
+        block_ranks: 4,
+        ..ShardUnit::default()
+    };
+    let mut case = Case::as_computed_here(unit.into())?;
+    case.may_be_declined = true;
+    Ok(Cases::new(case, []))
+}));
+
 fn values_in_any_order(answer: &Answer) -> Answer {
     let Some(values) = answer.arm::<Values>() else { return answer.clone() };
     let sorted = |moves: &str| words(moves.split(' ').collect::<BTreeSet<_>>());
@@ -49,4 +67,24 @@ fn wins_in_time(answer: &Answer) -> Answer {
     let Some(bounds) = answer.arm::<Bounds>() else { return answer.clone() };
     let plies = bounds.plies.iter().map(|&plies| (plies <= PLIES).into()).collect();
     Bounds { plies, ..Bounds::default() }.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use qfarm_blobs::BlobName;
+    use qfarm_engine::Control;
+    use qfarm_proto::pb::{Method, Written};
+
+    use super::*;
+    use crate::self_test::SelfTest;
+    use crate::{Equipment, Workbench};
+
+    /// Workers of one edition must agree on every byte. If this changes, so must the edition.
+    #[test]
+    fn the_bytes_of_a_shard_are_those_of_its_edition() {
+        let task = &SelfTest::new([Method::Shards].into_iter()).unwrap().tasks()[0];
+        let answer = Workbench::new(Equipment::new(1, 0)).answer(task, &Control::new()).unwrap();
+        let name = BlobName::from_bytes(&answer.arm::<Written>().unwrap().blob).unwrap();
+        assert_eq!((EDITION, &name.to_string()[..16]), (1, "805a02f090eeb5dc"));
+    }
 }

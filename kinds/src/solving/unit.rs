@@ -33,18 +33,14 @@ pub(super) fn root_of(unit: &RetrogradeUnit) -> Result<Position, Invalid> {
 }
 
 /// Each move with the winner after it, best first, if those are all the legal ones, each once.
-pub(super) fn winners_of(
-    unit: &RetrogradeUnit,
-    values: &Values,
-) -> Result<Vec<(Move, Winner)>, Invalid> {
-    let root = root_of(unit)?;
+pub(super) fn winners_of(root: &Position, values: &Values) -> Result<Vec<(Move, Winner)>, Invalid> {
     let mut winners = Vec::new();
     for (moves, winner) in [
         (&values.wins, winner_of(root.turn())),
         (&values.draws, Winner::Draw),
         (&values.losses, winner_of(root.turn().opponent())),
     ] {
-        winners.extend(legal_moves(&root, moves)?.into_iter().map(|mv| (mv, winner)));
+        winners.extend(legal_moves(root, moves)?.into_iter().map(|mv| (mv, winner)));
     }
     let mut given: Vec<Move> = winners.iter().map(|&(mv, _)| mv).collect();
     let mut legal = Vec::from_iter(root.legal_moves());
@@ -52,9 +48,6 @@ pub(super) fn winners_of(
     legal.sort_unstable();
     if given != legal {
         return Err(Invalid::because("each legal move must have one value"));
-    }
-    if unit.audit != (values.audited > 0) {
-        return Err(Invalid::because("positions are audited if, and only if, that is asked"));
     }
     Ok(winners)
 }

@@ -7,7 +7,7 @@ use qfarm_proto::{position_of, printable};
 use qfarm_rules::Player;
 
 use super::unit::root_of;
-use super::{solutions_of, solved_count, solved_position};
+use super::{budget_of, solutions_of, solved_count, solved_position};
 use crate::contract::words::time_limit;
 use crate::positions::describe;
 use crate::{Diagram, Nodes, Report, Share, Words, of_difference};
@@ -38,8 +38,9 @@ impl Words for SolveQuestion {
         let is_chosen = self.method() != Method::Auto;
         let method = if is_chosen { format!(", by {}", self.method()) } else { String::new() };
         let moves = if self.all_moves { ", for all moves" } else { "" };
+        let kept = if self.keep { ", with its tables kept" } else { "" };
         let position = describe(solved_position(self));
-        format!("solution of {position}{method}{moves}{}", time_limit(self.time_ms))
+        format!("solution of {position}{method}{moves}{kept}{}", time_limit(self.time_ms))
     }
 }
 
@@ -106,7 +107,14 @@ impl Report for SolveQuestion {
 
     fn share_done(&self, job: &Job) -> Option<Share> {
         let of_unit = job.long_units.first().map(|unit| unit.millionths.into());
-        of_unit.map(|part| Share { part, whole: 1_000_000 }).or(Share::of_time(job, self.time_ms))
+        let of_shards = || {
+            let latest = solutions_of(job)?.solutions.first()?.attempts.last()?;
+            Some(latest.shards?.millionths.into())
+        };
+        of_unit
+            .or_else(of_shards)
+            .map(|part| Share { part, whole: 1_000_000 })
+            .or(Share::of_time(job, self.time_ms))
     }
 
     /// That of a retrograde solve. Nobody can tell when a proof will end.
@@ -114,7 +122,9 @@ impl Report for SolveQuestion {
         let position = solved_position(self).ok()?;
         let is_retrograde =
             self.method() == Method::Retrograde || self.method() == Method::Auto && self.fits;
-        is_retrograde.then(|| Retrograde::forecast(&position).seconds)
+        let whole = || Retrograde::forecast(&position).seconds;
+        (is_retrograde && !self.from_tables)
+            .then(|| budget_of(self).map_or_else(whole, |budget| budget.seconds))
     }
 
     fn share_checked(&self, job: &Job) -> Share {
@@ -127,7 +137,8 @@ impl Report for SolveQuestion {
 
     fn diagram(&self, job: &Job) -> Option<Diagram> {
         let solutions = solutions_of(job).into_iter().flat_map(|outcome| &outcome.solutions);
-        let moves = solutions.map(|solution| solution.r#move.as_str());
+        let moves = solutions
+            .map(|found| if found.line.is_empty() { &*found.r#move } else { &*found.line });
         Some(Diagram::new(solved_position(self).ok()?, moves))
     }
 

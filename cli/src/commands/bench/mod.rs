@@ -9,9 +9,13 @@ mod relay;
 mod row;
 mod search;
 mod sets;
+mod shard_farm;
+mod shards;
 mod solve;
 mod teams;
 mod tree;
+
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use qfarm_client::{Error, Result, cores};
@@ -47,6 +51,9 @@ pub(crate) struct Arguments {
     /// Time each command this often, and keep its best; the peer runs once at depth 5
     #[arg(long, value_name = "N", default_value = "7", value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    /// For shards-simulated: take the longest solve in this store
+    #[arg(long, value_name = "DIR")]
+    solved: Option<PathBuf>,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -80,6 +87,10 @@ enum Part {
     BookSize,
     /// Six boards and two 9x9 endgames by retrograde, on two threads; takes some minutes and 6 GiB
     Solve,
+    /// 4x7 with 7 walls in shards, on farms, and as tables; takes some minutes
+    Shards,
+    /// A solve in shards on simulated farms; takes a quarter of an hour without --solved
+    ShardsSimulated,
     /// 5x5 with 5 walls by proof, on two threads
     Proof,
     /// Perft 5 and perft 1 by tree, on one thread
@@ -155,6 +166,8 @@ async fn measure(arguments: &Arguments) -> Result<Vec<Row>> {
             Part::BookFarm => book::scaling().await?,
             Part::BookSize => book::sizes(&bench).await?,
             Part::Solve => solve::retrograde(&bench).await?,
+            Part::Shards => shards::measure().await?,
+            Part::ShardsSimulated => shard_farm::measure(arguments.solved.as_deref()).await?,
             Part::Proof => solve::proof(&bench).await?,
             Part::Auto => sets::auto(&bench).await?,
             Part::Perft5 => tree::perft5(&bench).await?,

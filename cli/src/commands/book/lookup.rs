@@ -20,7 +20,8 @@ Examples:
   qfarm lookup e2 e8 e3 e7
   qfarm lookup --record game.pgn --ply 12 --json
 
-It searches nothing. It answers from all that `book grow`, `analyze`, `review` and `solve` have stored.
+It searches nothing. It answers from kept tables, and from all that `book grow`, `analyze`, `review` and
+`solve` have stored.
 Scores are for the side to move.")]
 pub(crate) struct Arguments {
     /// Moves to play first, after any --moves

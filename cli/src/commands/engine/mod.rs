@@ -1,5 +1,6 @@
-//! `engine`: the search behind a protocol, with no farm and no store.
+//! `engine`: the search behind a protocol, with no farm. Of a store it only reads the kept tables.
 
+mod exact;
 mod qtp;
 mod settings;
 mod stdio;
@@ -16,6 +17,7 @@ use qfarm_rules::{Board, MAX_WALLS};
 
 use self::settings::Settings;
 use crate::options::book::BookOptions;
+use crate::options::farm::StoreOptions;
 use crate::options::search::SearchOptions;
 use crate::options::values::{from_one_to, parse_size, parse_time, up_to};
 
@@ -56,6 +58,8 @@ pub(crate) struct Arguments {
     /// Vector instructions: auto, portable, sse2, sse4.2, avx2, avx512 or neon
     #[arg(long, value_name = "NAME", env = "QFARM_SIMD", default_value = "auto")]
     simd: InstructionSet,
+    #[command(flatten, next_help_heading = "The store whose kept tables it plays from")]
+    store: StoreOptions,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
@@ -71,6 +75,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         instructions,
         search: arguments.search.clone(),
         book: arguments.book.open()?,
+        store: arguments.store.path().ok().flatten(),
         book_margin: arguments.book.book_margin,
     };
     settings.search.guide.check(board)?;

@@ -180,9 +180,14 @@ impl Engine {
         let mut limits = Limits::default();
         limits.soft_time = share / 3 * 2;
         limits.time = (share * 2).min(longest);
-        let best = match self.settings.book_line(&history) {
+        let control = Control::new();
+        let solved = self.settings.exact_scores(history.position(), &mut limits, &control);
+        let best = match self.settings.book_line(&history).filter(|_| solved.is_empty()) {
             Some(line) => Ok(line.variation.first().copied()),
-            None => self.thinker.think(&history, (limits, 1), &Control::new(), |_| {}),
+            None => {
+                self.thinker.know(solved);
+                self.thinker.think(&history, (limits, 1), &control, |_| {})
+            }
         };
         let mv = best.map_err(|why| why.to_string())?.ok_or("there is no move")?;
         self.spent[mover] += started.elapsed();

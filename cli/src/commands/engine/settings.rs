@@ -1,6 +1,7 @@
 //! What the arguments have chosen, and a protocol may change.
 
 use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use qfarm_book::{BookFile, Source};
@@ -27,6 +28,7 @@ pub(super) struct Settings {
     pub(super) search: SearchOptions,
     pub(super) book: Option<Arc<BookFile>>,
     pub(super) book_margin: u32,
+    pub(super) store: Option<PathBuf>,
 }
 
 /// A move from the book, and what follows it there.

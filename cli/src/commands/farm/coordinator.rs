@@ -17,7 +17,7 @@ use tracing::instrument::WithSubscriber;
 
 use crate::asking::Terminal;
 use crate::options::access::ServerTls;
-use crate::options::farm::StoreOptions;
+use crate::options::farm::{BlobOptions, StoreOptions};
 use crate::options::values::{address, parse_size};
 use crate::serving::listen::bind;
 use crate::serving::telemetry::{Dashboard, TOKEN_ADVICE, needs_token};
@@ -40,6 +40,8 @@ It computes nothing itself: start `qfarm worker --coordinator URL` for that.")]
 pub(crate) struct Arguments {
     #[command(flatten)]
     store: StoreOptions,
+    #[command(flatten)]
+    blobs: BlobOptions,
     /// Serve gRPC here; beyond loopback that needs a token
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7410", value_parser = address)]
     listen: SocketAddr,
@@ -88,6 +90,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let mut settings = Settings::new(Mode::Farm);
     settings.lease = arguments.lease;
     settings.spot_checks = arguments.spot_checks;
+    settings.blobs.clone_from(&arguments.blobs.location);
     let memory = memory_budget(arguments.memory);
     settings.split_memory = memory / 2;
 

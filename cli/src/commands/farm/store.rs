@@ -33,15 +33,15 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write all answers, positions, books, jobs and standings as JSON Lines; - is standard output
+    /// Write all answers, positions, books, jobs and standings as JSON Lines, but no blobs; - is standard output
     Export { file: PathBuf },
     /// Merge an export in; conflicts are reported and left out; - is standard input
     Import { file: PathBuf },
-    /// Check every record and book, and each finished job against its units
+    /// Check every record, book and kept table, and each finished job against its units
     Check,
     /// Show what the store holds, and the room that it takes
     Stats,
-    /// Drop damaged records and the answers that no job needs, and win the room back
+    /// Drop damaged records and the answers and blobs that no job needs, and win the room back
     Prune {
         /// Also drop the units of finished jobs, keeping their results
         #[arg(long)]
@@ -87,10 +87,13 @@ async fn prune(farm: &mut Farm, request: PruneRequest, dry_run: bool) -> Result<
     let before = stats(farm).await?;
     let dropped = |after: &StoreStats| {
         let units = count_of(before.units.saturating_sub(after.units), "unit");
-        match before.positions.saturating_sub(after.positions) {
-            0 => units,
-            positions => format!("{units}, {}", count_of(positions, "position")),
-        }
+        let positions = before.positions.saturating_sub(after.positions);
+        let blob_bytes = before.blob_bytes.saturating_sub(after.blob_bytes);
+        let others = [
+            (positions > 0).then(|| count_of(positions, "position")),
+            (blob_bytes > 0).then(|| format!("{} of blobs", mebibytes(blob_bytes))),
+        ];
+        Vec::from_iter([units].into_iter().chain(others.into_iter().flatten())).join(", ")
     };
     // A coordinator that would ignore an age refuses this.
     if dry_run || request.older_than_ms > 0 {
@@ -125,6 +128,7 @@ fn print_stats(stats: &StoreStats, json: bool) -> Result<()> {
         ("Damaged:", stats.damaged.to_string()),
         ("Records:", mebibytes(stats.record_bytes)),
         ("On disk:", mebibytes(stats.disk_bytes)),
+        ("Blobs:", format!("{}, {}", stats.blobs, mebibytes(stats.blob_bytes))),
     ];
     print(table(facts.map(|(name, fact)| [name.to_owned(), fact])))
 }

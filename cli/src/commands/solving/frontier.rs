@@ -104,7 +104,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         boards: boards.iter().map(Board::to_string).collect(),
         walls,
         time_ms: time.map_or(0, |time| time.as_millis() as u64),
-        memory: 0,
+        ..FrontierQuestion::default()
     };
     let question = Question { kind: Some(question::Kind::Frontier(question)) };
     let asking = Asking { verify, ..Asking::new(&job, question) };

@@ -2,3 +2,4 @@
 
 pub(crate) mod frontier;
 pub(crate) mod solve;
+pub(super) mod tables;

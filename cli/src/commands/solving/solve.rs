@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qfarm_client::{Error, Result};
 use qfarm_kinds::solving::solved_position;
 use qfarm_proto::pb::{Method, Question, SolveQuestion, question};
-use qfarm_rules::{Board, MAX_WALLS};
+use qfarm_rules::{Board, ByPlayer, MAX_WALLS};
 
 use crate::asking::Asking;
 use crate::options::job::JobOptions;
@@ -19,12 +19,14 @@ use crate::reports::solve::report;
 #[command(after_help = "\
 Examples:
   qfarm solve 5 5 5
+  qfarm solve 5 5 5,4
+  qfarm solve 4 7 7 --keep --memory 256M
   qfarm solve 4 5 4 --method proof --verify
   qfarm solve --board 5x5 --walls 5 --moves 'c2 c4' --all-moves
   qfarm solve --fen 'd3f3h3d4g4d5h5c6e6g6 / b1c4f5a6b7h7 / e4 e6 / 2 2 / 1'
 
-The same command again resumes, or answers from the store. A retrograde solve runs on one worker; a
-proof uses all of them.")]
+The same command again resumes, or answers from the store. A retrograde solve that is too large for the
+memory, or that has several workers, runs in shards on the disk.")]
 pub(crate) struct Arguments {
     /// Solve the start of this board: its files
     #[arg(requires_all = ["height", "in_hand"], conflicts_with_all = ["board", "walls", "fen"])]
@@ -33,10 +35,9 @@ pub(crate) struct Arguments {
     /// Its ranks
     #[arg(value_parser = up_to(u8::MAX.into()), allow_negative_numbers = true)]
     height: Option<u32>,
-    /// The walls in each hand
-    #[arg(value_name = "WALLS", value_parser = up_to(MAX_WALLS.into()))]
-    #[arg(allow_negative_numbers = true)]
-    in_hand: Option<u32>,
+    /// The walls in each hand, or like 5,4 those of Player 1 and of Player 2
+    #[arg(value_name = "WALLS", value_parser = parse_hands, allow_negative_numbers = true)]
+    in_hand: Option<ByPlayer<u8>>,
     /// Retrograde analysis finds draws too; a proof finds the shortest win, in little memory
     #[arg(long, default_value = "auto")]
     #[arg(value_parser = PossibleValuesParser::new(["auto", "retrograde", "proof"]).try_map(|name| name.parse::<Method>()))]
@@ -44,6 +45,9 @@ pub(crate) struct Arguments {
     /// Give the value of every legal move
     #[arg(long)]
     all_moves: bool,
+    /// Keep tables, from which every position that can follow is answered at once
+    #[arg(long)]
+    keep: bool,
     /// End after this time, such as 90s, 20m or 8h, with what is proved by then
     #[arg(long, value_parser = parse_time, allow_hyphen_values = true)]
     time: Option<Duration>,
@@ -56,12 +60,21 @@ pub(crate) struct Arguments {
     position: PositionOptions,
 }
 
+fn parse_hands(text: &str) -> Result<ByPlayer<u8>, String> {
+    let (first, second) = text.split_once(',').unwrap_or((text, text));
+    let walls = |hand| up_to(MAX_WALLS.into())(hand).map(|walls| walls as u8);
+    Ok(ByPlayer::new(walls(first)?, walls(second)?))
+}
+
 pub(crate) async fn run(mut arguments: Arguments) -> Result<()> {
-    if let Arguments { width: Some(width), height: Some(height), in_hand: Some(walls), .. } =
+    if let Arguments { width: Some(width), height: Some(height), in_hand: Some(hands), .. } =
         arguments
     {
         let board = Board::new(width, height).map_err(Error::usage)?;
-        arguments.position.set_variant(board, walls);
+        arguments.position.set_start(board, hands)?;
+    }
+    if arguments.keep {
+        arguments.job.farm.check_has_store("--keep")?;
     }
     let game = arguments.position.game(&[])?;
     let position = game.end();
@@ -71,7 +84,8 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<()> {
         method: arguments.method.into(),
         all_moves: arguments.all_moves,
         time_ms: arguments.time.map_or(0, |time| time.as_millis() as u64),
-        fits: false,
+        keep: arguments.keep,
+        ..SolveQuestion::default()
     };
     solved_position(&question).map_err(Error::usage)?;
     let question = Question { kind: Some(question::Kind::Solve(question)) };

@@ -99,8 +99,8 @@ impl Tour<'_> {
 
     /// It needs a larger worker than there is, and says so.
     fn starved_job(&mut self) {
-        let id =
-            &self.on_farm("solve --detach", "solve 3 9 10 --method retrograde --detach")["job"];
+        let question = "solve 3 9 10 --method retrograde --memory 4G --detach";
+        let id = &self.on_farm("solve --detach", question)["job"];
         eventually("a long unit", || {
             let page = self.coordinator.http.json(&format!("/api/jobs/{id}"));
             page["job"]["long_units"].get(0).map(drop)

@@ -5,6 +5,7 @@ mod disputes;
 mod policies;
 mod reference;
 mod schedules;
+mod shards;
 mod solving;
 mod teams;
 mod urgency;

@@ -4,13 +4,16 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, LazyLock, Mutex};
 
+use qfarm_blobs::Blobs;
 use qfarm_engine::Control;
 use qfarm_kinds::book::OpenBook;
 use qfarm_kinds::drill::{self, Expected, Sample};
 use qfarm_kinds::{
-    Checking, Equipment, Networks, Planning, Workbench, of_job, of_outcome, of_unit,
+    Checking, Equipment, Mishap, Networks, NoPast, Planning, Workbench, of_job, of_outcome, of_unit,
 };
-use qfarm_proto::pb::{Answer, Job, Lesson, Outcome, ProofUnit, RetrogradeUnit, Task, Unit};
+use qfarm_proto::pb::{
+    Answer, Job, Lesson, Method, Outcome, ProofUnit, RetrogradeUnit, Task, Unit,
+};
 use qfarm_proto::{Sum, UnitKey};
 
 use crate::library::empty_volume;
@@ -20,6 +23,7 @@ pub(super) static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(drill::samples)
 
 /// From empty tables, so that a schedule follows from its seed alone.
 pub(super) fn true_answer(unit: &Unit) -> Answer {
+    static BLOBS: LazyLock<Blobs> = LazyLock::new(Blobs::in_memory);
     static KNOWN: LazyLock<Mutex<HashMap<UnitKey, Answer>>> = LazyLock::new(Mutex::default);
     let key = of_unit(unit).key();
     if let Some(answer) = KNOWN.lock().unwrap().get(&key) {
@@ -29,8 +33,24 @@ pub(super) fn true_answer(unit: &Unit) -> Answer {
     let hasty = unit.arm::<ProofUnit>().map(|proof| ProofUnit { budget: 300, ..proof.clone() });
     let task = Task { unit: Some(hasty.map_or(unit.clone(), Into::into)), ..Task::default() };
     let memory = if unit.arm::<RetrogradeUnit>().is_some() { 64 << 20 } else { 1 << 16 };
-    let answer = Workbench::new(Equipment::new(1, memory)).answer(&task, &Control::new()).unwrap();
+    let answer = compute(task, memory, &BLOBS).unwrap();
     KNOWN.lock().unwrap().entry(key).or_insert(answer).clone()
+}
+
+fn compute(task: Task, memory: usize, blobs: &Blobs) -> Result<Answer, Mishap> {
+    let workbench = Workbench::new(Equipment::new(1, memory));
+    workbench.use_blobs(blobs.clone());
+    workbench.answer(&Task { ticket: Some(Default::default()), ..task }, &Control::new())
+}
+
+/// The same, but a unit that reads or writes blobs has those of one farm.
+pub(super) fn answer_with(unit: &Unit, blobs: &Blobs) -> Result<Answer, Mishap> {
+    match of_unit(unit).algorithm() {
+        Method::Shards => {
+            compute(Task { unit: Some(unit.clone()), ..Task::default() }, 64 << 20, blobs)
+        }
+        _ => Ok(true_answer(unit)),
+    }
 }
 
 pub(super) struct Undisturbed {
@@ -55,6 +75,7 @@ pub(super) fn undisturbed(job: &Job) -> Arc<Undisturbed> {
         networks: &Networks::default(),
         job: job.id,
         book: &book,
+        past: &NoPast,
         control: &qfarm_kinds::Control::new(),
     };
     let mut plan = of_job(job).plan(&planning).unwrap();

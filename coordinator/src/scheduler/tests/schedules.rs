@@ -65,6 +65,7 @@ fn strike(world: &mut World, jobs: &[u64], random: &mut fastrand::Rng) {
         13..19 => drop(world.control(job, Action::Resume)),
         19 => drop(world.coordinator.scheduler().set_blocked(&worker.name, true)),
         20..24 => drop(world.coordinator.scheduler().set_blocked(&worker.name, false)),
+        24 => world.coordinator.lose_a_blob(),
         _ => {}
     }
 }

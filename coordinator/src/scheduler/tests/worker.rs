@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use qfarm_blobs::Blobs;
 use qfarm_kinds::counting::positions_of;
 use qfarm_kinds::drill::falsify;
-use qfarm_kinds::{Equipment, of_unit, self_test};
+use qfarm_kinds::{Equipment, Mishap, of_unit, self_test};
 use qfarm_proto::Sum;
 use qfarm_proto::pb::task_result::Result as Reported;
 use qfarm_proto::pb::{
@@ -15,7 +16,8 @@ use qfarm_proto::pb::{
 use qfarm_rules::Position;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::reference::true_answer;
+use super::reference::answer_with;
+use super::shards::spoilt;
 use super::world::{Coordinator, STEP};
 use crate::error::Error;
 use crate::scheduler::{Scheduler, SessionId};
@@ -41,6 +43,8 @@ pub(super) enum Conduct {
     ErrsInTheSecondWayOf(Box<Unit>),
     /// In each retrograde solve.
     SwapsWinsAndLosses,
+    /// Writes well-formed shards in which no wall is any good.
+    SpoilsShards,
 }
 
 pub(super) struct Worker {
@@ -115,14 +119,14 @@ impl Worker {
     pub(super) fn step(&mut self, coordinator: &mut Coordinator) {
         let now = coordinator.now;
         if now >= self.frozen_until {
-            self.compute(now, &mut coordinator.random);
+            self.compute(now, &coordinator.blobs, &mut coordinator.random);
         }
         if now >= self.frozen_until && now >= self.cut_off_until {
             self.talk(coordinator);
         }
     }
 
-    fn compute(&mut self, now: Duration, random: &mut fastrand::Rng) {
+    fn compute(&mut self, now: Duration, blobs: &Blobs, random: &mut fastrand::Rng) {
         if self.tasks.is_empty() || self.conduct == Conduct::Stalls {
             return;
         }
@@ -138,7 +142,7 @@ impl Worker {
             if task.unit == self.poison {
                 return self.kill(now);
             }
-            self.finish(task, STEP, random);
+            self.finish(task, STEP, blobs, random);
         }
         while let Some(task) = self.tasks.front().filter(|_| self.conduct != Conduct::Hoards) {
             if task.unit == self.poison {
@@ -147,23 +151,35 @@ impl Worker {
             let Some(left) = self.spent.checked_sub(self.pace) else { return };
             self.spent = left;
             let task = self.tasks.pop_front().unwrap();
-            self.finish(task, self.pace, random);
+            self.finish(task, self.pace, blobs, random);
         }
         self.spent = Duration::ZERO;
     }
 
-    fn finish(&mut self, task: Task, took: Duration, random: &mut fastrand::Rng) {
+    fn finish(&mut self, task: Task, took: Duration, blobs: &Blobs, random: &mut fastrand::Rng) {
         let unit = task.unit.clone().unwrap();
         let mut ticket = task.ticket.clone().unwrap();
-        let result = Some(Reported::Answer(self.answer(&unit, &mut ticket, random)));
+        let (result, trouble) = match answer_with(&unit, blobs) {
+            Ok(truth) if self.conduct == Conduct::SpoilsShards => {
+                (Reported::Answer(spoilt(&unit, truth, blobs)), None)
+            }
+            Ok(truth) => (Reported::Answer(self.answer(&unit, truth, &mut ticket, random)), None),
+            Err(Mishap { why, trouble }) => (Reported::Failure(why), trouble),
+        };
         let busy_us = took.as_micros() as u64;
-        self.finished
-            .push((TaskResult { ticket: Some(ticket), result, busy_us, mail: None }, unit));
+        let result =
+            TaskResult { ticket: Some(ticket), result: Some(result), busy_us, mail: None, trouble };
+        self.finished.push((result, unit));
         self.computed.push(task);
     }
 
-    fn answer(&self, unit: &Unit, ticket: &mut Ticket, random: &mut fastrand::Rng) -> Answer {
-        let mut truth = true_answer(unit);
+    fn answer(
+        &self,
+        unit: &Unit,
+        mut truth: Answer,
+        ticket: &mut Ticket,
+        random: &mut fastrand::Rng,
+    ) -> Answer {
         let is_second_way = ticket.way() == Way::Second;
         let lie = |error| falsify(unit, &truth, error).unwrap_or(truth.clone());
         let without_jumps = |count: &CountUnit| {
@@ -228,7 +244,11 @@ impl Worker {
                 (false, coordinator.now + coordinator.settings.heartbeat());
         }
         if !self.finished.is_empty() {
-            let results: Vec<_> = self.finished.iter().map(|(result, _)| result.clone()).collect();
+            let mut results: Vec<_> =
+                self.finished.iter().map(|(result, _)| result.clone()).collect();
+            results
+                .iter_mut()
+                .for_each(|result| coordinator.scheduler().stock.examine(result).unwrap());
             let receipts =
                 self.call(coordinator, |scheduler| scheduler.report(session, results.clone()))?;
             for ((result, unit), receipt) in

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use qfarm_blobs::Blobs;
 use qfarm_kinds::counting::Perft;
 use qfarm_kinds::{SCHEMA, of_outcome, of_unit};
 use qfarm_proto::Sum;
@@ -13,12 +14,14 @@ use super::worker::{Conduct, Worker, plain_perft};
 use crate::audit;
 use crate::scheduler::{Clock, JobId, Loaded, Scheduler};
 use crate::settings::{Mode, REFEREE, Settings};
+use crate::stock::Stock;
 
 pub(super) const STEP: Duration = Duration::from_millis(100);
 
 /// The scheduler as its owner drives it, and the network before it.
 pub(super) struct Coordinator {
     pub(super) settings: Settings,
+    pub(super) blobs: Blobs,
     pub(super) random: fastrand::Rng,
     pub(super) now: Duration,
     /// In a thousand calls: how many are lost or repeated, and how many crash the coordinator.
@@ -70,8 +73,15 @@ impl Coordinator {
                 "{worker}'s answer is lost"
             );
         }
-        self.scheduler =
-            Some(Scheduler::new(store, self.settings.clone(), self.random.u64(..)).unwrap());
+        self.scheduler = Some(
+            Scheduler::new(
+                store,
+                Stock::new(self.blobs.clone()),
+                self.settings.clone(),
+                self.random.u64(..),
+            )
+            .unwrap(),
+        );
         self.started = self.now + STEP * self.random.u32(1..20);
         self.loads.clear();
         self.crashes += 1;
@@ -84,6 +94,11 @@ impl Coordinator {
         let damaged = of_unit(&unit).key();
         let pruning = self.scheduler().reader().begin_prune().unwrap();
         pruning.finish(&|key, _| key != damaged.as_ref()).unwrap();
+    }
+
+    pub(super) fn lose_a_blob(&mut self) {
+        let blobs = self.blobs.list().unwrap();
+        self.blobs.remove(Vec::from_iter(self.random.choice(blobs).map(|blob| blob.name))).unwrap();
     }
 
     fn step(&mut self) {
@@ -102,6 +117,7 @@ impl Coordinator {
         }
         scheduler.tick().unwrap();
         scheduler.commit().unwrap();
+        self.blobs.remove(scheduler.take_released()).unwrap();
     }
 }
 
@@ -134,11 +150,19 @@ impl World {
     pub(super) fn new(seed: u64, spot_checks: f64) -> World {
         let settings =
             Settings { lease: Duration::from_secs(3), spot_checks, ..Settings::new(Mode::Farm) };
+        let blobs = Blobs::in_memory();
         let coordinator = Coordinator {
             scheduler: Some(
-                Scheduler::new(Store::in_memory(&SCHEMA), settings.clone(), seed).unwrap(),
+                Scheduler::new(
+                    Store::in_memory(&SCHEMA),
+                    Stock::new(blobs.clone()),
+                    settings.clone(),
+                    seed,
+                )
+                .unwrap(),
             ),
             settings,
+            blobs,
             random: fastrand::Rng::with_seed(seed),
             now: Duration::ZERO,
             mishaps: (0, 0),

@@ -37,11 +37,13 @@ pub(super) struct Games<S: Simd> {
     pub(super) defending: Vec<Lanes<S>>,
     /// By state, where the defender escapes by a wall.
     pub(super) escapes: Vec<Lanes<S>>,
+    /// From one row of escapes to the next. Where there are none, all rows share one, which spares the cache.
+    escapes_per_row: usize,
 }
 
 impl<S: Simd> Games<S> {
     #[inline(always)]
-    pub(super) fn new(simd: S, board: Board) -> Games<S> {
+    pub(super) fn new(simd: S, board: Board, has_walls: bool) -> Games<S> {
         let (width, height) = (usize::from(board.width()), usize::from(board.height()));
         let (cells, none) = (width * height, Lanes::splat(simd, 0));
         let neighbours = std::array::from_fn(|cell| {
@@ -65,7 +67,8 @@ impl<S: Simd> Games<S> {
             routes: [vec![none; CELLS], vec![none; CELLS]],
             attacking: vec![none; states],
             defending: vec![none; states],
-            escapes: vec![none; states],
+            escapes: vec![none; if has_walls { states } else { cells }],
+            escapes_per_row: if has_walls { cells } else { 0 },
         };
         games.defending[(cells - width) * cells..].fill(!none);
         games
@@ -74,6 +77,11 @@ impl<S: Simd> Games<S> {
     #[inline(always)]
     pub(super) fn state(&self, [attacker, defender]: Cells) -> usize {
         usize::from(attacker) * self.cells + usize::from(defender)
+    }
+
+    /// How many states at the end of a table have the attacker at its goal, or lie past the board.
+    pub(super) fn finished_states(&self) -> usize {
+        self.width * self.cells + self.width
     }
 
     /// Where neither pawn is cut off.
@@ -148,7 +156,8 @@ impl<S: Simd> Games<S> {
         self.defending[..playing * self.cells].fill(none);
         // A step onto the other pawn gains nothing for either side. Jumps are added apart.
         for both in (0..self.cells).map(|cell| cell * self.cells + cell) {
-            (self.attacking[both], self.escapes[both], self.defending[both]) = (!none, !none, none);
+            self.attacking[both] = !none;
+            self.defending[both] = none;
         }
         let mut stale = (1_u128 << playing) - 1;
         for sweep in 0.. {
@@ -163,6 +172,25 @@ impl<S: Simd> Games<S> {
             }
             if stale == 0 {
                 break;
+            }
+        }
+    }
+
+    /// Adds to `wins` and `escapes` what has been settled in some `lanes`, where it is legal.
+    #[inline(always)]
+    pub(super) fn add_to(&self, lanes: Lanes<S>, wins: &mut [Lanes<S>], escapes: &mut [Lanes<S>]) {
+        let playing = self.cells - self.width;
+        for row in 0..playing {
+            let lanes = lanes & self.routes[0][row];
+            let first = row * self.cells + self.width;
+            let routes = &self.routes[1][self.width..][..playing];
+            let defending = &self.defending[first..][..playing];
+            let attacking = &self.attacking[first..][..playing];
+            let wins = &mut wins[first..][..playing];
+            let escapes = &mut escapes[first..][..playing];
+            for at in 0..playing {
+                wins[at] |= defending[at] & routes[at] & lanes;
+                escapes[at] |= !attacking[at] & routes[at] & lanes;
             }
         }
     }
@@ -212,6 +240,7 @@ impl<S: Simd> Games<S> {
     fn defend(&mut self, row: usize) -> u128 {
         let (width, cells) = (self.width, self.cells);
         let (first, playing) = (row * cells, cells - width);
+        let first_escape = row * self.escapes_per_row;
         let adjacent = self.neighbours[row % CELLS].map(usize::from);
 
         // For this pass, a jump that escapes counts as a wall that does.
@@ -220,15 +249,16 @@ impl<S: Simd> Games<S> {
         for (way, &cell) in adjacent.iter().enumerate() {
             landings[way] = !self.attacking[first + cell];
             (by_walls[way], before[way]) =
-                (self.escapes[first + cell], self.defending[first + cell]);
+                (self.escapes[first_escape + cell], self.defending[first + cell]);
         }
         for (way, &cell) in adjacent.iter().enumerate() {
-            self.escapes[first + cell] = by_walls[way] | self.jumps(row, way ^ 1, landings);
+            self.escapes[first_escape + cell] = by_walls[way] | self.jumps(row, way ^ 1, landings);
         }
+        self.escapes[first_escape + row] = Lanes::splat(self.simd, !0);
 
         let steps = [2 * width, 0, width + 1, width - 1];
         let [north, south, east, west] = steps.map(|to| &self.attacking[first + to..][..playing]);
-        let escapes = &self.escapes[first + width..][..playing];
+        let escapes = &self.escapes[first_escape + width..][..playing];
         let closed = &self.closed[width..][..playing];
         let mut changed = Lanes::splat(self.simd, 0);
         for (at, lost) in self.defending[first + width..][..playing].iter_mut().enumerate() {
@@ -244,12 +274,13 @@ impl<S: Simd> Games<S> {
 
         let (has_changed, mut readers) = (any(changed), 0);
         for (way, &cell) in adjacent.iter().enumerate() {
-            self.escapes[first + cell] = by_walls[way];
+            self.escapes[first_escape + cell] = by_walls[way];
             readers |= u128::from(has_changed) << cell;
             if any(self.defending[first + cell] ^ before[way]) {
                 self.neighbours[cell % CELLS].iter().for_each(|jumper| readers |= 1 << jumper);
             }
         }
+        self.escapes[first_escape + row] = Lanes::splat(self.simd, 0);
         readers & !(1 << row)
     }
 }

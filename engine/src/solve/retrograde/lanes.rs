@@ -12,6 +12,8 @@ pub(super) const LANES: usize = 256;
 pub(super) struct Words(pub(super) [[u64; 4]; 64]);
 
 impl Words {
+    pub(super) const ZERO: Words = Words([[0; 4]; 64]);
+
     #[inline(always)]
     pub(super) fn at(&mut self, lane: usize) -> &mut u64 {
         &mut self.0[lane % 64][lane / 64 % 4]

@@ -118,6 +118,30 @@ impl Layouts {
         if self.is_symmetric { layout.mirrored(self.board) } else { layout }
     }
 
+    /// The slots in which a wall can be added to `layout`.
+    #[inline(always)]
+    pub(super) fn open(&self, layout: WallSet) -> WallSet {
+        self.free - layout.clashes()
+    }
+
+    /// The layout with that rank.
+    pub(super) fn at(&self, layer: usize, rank: u64) -> WallSet {
+        let mut found = WallSet::EMPTY;
+        self.visit(layer, rank..rank + 1, &mut |_, layout| found = layout);
+        found
+    }
+
+    /// False only if none of some `ranks` stands for its mirror image. They all share the rows of points
+    /// that the first and the last do, and those rows may decide it.
+    pub(super) fn may_stand_for_any(&self, layer: usize, ranks: Range<u64>) -> bool {
+        let first = self.at(layer, ranks.start);
+        let last = self.at(layer, ranks.end - 1);
+        let differing = (first.horizontal ^ last.horizontal) | (first.vertical ^ last.vertical);
+        let later_rows = u64::MAX.unbounded_shl(differing.trailing_zeros() / 8 * 8);
+        let shared = first - WallSet { horizontal: later_rows, vertical: later_rows };
+        stands_for(shared, self.mirrored(shared))
+    }
+
     /// Calls `found` with the rank and the walls of each layout in `ranks`, in order.
     pub(super) fn visit(
         &self,

@@ -1,11 +1,13 @@
 //! Retrograde analysis by wall layout. docs/retrograde.md tells the whole of it.
 //!
 //! - `layouts`, `states`, `hands`, `space`: what there is to solve, and where each bit lies.
-//! - `games`, `lanes`: the pawn moves of 256 games at once.
+//! - `games`, `lanes`, `batch`: the pawn moves of 256 games at once.
 //! - `sweep`: one layer. `pass`: all layers, for one player's wins.
+//! - `shards`: the same in pieces, for tables that no one memory holds.
 //! - `watch`, `root`, `audit`: the values that are kept, the move to play, and the checks.
 
 mod audit;
+mod batch;
 mod checkpoint;
 mod games;
 mod hands;
@@ -13,6 +15,7 @@ mod lanes;
 mod layouts;
 mod pass;
 mod root;
+pub mod shards;
 mod space;
 mod states;
 mod sweep;
@@ -29,7 +32,6 @@ use qfarm_rules::{ByPlayer, Move, Player, Position};
 
 use self::checkpoint::Checkpoint;
 use self::pass::Pass;
-use self::root::BY_WALL;
 use self::space::Space;
 use super::{SolveError, Value};
 use crate::{Control, InstructionSet};
@@ -133,12 +135,8 @@ impl Retrograde {
 
             audited += pass.audit.len() as u64;
             for (&player, root) in players.iter().zip(&pass.roots) {
-                let round = |&mv: &Move| {
-                    let child = view(&position.after(mv), player);
-                    // The winner's wall counts as a step to the round before.
-                    root.round(&child).or_else(|| pass.is_won(&child).then_some(BY_WALL - 1))
-                };
-                rounds[player] = moves.iter().map(round).collect();
+                let children = moves.iter().map(|&mv| view(&position.after(mv), player));
+                rounds[player] = root.rounds_after(children, |child| pass.is_won(child));
             }
         }
         checkpoints.iter().for_each(Checkpoint::remove);

@@ -4,8 +4,7 @@ use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use hashbrown::HashMap;
-use qfarm_rules::{Player, Position};
+use qfarm_rules::Position;
 use rayon::prelude::*;
 
 use super::audit::{Audit, children};
@@ -13,7 +12,6 @@ use super::checkpoint::{Checkpoint, Saved};
 use super::layouts::Indices;
 use super::root::RootLayout;
 use super::space::Space;
-use super::states::cells_of;
 use super::sweep::Sweep;
 use super::watch::Watch;
 use crate::dispatch::dispatch_vector;
@@ -56,7 +54,7 @@ impl Pass {
         near.dedup();
         let audit = if audits { Audit::new(&space, near.clone()) } else { Audit::default() };
         near.extend(roots.iter().copied().flat_map(children));
-        let watch = Watch::new(&space, near.into_par_iter().chain(audit.needs()));
+        let watch = Watch::of_many(&space, near.into_par_iter().chain(audit.needs()));
         let (layer, next) = (space.last_layer, 0);
         let (indices, parent_indices) = (None, None);
         Ok(Pass {
@@ -141,19 +139,8 @@ impl Pass {
     pub(super) fn solve_roots(&mut self) -> Result<(), SolveError> {
         let record = self.records()[0].to_vec();
         let Pass { space, roots, watch, .. } = self;
-        let mut places = HashMap::new();
-        for (word, states) in space.table_words(record.len() / 2) {
-            places.extend(states.iter().enumerate().map(|(bit, &cells)| (cells, (word, bit))));
-        }
-        let shape = space.shape(0);
-        let has_good_wall = |position: &Position| {
-            let table =
-                if position.turn() == Player::One { shape.wins(0) } else { shape.escapes(0) };
-            let (word, bit) = places[&cells_of(position)];
-            table.is_some_and(|table| record[table * space.words_per_half() + word] >> bit & 1 == 1)
-        };
         for root in roots {
-            root.solve(has_good_wall);
+            root.solve(|position| space.has_good_wall(&record, position));
             let differs = |position: &&Position| {
                 root.round(position).is_some() != watch.is_won(space, position)
             };

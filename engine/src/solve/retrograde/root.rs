@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use qfarm_rules::{Move, Player, Position};
 
 /// The round of a win by a wall. It is later than any run, so that a pawn that can run home does.
-pub(super) const BY_WALL: u32 = 1 << 16;
+const BY_WALL: u32 = 1 << 16;
 
 /// The positions that pawn moves lead to from a root.
 pub(super) struct RootLayout {
@@ -67,6 +67,20 @@ impl RootLayout {
                 (won, round) = (parents.filter(is_decided).collect(), round + 1);
             }
         }
+    }
+
+    /// For each legal move of the root after which Player 1 wins, a round. `is_won` knows the wall moves.
+    pub(super) fn rounds_after(
+        &self,
+        children: impl Iterator<Item = Position>,
+        is_won: impl Fn(&Position) -> bool,
+    ) -> Vec<Option<u32>> {
+        let round = |child: Position| match self.numbers.get(&child) {
+            Some(&number) => self.rounds[number],
+            // The winner's wall counts as a step to the round before.
+            None => is_won(&child).then_some(BY_WALL - 1),
+        };
+        children.map(round).collect()
     }
 
     /// The round of a position of this layout, if Player 1 wins it.

@@ -4,12 +4,13 @@ use qfarm_rules::{Board, Player, Position, WallSet};
 
 use super::hands::{Hands, Shape};
 use super::layouts::{Indices, Layouts};
-use super::states::{Cells, States};
+use super::states::{Cells, States, cells_of};
 
 /// Nanoseconds of one thread, fitted to runs with AVX2: for each state of each game, and for each
 /// parent that a layout tells, with so much more for each word.
 const PER_STATE: f64 = 0.17;
-const PER_PARENT: (f64, f64) = (55.0, 0.9);
+const PER_PARENT: f64 = 55.0;
+const PER_TOLD_WORD: f64 = 0.9;
 
 /// Player 1 is the attacker, whose wins are sought.
 pub(super) struct Space {
@@ -37,6 +38,11 @@ impl Space {
         root.rotated().walls() == root.walls() && hands[0] == hands[1]
     }
 
+    /// Whether both hands are empty in `layer`.
+    pub(super) fn is_race(&self, layer: usize) -> bool {
+        layer == self.hands.attacker + self.hands.defender
+    }
+
     pub(super) fn words_per_half(&self) -> usize {
         self.states.words_per_half
     }
@@ -47,6 +53,21 @@ impl Space {
 
     pub(super) fn record_words(&self, layer: usize) -> usize {
         2 * self.shape(layer).tables() * self.words_per_half()
+    }
+
+    /// How many walls the attacker has placed on the way to `position`.
+    pub(super) fn split_of(&self, position: &Position) -> usize {
+        self.hands.attacker - usize::from(position.walls_in_hand(Player::One))
+    }
+
+    /// Whether the player to move has a wall that wins or escapes, by the `record` of its layout.
+    pub(super) fn has_good_wall(&self, record: &[u64], position: &Position) -> bool {
+        let shape = self.shape((position.walls() - self.base).len());
+        let table = match position.turn() {
+            Player::One => shape.wins(self.split_of(position)),
+            Player::Two => shape.escapes(self.split_of(position)),
+        };
+        table.is_some_and(|table| self.states.read(record, table, cells_of(position)))
     }
 
     /// Each word of a table: how far it is from the table's first, in a record whose halves are `half`
@@ -75,12 +96,21 @@ impl Space {
         self.most_words().saturating_mul(8).saturating_add(2 * (ranks / 8) * Indices::BITS_PER_RANK)
     }
 
-    /// The nanoseconds that one thread takes for a layer.
-    pub(super) fn work(&self, layer: usize) -> f64 {
-        let states = self.hands.splits(layer).len() * self.states.bits.len();
+    /// The nanoseconds that one thread takes to solve a layout of `layer`.
+    pub(super) fn solving(&self, layer: usize) -> f64 {
+        PER_STATE * (self.hands.splits(layer).len() * self.states.bits.len()) as f64
+    }
+
+    /// Those to tell one parent of it.
+    pub(super) fn telling(&self, layer: usize) -> f64 {
         let words = layer.checked_sub(1).map_or(0, |layer| self.record_words(layer));
-        let telling = layer as f64 * (PER_PARENT.0 + PER_PARENT.1 * words as f64);
-        self.layouts.most_indices(layer) as f64 * (PER_STATE * states as f64 + telling)
+        PER_PARENT + PER_TOLD_WORD * words as f64
+    }
+
+    /// Those for the whole layer.
+    pub(super) fn work(&self, layer: usize) -> f64 {
+        let each = self.solving(layer) + layer as f64 * self.telling(layer);
+        self.layouts.most_indices(layer) as f64 * each
     }
 
     pub(super) fn work_of_all(&self) -> f64 {

@@ -12,6 +12,9 @@ pub(super) struct States {
     /// The state of each bit. The bits that fill a half up to whole words have both pawns on a1.
     pub(super) bits: Vec<Cells>,
     pub(super) words_per_half: usize,
+    cells: usize,
+    /// By the attacker's cell and then the defender's, a bit of that state.
+    places: Vec<u16>,
 }
 
 impl States {
@@ -27,7 +30,22 @@ impl States {
         for states in [&mut half, &mut images] {
             states.resize(words_per_half * 64, [0, 0]);
         }
-        States { bits: [half, images].concat(), words_per_half }
+        let bits = [half, images].concat();
+        let cells = usize::from(cells);
+        let mut places = vec![0; cells * cells];
+        for (place, &[attacker, defender]) in (0..).zip(&bits) {
+            places[usize::from(attacker) * cells + usize::from(defender)] = place;
+        }
+        States { bits, words_per_half, cells, places }
+    }
+
+    /// The bit of a state in the table with that number, in a record or a result.
+    pub(super) fn read(&self, record: &[u64], table: usize, [attacker, defender]: Cells) -> bool {
+        let place = self.places[usize::from(attacker) * self.cells + usize::from(defender)];
+        let word = usize::from(place / 64);
+        let half = word / self.words_per_half * record.len() / 2;
+        record[half + table * self.words_per_half + word % self.words_per_half] >> (place % 64) & 1
+            == 1
     }
 }
 

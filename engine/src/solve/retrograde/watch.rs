@@ -1,5 +1,6 @@
 //! The few states whose values are kept as they go by. All others are forgotten with their batch.
 
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -14,7 +15,7 @@ use super::states::{Cells, cells_of};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Spot {
     layer: u8,
-    rank: u64,
+    pub(super) rank: u64,
     pub(super) split: u8,
     pub(super) cells: Cells,
     pub(super) is_attackers_turn: bool,
@@ -29,7 +30,7 @@ impl Spot {
         Spot {
             layer: layout.len() as u8,
             rank: space.layouts.rank(position.walls() - space.base),
-            split: space.hands.attacker as u8 - position.walls_in_hand(Player::One),
+            split: space.split_of(&position) as u8,
             cells: cells_of(&position),
             is_attackers_turn: position.turn() == Player::One,
         }
@@ -44,15 +45,56 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    pub(super) fn new(space: &Space, positions: impl ParallelIterator<Item = Position>) -> Watch {
+    /// On this thread alone.
+    pub(super) fn new(space: &Space, positions: impl Iterator<Item = Position>) -> Watch {
+        let playing = positions.filter(|position| position.winner().is_none());
+        let mut spots = Vec::from_iter(playing.map(|position| Spot::of(space, &position)));
+        spots.sort_unstable();
+        Watch::of_sorted(spots)
+    }
+
+    pub(super) fn of_many(
+        space: &Space,
+        positions: impl ParallelIterator<Item = Position>,
+    ) -> Watch {
         let playing = positions.filter(|position| position.winner().is_none());
         let mut spots: Vec<Spot> = playing.map(|position| Spot::of(space, &position)).collect();
         spots.par_sort_unstable();
+        Watch::of_sorted(spots)
+    }
+
+    fn of_sorted(mut spots: Vec<Spot>) -> Watch {
         spots.dedup();
         Watch { won: spots.iter().map(|_| AtomicBool::new(false)).collect(), spots }
     }
 
-    /// Asks `is_won` about each watched state of some layouts, which it knows by their place in `ranked`.
+    /// Those of the watched layouts of `layer`, in order.
+    pub(super) fn ranks(&self, layer: usize) -> Vec<u64> {
+        let in_layer = self.spots.iter().filter(|spot| usize::from(spot.layer) == layer);
+        let mut ranks = Vec::from_iter(in_layer.map(|spot| spot.rank));
+        ranks.dedup();
+        ranks
+    }
+
+    /// Asks `is_won` about each watched state among some `ranks` of a layer.
+    #[inline(always)]
+    pub(super) fn note_ranks(
+        &self,
+        layer: usize,
+        ranks: Range<u64>,
+        is_won: impl Fn(&Spot) -> Option<bool>,
+    ) {
+        let place = |spot: &Spot| (usize::from(spot.layer), spot.rank);
+        let start = self.spots.partition_point(|spot| place(spot) < (layer, ranks.start));
+        let spots = self.spots[start..].iter().take_while(|spot| place(spot) < (layer, ranks.end));
+        for (spot, won) in spots.zip(&self.won[start..]) {
+            if let Some(is_won) = is_won(spot) {
+                won.store(is_won, Relaxed);
+            }
+        }
+    }
+
+    /// The same for some layouts, which `is_won` knows by their place in `ranked`.
     #[inline(always)]
     pub(super) fn note(
         &self,
@@ -61,14 +103,10 @@ impl Watch {
         is_won: impl Fn(usize, &Spot) -> bool,
     ) {
         let Some((first, last)) = ranked.first().zip(ranked.last()) else { return };
-        let place = |spot: &Spot| (usize::from(spot.layer), spot.rank);
-        let start = self.spots.partition_point(|spot| place(spot) < (layer, first.0));
-        let spots = self.spots[start..].iter().take_while(|spot| place(spot) <= (layer, last.0));
-        for (spot, won) in spots.zip(&self.won[start..]) {
-            if let Ok(at) = ranked.binary_search_by_key(&spot.rank, |&(rank, _)| rank) {
-                won.store(is_won(at, spot), Relaxed);
-            }
-        }
+        self.note_ranks(layer, first.0..last.0 + 1, |spot| {
+            let at = ranked.binary_search_by_key(&spot.rank, |&(rank, _)| rank).ok()?;
+            Some(is_won(at, spot))
+        });
     }
 
     /// Whether the attacker wins a watched position.

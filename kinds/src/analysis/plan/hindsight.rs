@@ -8,18 +8,20 @@ use std::collections::{BTreeMap, VecDeque};
 
 use qfarm_engine::search::{Evaluation, History, Score};
 use qfarm_proto::pb::{
-    AnalysisLine, AnalyzeOutcome, Answer, Outcome, ReviewOutcome, ReviewQuestion, ReviewedMove,
+    AnalysisLine, AnalyzeOutcome, Answer, KnownMove, Outcome, ReviewOutcome, ReviewQuestion,
+    ReviewedMove,
 };
 use qfarm_proto::{Game, Sum, words};
 use qfarm_rules::{Move, Position};
 
 use super::analyses::{Analyses, Manner, Purpose};
-use super::{AT_ONCE, BYTES_PER_ANALYSIS, REVIEWED_HISTORY, no_result, options};
+use super::{AT_ONCE, BYTES_PER_ANALYSIS, REVIEWED_HISTORY, no_result, options, solved_first};
 use crate::analysis::as_position;
 use crate::analysis::judging::{Mistake, chance_lost};
 use crate::analysis::review::{Effort, MOST_LOOKS, REVIEWED_PLIES, is_same_move};
 use crate::plan::composite::{Director, PartId, Parts, compose};
-use crate::{Plan, Progress, Setback, Share, UnitStates};
+use crate::solving::Preliminary;
+use crate::{Past, Plan, Progress, Setback, Share, UnitStates};
 
 /// So many neighbouring positions are searched one after the other, the later first, so that each finds
 /// the entries of the last in the table. The stretches run side by side.
@@ -31,6 +33,8 @@ struct Stop {
     ply: usize,
     position: Position,
     played: Option<Move>,
+    /// What gives the exact value of each of its moves, before they are searched.
+    solve: Option<Preliminary>,
     /// The best of the other moves, if there are any and they have been searched.
     rival: Option<AnalysisLine>,
     nodes: u64,
@@ -43,7 +47,7 @@ struct Hindsight {
     stops: Vec<Stop>,
     effort: Effort,
     evaluation: Evaluation,
-    manner: Manner,
+    is_repeatable: bool,
     /// Stretches of stops, each taken from its end.
     due: VecDeque<Vec<usize>>,
     /// The stretch of each search. Its stop is the last.
@@ -56,17 +60,23 @@ pub(super) fn plan(
     question: &ReviewQuestion,
     lines: Vec<Game>,
     evaluation: Evaluation,
+    past: &dyn Past,
 ) -> Box<dyn Plan> {
+    let tables = question.from_tables.then_some(past);
     let mut stops = Vec::new();
     for (line, game) in lines.iter().enumerate() {
         stops.extend(game.positions().enumerate().map(|(ply, position)| {
             let played = game.moves.get(ply).copied();
-            Stop { line, ply, position, played, rival: None, nodes: 0, looks: 0 }
+            let solve = solved_first::in_review(position, question.repeatable, tables);
+            Stop { line, ply, position, played, solve, rival: None, nodes: 0, looks: 0 }
         }));
     }
     let known = BTreeMap::from_iter(question.known.iter().map(|known| (known.place, known)));
     for (place, stop) in (0..).zip(stops.iter_mut().filter(|stop| stop.played.is_some())) {
-        if let Some(known) = known.get(&place) {
+        let is_exact = |known: &&&KnownMove| known.line.as_ref().is_some_and(|line| line.proven);
+        if let Some(known) =
+            known.get(&place).filter(|known| stop.solve.is_none() || is_exact(known))
+        {
             stop.rival.clone_from(&known.line);
             stop.looks = known.looks;
         }
@@ -84,7 +94,7 @@ pub(super) fn plan(
         stops,
         effort: Effort::of(question),
         evaluation,
-        manner: Manner::apart(question.repeatable),
+        is_repeatable: question.repeatable,
         running: BTreeMap::new(),
         work: 0,
         steps: Share { part: moves - open_moves, whole: moves },
@@ -127,8 +137,19 @@ impl Hindsight {
         let start = game.positions().nth(first).expect("the game has that ply");
         let history =
             History::of_game(start, &game.moves[first..stop.ply]).expect("the game is legal");
-        let only = Box::new([(history, options)].into_iter());
-        Box::new(Analyses::new(only, Purpose::BestMoves, self.manner, self.evaluation.clone()))
+        let manner = Manner::apart(self.is_repeatable);
+        let evaluation = self.evaluation.clone();
+        let search = move |solved: Vec<(Move, Score)>| -> Box<dyn Plan> {
+            options.solved = solved;
+            let only = Box::new([(history, options)].into_iter());
+            Box::new(Analyses::new(only, Purpose::BestMoves, manner, evaluation))
+        };
+        match &stop.solve {
+            Some(solve) => {
+                solved_first::plan(stop.position, solve, self.is_repeatable, Box::new(search))
+            }
+            None => search(Vec::new()),
+        }
     }
 
     /// An inaccuracy needs a second look, and anything worse a third.
@@ -178,9 +199,10 @@ impl Hindsight {
                 Some(rival) if rival.score > played.score => (rival, None),
                 rival => (played.clone(), rival),
             };
-            let are_others_lost =
-                stop.rival.as_ref().is_none_or(|rival| rival.proven && rival.score < 0);
-            later = Some(as_position(best.clone(), played.proven && are_others_lost));
+            let is_exact =
+                |rival: &AnalysisLine| rival.proven && (rival.score < 0 || stop.solve.is_some());
+            let are_others_exact = stop.rival.as_ref().is_none_or(is_exact);
+            later = Some(as_position(best.clone(), played.proven && are_others_exact));
             rows.push((
                 at,
                 ReviewedMove {

@@ -10,17 +10,17 @@ mod trees;
 use qfarm_engine::mcts;
 use qfarm_engine::search::{Evaluation, History, Options, Score};
 use qfarm_proto::Invalid;
-use qfarm_proto::pb::{AnalyzeQuestion, Failure, ReviewQuestion};
+use qfarm_proto::pb::{AnalysisLine, AnalyzeQuestion, Failure, ReviewQuestion};
 use qfarm_rules::Move;
 
 use self::analyses::{Analyses, Manner, Purpose};
-pub(super) use self::solved_first::{choose_solve, is_solve_stored, solve_names};
+pub(super) use self::solved_first::{choose_solve, is_solve_stored, solve_names, with_solve};
 use self::trees::Trees;
 use super::question::Narrowing;
 use super::review::evaluation_for;
 use super::{analysed_history, reviewed_lines};
 use crate::networks::unknown_version;
-use crate::{Networks, Plan, Planned, Planning, Setback};
+use crate::{Plan, Planned, Planning, Setback};
 
 const BYTES_PER_ANALYSIS: usize = 64 << 10;
 /// A review has this many positions under way, which is enough for a large farm and bounds its memory.
@@ -49,18 +49,18 @@ fn options(depth: u32, nodes: u64, evaluation: &Evaluation) -> Options {
 
 impl Planned for AnalyzeQuestion {
     fn plan(&self, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
-        let first = plan_one_method(self, planning.networks)?;
+        let first = plan_one_method(self, planning)?;
         if self.second_opinion.is_empty() {
             return Ok(first);
         }
-        let second = plan_one_method(&second_opinion::question_of(self), planning.networks)?;
+        let second = plan_one_method(&second_opinion::question_of(self), planning)?;
         Ok(second_opinion::plan(first, second))
     }
 }
 
 fn plan_one_method(
     question: &AnalyzeQuestion,
-    networks: &Networks,
+    planning: &Planning<'_>,
 ) -> Result<Box<dyn Plan>, Invalid> {
     let history = analysed_history(question)?;
     let position = *history.position();
@@ -69,7 +69,7 @@ fn plan_one_method(
     } else if question.mcts {
         return Ok(Box::new(Trees::new(question.clone(), position)));
     }
-    let evaluation = networks.choose(&question.version, &position)?;
+    let evaluation = planning.networks.choose(&question.version, &position)?;
     let mut options = options(question.depth, question.nodes, &evaluation);
     options.lines = question.lines as usize;
     options.until_stable = question.until_stable;
@@ -90,10 +90,14 @@ fn plan_one_method(
         let only = Box::new([(history, options)].into_iter());
         Box::new(Analyses::new(only, Purpose::BestMoves, manner, evaluation))
     };
-    match question.solved_by.as_str() {
-        "" => Ok(analyse(Vec::new())),
-        solve => solved_first::plan(position, solve, is_repeatable, Box::new(analyse)),
-    }
+    Ok(match solved_first::named(&question.solved_by, position, is_repeatable, planning.past)? {
+        Some(solve) => solved_first::plan(position, &solve, is_repeatable, Box::new(analyse)),
+        None => {
+            let solved =
+                |line: &AnalysisLine| Some((line.variation.parse().ok()?, Score::new(line.score)));
+            analyse(question.solved.iter().filter_map(solved).collect())
+        }
+    })
 }
 
 impl Planned for ReviewQuestion {
@@ -101,7 +105,7 @@ impl Planned for ReviewQuestion {
         let games = reviewed_lines(self)?;
         let evaluation = evaluation_for(&games, &self.version, planning.networks)?;
         if self.edition > 0 {
-            return Ok(hindsight::plan(self, games, evaluation));
+            return Ok(hindsight::plan(self, games, evaluation, planning.past));
         }
         let limits = options(self.depth, self.nodes, &evaluation);
         let purpose = Purpose::Review { moves: games.iter().map(|game| game.moves.len()).sum() };

@@ -3,13 +3,13 @@
 use qfarm_engine::search::Score;
 use qfarm_proto::pb::{AnalyzeQuestion, Answer, Method, Outcome, Question, SolveOutcome};
 use qfarm_proto::{Invalid, Sum};
-use qfarm_rules::{Move, Player, Position};
+use qfarm_rules::{Move, Position};
 
 use super::no_result;
 use crate::analysis::analysed_game;
 use crate::plan::composite::{Director, PartId, Parts, compose};
-use crate::solving::{self, Preliminary};
-use crate::{Circumstances, Plan, Progress, Role, Setback, UnitStates};
+use crate::solving::{self, Preliminary, may_be_quick, walls_in_hands};
+use crate::{Circumstances, Past, Plan, Progress, Role, Setback, UnitStates};
 
 /// The seconds of one thread that a solve may take beside a limit of depth.
 const SECONDS_BESIDE_DEPTH: f64 = 0.25;
@@ -33,6 +33,12 @@ const SOLVES: [Solve; 3] = [
     Solve { name: "proof", method: Method::Proof, audits: false },
 ];
 
+/// In place of a solve's name: kept tables have the position.
+const TABLES: &str = "tables";
+/// Likewise: the question itself has what a solve in shards has found.
+const SHARDS: &str = "shards";
+const SECONDS_IN_REVIEW: f64 = 0.25;
+
 impl Solve {
     fn of(&self, position: Position, is_repeatable: bool) -> Preliminary {
         Preliminary::new(position, self.method, self.audits || is_repeatable)
@@ -40,7 +46,13 @@ impl Solve {
 }
 
 pub(crate) fn solve_names() -> impl Iterator<Item = &'static str> {
-    SOLVES.iter().map(|solve| solve.name)
+    SOLVES.iter().map(|solve| solve.name).chain([TABLES, SHARDS])
+}
+
+/// `question`, to start from the solve with that `name`.
+pub(crate) fn with_solve(question: &AnalyzeQuestion, name: &str) -> AnalyzeQuestion {
+    let solved = if name == SHARDS { question.solved.clone() } else { Vec::new() };
+    AnalyzeQuestion { solved_by: name.into(), solved, ..question.clone() }
 }
 
 /// Whether `question` starts from a solve that has been done.
@@ -49,9 +61,10 @@ pub(crate) fn is_solve_stored(
     circumstances: &Circumstances<'_>,
 ) -> bool {
     let solve = SOLVES.iter().find(|solve| solve.name == question.solved_by);
-    solve.zip(analysed_game(question).ok()).is_some_and(|(solve, game)| {
-        solve.of(game.end(), question.repeatable).is_stored(circumstances)
-    })
+    [TABLES, SHARDS].contains(&question.solved_by.as_str())
+        || solve.zip(analysed_game(question).ok()).is_some_and(|(solve, game)| {
+            solve.of(game.end(), question.repeatable).is_stored(circumstances)
+        })
 }
 
 /// The name of a solve of `position` that has been done, or else that is quick beside the limits.
@@ -61,8 +74,12 @@ pub(crate) fn choose_solve(
     circumstances: &Circumstances<'_>,
 ) -> Option<&'static str> {
     // The analysis settles a race by itself.
-    if Player::ALL.iter().all(|&player| position.walls_in_hand(player) == 0) {
+    if walls_in_hands(position) == 0 {
         return None;
+    } else if (circumstances.is_in_tables)(position) {
+        return Some(TABLES);
+    } else if !question.solved.is_empty() {
+        return Some(SHARDS);
     }
     let is_at_hand = |solve: &&Solve| {
         let preliminary = solve.of(*position, question.repeatable);
@@ -71,6 +88,42 @@ pub(crate) fn choose_solve(
             || preliminary.is_stored(circumstances)
     };
     SOLVES.iter().find(is_at_hand).map(|solve| solve.name)
+}
+
+/// The solve with that `name`. There is none to run if the name is empty or that of shards, or the tables have gone.
+pub(super) fn named(
+    name: &str,
+    position: Position,
+    is_repeatable: bool,
+    past: &dyn Past,
+) -> Result<Option<Preliminary>, Invalid> {
+    match SOLVES.iter().find(|known| known.name == name) {
+        Some(solve) => Ok(Some(solve.of(position, is_repeatable))),
+        None if name == TABLES => Ok(by_tables(position, past)),
+        None if name.is_empty() || name == SHARDS => Ok(None),
+        None => Err(Invalid::because("an unknown solve")),
+    }
+}
+
+fn by_tables(position: Position, past: &dyn Past) -> Option<Preliminary> {
+    Some(Preliminary::by_tables(position, past.tables_for(&position)?))
+}
+
+/// The solve that a review gives `position`: from the `tables` that it may use, or else a quick one.
+pub(super) fn in_review(
+    position: Position,
+    is_repeatable: bool,
+    tables: Option<&dyn Past>,
+) -> Option<Preliminary> {
+    if walls_in_hands(&position) == 0 || position.winner().is_some() {
+        return None;
+    }
+    let quick = || {
+        let solve = Preliminary::new(position, Method::Retrograde, is_repeatable);
+        (solve.is_small() && solve.forecast().seconds <= SECONDS_IN_REVIEW).then_some(solve)
+    };
+    let from_tables = tables.and_then(|past| by_tables(position, past));
+    from_tables.or_else(|| may_be_quick(&position).then(quick)?)
 }
 
 fn is_quick(
@@ -100,17 +153,15 @@ type Continuation = Box<dyn FnOnce(Vec<(Move, Score)>) -> Box<dyn Plan> + Send>;
 
 pub(super) fn plan(
     position: Position,
-    solve: &str,
+    solve: &Preliminary,
     is_repeatable: bool,
     then: Continuation,
-) -> Result<Box<dyn Plan>, Invalid> {
-    let solve = SOLVES.iter().find(|known| known.name == solve);
-    let solve = solve.ok_or_else(|| Invalid::because("an unknown solve"))?;
+) -> Box<dyn Plan> {
     // No solve can be replayed, so in a job that is to be, it counts as a check.
     let role = is_repeatable.then_some(Role::Witness);
     let mut parts = Parts::default();
-    let solve = parts.run(solve.of(position, is_repeatable).plan(), role);
-    Ok(compose(parts, SolvedFirst { position, solve, then: Some(then), analysis: None }))
+    let solve = parts.run(solve.plan(), role);
+    compose(parts, SolvedFirst { position, solve, then: Some(then), analysis: None })
 }
 
 struct SolvedFirst {

@@ -56,6 +56,7 @@ fn freely<T>(plan: impl FnOnce(&Planning<'_>) -> T) -> T {
         networks: &networks,
         job: 0,
         book: &Default::default(),
+        past: &crate::NoPast,
         control: &control,
     })
 }

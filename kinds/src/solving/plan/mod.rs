@@ -1,32 +1,50 @@
 //! A solve and a frontier are both rows of positions, in which each waits for the one before it.
 //!
 //! `policy` says what a position gets, `solver` and `proofs` see it through, and `ledger` has its units.
+//! `means` are the ways to do a retrograde solve; `sharded` and `chain` do it in shards.
 
+mod chain;
 mod ledger;
+mod means;
 mod policy;
 mod proofs;
+mod sharded;
 mod solver;
 #[cfg(test)]
 mod tests;
 
+use std::time::Duration;
+
+use qfarm_blobs::BlobName;
 use qfarm_engine::solve::Forecast;
 use qfarm_proto::pb::{
     Answer, Difference, Failure, FrontierQuestion, Method, Outcome, Solution, SolveOutcome,
-    SolveQuestion, Unit,
+    SolveQuestion, Tables, Unit,
 };
 use qfarm_proto::{Sum, position_of};
 use qfarm_rules::Position;
 
 use self::ledger::Ledger;
+pub(super) use self::means::{MOST_SHARD_BYTES, SHARD_SIZES, Sharding};
 pub(super) use self::policy::Brief;
 use self::policy::Patience;
+pub use self::policy::may_be_quick;
+pub(crate) use self::policy::walls_in_hands;
+use self::sharded::last_whole_layers;
 use self::solver::Solver;
 use super::{frontier_rows, solved_position};
 use crate::{
-    Agenda, Circumstances, Handling, Plan, Planned, Planning, Progress, Setback, Share, UnitStates,
+    Agenda, Circumstances, Handling, Past, Plan, Planned, Planning, Progress, Setback, Share,
+    UnitStates,
 };
 
 const BYTES_PER_UNIT: usize = 512;
+
+/// `brief`, to be solved in shards from where earlier runs have left off.
+fn resumed_in_shards(brief: Brief, sharding: Sharding, past: &dyn Past) -> Result<Brief, Failure> {
+    let last_whole = last_whole_layers(&brief.position, &sharding, past).map_err(Failure::fault)?;
+    Ok(brief.in_shards(Sharding { last_whole, ..sharding }))
+}
 
 impl Planned for SolveQuestion {
     fn plan(&self, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
@@ -35,6 +53,20 @@ impl Planned for SolveQuestion {
             fits: self.fits,
             seconds: (self.time_ms > 0).then(|| self.time_ms as f64 / 1000.0),
             ..Brief::new(solved_position(self)?, self.method(), planning.verify)
+        };
+        let position = brief.position;
+        // Tables may have gone since the question was settled.
+        let tables = self.from_tables.then(|| planning.past.tables_for(&position)).flatten();
+        let brief = if let Some(tables) = tables {
+            brief.by_tables(tables)
+        } else if self.shard_bytes > 0 {
+            let sharding = Sharding::new(&position, self.shard_bytes, self.keep);
+            if sharding.budget.memory > MOST_SHARD_BYTES {
+                return Err(Failure::limit("the solve is too large even for shards"));
+            }
+            resumed_in_shards(brief, sharding, planning.past)?
+        } else {
+            brief
         };
         Ok(Box::new(Solving::new([brief], 1)))
     }
@@ -51,9 +83,17 @@ impl Planned for FrontierQuestion {
         let brief = |&start: &Position| {
             let brief = Brief::new(start, Method::Auto, planning.verify);
             let fits = brief.is_small() || brief.forecast.memory <= self.memory;
-            Brief { fits, patience, ..brief }
+            let brief = Brief { fits, patience, ..brief };
+            let in_shards =
+                || Sharding::within(&start, self.memory, brief.forecast.seconds, false).ok();
+            let sharding = (!fits && self.disk > 0).then(in_shards).flatten();
+            match sharding.filter(|sharding| sharding.budget.disk <= self.disk) {
+                Some(sharding) => resumed_in_shards(brief, sharding, planning.past),
+                None => Ok(brief),
+            }
         };
-        Ok(Box::new(Solving::new(rows.iter().flatten().map(brief), rows[0].len())))
+        let briefs: Vec<Brief> = rows.iter().flatten().map(brief).collect::<Result<_, _>>()?;
+        Ok(Box::new(Solving::new(briefs, rows[0].len())))
     }
 }
 
@@ -63,6 +103,11 @@ pub(crate) struct Preliminary(Brief);
 impl Preliminary {
     pub(crate) fn new(position: Position, method: Method, audits: bool) -> Preliminary {
         Preliminary(Brief { is_preliminary: true, ..Brief::new(position, method, audits) })
+    }
+
+    /// One that only reads kept tables.
+    pub(crate) fn by_tables(position: Position, tables: Tables) -> Preliminary {
+        Preliminary(Preliminary::new(position, Method::Retrograde, false).0.by_tables(tables))
     }
 
     /// Of a retrograde solve.
@@ -88,7 +133,7 @@ impl Preliminary {
     }
 
     pub(crate) fn plan(&self) -> Box<dyn Plan> {
-        Box::new(Solving::new([self.0], 1))
+        Box::new(Solving::new([self.0.clone()], 1))
     }
 }
 
@@ -127,6 +172,7 @@ impl Plan for Solving {
         Agenda {
             unit_count: self.ledger.count,
             dropped: std::mem::take(&mut self.ledger.dropped),
+            released: std::mem::take(&mut self.ledger.released),
             has_ended: self.has_ended(),
             is_disputed: self.dispute.is_some(),
         }
@@ -137,7 +183,18 @@ impl Plan for Solving {
     }
 
     fn handling(&self, index: u32) -> Option<Handling> {
-        Some(Handling::awaited(self.ledger.get(index)?.demand.clone()))
+        let open = self.ledger.get(index)?;
+        Some(Handling { needs_blob: open.needs_blob, ..Handling::awaited(open.demand.clone()) })
+    }
+
+    fn note_time(&mut self, index: u32, busy: Duration) {
+        if let Some(open) = self.ledger.get(index) {
+            self.solvers[open.tag.solver].note_time(open, busy);
+        }
+    }
+
+    fn blobs(&self) -> Vec<BlobName> {
+        self.solvers.iter().flat_map(Solver::blobs).collect()
     }
 
     fn absorb(&mut self, index: u32, answer: &Answer) {

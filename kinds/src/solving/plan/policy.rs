@@ -1,10 +1,11 @@
 //! Which method a position gets, for how long, and what checks it. docs/solving.md gives the reasons.
 
 use qfarm_engine::solve::{Forecast, Retrograde};
-use qfarm_proto::pb::{Method, Winner};
-use qfarm_rules::Position;
+use qfarm_proto::pb::{Method, Tables, Winner};
+use qfarm_rules::{Player, Position};
 
 use super::ledger::Tag;
+use super::means::{Means, Sharding};
 use crate::Demand;
 
 /// All seconds here are those of one thread.
@@ -22,8 +23,25 @@ const CHECK_TIMES: f64 = 10.0;
 /// A retrograde solve within these bytes and seconds runs beside other units.
 const SMALL_BYTES: u64 = 8 << 20;
 const SMALL_SECONDS: f64 = 1.0;
+const LOOKUP_SECONDS: f64 = 0.05;
 /// A proof whose end is unknown is taken to need so many times what it has had.
 const PROOF_GROWTH: f64 = 16.0;
+
+/// A solve is not quick with more walls in hand than this and more free points than that.
+const FEW_WALLS: u8 = 4;
+const FEW_POINTS: u32 = 16;
+
+pub(crate) fn walls_in_hands(position: &Position) -> u8 {
+    Player::ALL.iter().map(|&player| position.walls_in_hand(player)).sum()
+}
+
+/// Whether a solve of `position` is worth a forecast, which takes a millisecond. A search settles a race itself.
+pub fn may_be_quick(position: &Position) -> bool {
+    let walls = walls_in_hands(position);
+    let free = position.board().wall_slots() - position.walls().clashes();
+    let points = (free.horizontal | free.vertical).count_ones();
+    position.winner().is_none() && walls > 0 && (walls <= FEW_WALLS || points <= FEW_POINTS)
+}
 
 /// How much a job spends on proofs that may never end.
 #[derive(Clone, Copy)]
@@ -43,7 +61,7 @@ impl Patience {
         Patience { alone: 100_000_000, check_nodes: 20_000_000, check_times: 1.0 };
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Brief {
     pub(super) position: Position,
     pub(super) method: Method,
@@ -54,6 +72,8 @@ pub(crate) struct Brief {
     pub(super) patience: Patience,
     /// The time limit, if this position has it to itself.
     pub(super) seconds: Option<f64>,
+    pub(super) means: Means,
+    /// Of a retrograde solve by those means.
     pub(crate) forecast: Forecast,
     /// Whether a retrograde solve may have its memory.
     pub(super) fits: bool,
@@ -82,9 +102,22 @@ impl Brief {
             is_preliminary: false,
             patience: Patience::ONE_POSITION,
             seconds: None,
+            means: Means::Whole,
             forecast: Retrograde::forecast(&position),
             fits: true,
         }
+    }
+
+    pub(super) fn in_shards(mut self, sharding: Sharding) -> Brief {
+        self.forecast.seconds = sharding.budget.seconds;
+        self.forecast.memory = sharding.budget.memory;
+        Brief { means: Means::Shards(sharding), fits: true, ..self }
+    }
+
+    pub(super) fn by_tables(mut self, tables: Tables) -> Brief {
+        self.forecast.seconds = LOOKUP_SECONDS;
+        self.forecast.memory = 0;
+        Brief { means: Means::Tables(tables), fits: true, ..self }
     }
 
     /// What to try first, and what if that finds no win.
@@ -130,20 +163,18 @@ impl Brief {
     }
 
     pub(super) fn retrograde_demand(&self, solver: usize) -> Demand {
-        let memory = if self.is_small() { 0 } else { self.forecast.memory.max(1) };
-        Demand {
-            rank: rank(self.forecast.seconds, solver, 0),
-            method: Method::Retrograde,
-            memory,
-            host: 0,
-            shelf: 0,
-        }
+        let (method, memory) = match self.means {
+            Means::Whole if self.is_small() => (Method::Retrograde, 0),
+            Means::Whole => (Method::Retrograde, self.forecast.memory.max(1)),
+            Means::Shards(_) | Means::Tables(_) => (Method::Shards, 0),
+        };
+        Demand { rank: rank(self.forecast.seconds, solver, 0), memory, ..Demand::by(method) }
     }
 }
 
 /// For an inquiry at `path` in a proof that has had `nodes`.
 pub(super) fn proof_demand(tag: Tag, nodes: u64, path: &[u8]) -> Demand {
-    let mut rank = rank(PROOF_GROWTH * seconds_for(nodes), tag.solver, tag.proof);
+    let mut rank = rank(PROOF_GROWTH * seconds_for(nodes), tag.solver, tag.part);
     rank.extend(path);
     Demand { rank, ..Demand::by(Method::Proof) }
 }

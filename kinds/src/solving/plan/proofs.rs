@@ -31,7 +31,7 @@ impl Proofs {
     pub(super) fn post(&mut self, solver: usize, ledger: &mut Ledger) {
         for (at, proof) in self.proofs.iter_mut().enumerate() {
             let Some(proof) = proof else { continue };
-            let tag = |inquiry| Tag { solver, proof: at, inquiry };
+            let tag = |number| Tag { solver, part: at, number };
             let mut dropped = proof.take_dropped();
             for (number, path, inquiry) in proof.take_inquiries() {
                 if dropped.extract_if(.., |other| *other == number).count() == 0 {
@@ -44,8 +44,8 @@ impl Proofs {
     }
 
     pub(super) fn absorb(&mut self, tag: Tag, reply: &Reply) {
-        if let Some(Some(proof)) = self.proofs.get_mut(tag.proof) {
-            proof.absorb(tag.inquiry, reply);
+        if let Some(Some(proof)) = self.proofs.get_mut(tag.part) {
+            proof.absorb(tag.number, reply);
         }
     }
 

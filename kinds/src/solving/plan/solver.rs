@@ -1,22 +1,28 @@
 //! One position, from its first attempt to its check.
 
+use std::time::Duration;
+
+use qfarm_blobs::BlobName;
 use qfarm_engine::solve::Reply;
 use qfarm_proto::pb::{
-    Answer, Attempt, Bounds, Confirmation, Difference, Method, MoveValue, Solution, Unit, Values,
-    Winner,
+    Answer, Attempt, Bounds, Confirmation, Difference, Method, MoveValue, Solution, Tables, Unit,
+    Values, Winner,
 };
 use qfarm_proto::{Invalid, Sum};
 use qfarm_rules::{ByPlayer, Move, Player};
 
 use super::ledger::{Ledger, Open, Tag};
+use super::means::Means;
 use super::policy::{Approach, Brief};
 use super::proofs::Proofs;
+use super::sharded::Sharded;
 use crate::contract::check::answer_as;
 use crate::plan::checked;
 use crate::solving::check::difference_on;
 use crate::solving::question::contradict;
+use crate::solving::shards::{is_sharded, table_unit, winners_by_table};
 use crate::solving::title;
-use crate::solving::unit::{reply_of, retrograde_unit, winners_of};
+use crate::solving::unit::{reply_of, retrograde_unit, root_of, winners_of};
 
 /// A move, and who wins after it.
 #[derive(Clone, Copy)]
@@ -44,6 +50,7 @@ enum News {
     Values {
         winners: Vec<(Move, Winner)>,
         audited: u64,
+        line: String,
     },
     Reply(Reply),
 }
@@ -54,9 +61,13 @@ impl Finding {
             let &Bounds { busy_us, .. } = answer_as(answer)?;
             return Ok(Finding { news: News::Reply(reply_of(unit, answer)?), busy_us });
         }
-        let unit = unit.arm().ok_or_else(|| Invalid::because("the unit is not of a solve"))?;
         let values: &Values = answer_as(answer)?;
-        let news = News::Values { winners: winners_of(unit, values)?, audited: values.audited };
+        let winners = match (unit.arm(), unit.arm()) {
+            (Some(whole), _) => winners_of(&root_of(whole)?, values)?,
+            (_, Some(from_tables)) => winners_by_table(from_tables, values)?,
+            (None, None) => return Err(Invalid::because("the unit is not of a solve")),
+        };
+        let news = News::Values { winners, audited: values.audited, line: values.line.clone() };
         Ok(Finding { news, busy_us: values.busy_us })
     }
 }
@@ -68,11 +79,17 @@ struct Found {
     /// All moves, best first, or none.
     moves: Vec<Valued>,
     not_before: ByPlayer<u32>,
+    line: String,
 }
 
 impl Found {
     fn by_proofs(proofs: &Proofs) -> Found {
-        Found { best: proofs.best(), moves: proofs.moves(), not_before: proofs.not_before() }
+        Found {
+            best: proofs.best(),
+            moves: proofs.moves(),
+            not_before: proofs.not_before(),
+            line: String::new(),
+        }
     }
 
     /// A move on which two attempts differ, as each has it.
@@ -103,6 +120,9 @@ pub(super) struct Solver {
     /// The last is under way, unless the solver has ended.
     attempts: Vec<Attempt>,
     proving: Option<Proving>,
+    /// Until it has ended, and after that if it keeps its tables.
+    sharded: Option<Sharded>,
+    kept: Option<Tables>,
     fallback: Option<Approach>,
     /// By the last attempt that has ended and was no check.
     found: Found,
@@ -118,6 +138,8 @@ impl Solver {
             brief,
             attempts: Vec::new(),
             proving: None,
+            sharded: None,
+            kept: None,
             fallback: None,
             found: Found::default(),
             confirmation: Confirmation::None,
@@ -140,9 +162,9 @@ impl Solver {
             Approach::Retrograde => {
                 attempt.set_method(Method::Retrograde);
                 attempt.memory = forecast.memory;
-                let tag = Tag { solver: self.number, proof: 0, inquiry: 0 };
-                let unit = retrograde_unit(&position, self.brief.audits());
-                ledger.ask(tag, unit, self.brief.retrograde_demand(self.number));
+                attempt.from_tables = matches!(self.brief.means, Means::Tables(_));
+                self.begin_retrograde(ledger);
+                attempt.shards = self.sharded.as_ref().map(Sharded::tally);
             }
             Approach::Proof { budget, is_second_way } => {
                 attempt.set_method(Method::Proof);
@@ -156,18 +178,57 @@ impl Solver {
         self.attempts.push(attempt);
     }
 
+    fn begin_retrograde(&mut self, ledger: &mut Ledger) {
+        let Brief { position, is_preliminary, .. } = self.brief;
+        let demand = self.brief.retrograde_demand(self.number);
+        let unit = match &self.brief.means {
+            Means::Whole => retrograde_unit(&position, self.brief.audits()),
+            Means::Tables(tables) => table_unit(tables.clone(), &position, !is_preliminary),
+            &Means::Shards(sharding) => {
+                self.sharded =
+                    Some(Sharded::start(position, sharding, self.number, demand, ledger));
+                return;
+            }
+        };
+        ledger.ask(Tag { solver: self.number, part: 0, number: 0 }, unit, demand);
+    }
+
+    /// An answer that workers vote on cannot say how long it has taken.
+    pub(super) fn note_time(&mut self, open: &Open, busy: Duration) {
+        if let Some(attempt) = self.attempts.last_mut().filter(|_| is_sharded(&open.unit)) {
+            attempt.busy_us = attempt.busy_us.saturating_add(busy.as_micros() as u64);
+        }
+    }
+
+    /// Says whether the answer was one of many, which tell nothing of the position yet.
+    fn absorb_shard(&mut self, open: &Open, answer: &Answer, ledger: &mut Ledger) -> bool {
+        let sharded = self.sharded.as_mut().filter(|_| is_sharded(&open.unit));
+        let Some((sharded, attempt)) = sharded.zip(self.attempts.last_mut()) else { return false };
+        let has_ended = sharded.absorb(open.tag, answer, ledger);
+        attempt.shards = Some(sharded.tally());
+        attempt.audited = sharded.audited;
+        if has_ended {
+            self.kept = sharded.kept();
+            self.sharded.take_if(|_| self.kept.is_none());
+        }
+        !has_ended
+    }
+
     pub(super) fn absorb(&mut self, open: &Open, answer: &Answer, ledger: &mut Ledger) {
+        if self.absorb_shard(open, answer, ledger) {
+            return;
+        }
         let Some(Finding { news, busy_us }) = checked(Finding::of(&open.unit, answer)) else {
             return;
         };
         let Some(attempt) = self.attempts.last_mut() else { return };
         attempt.busy_us = attempt.busy_us.saturating_add(busy_us);
         let found = match (news, &mut self.proving) {
-            (News::Values { winners, audited }, _) => {
-                attempt.audited = audited;
+            (News::Values { winners, audited, line }, _) => {
+                attempt.audited = attempt.audited.max(audited);
                 let valued = |(mv, winner)| Valued { mv, winner, depth: 0 };
                 let moves: Vec<Valued> = winners.into_iter().map(valued).collect();
-                Found { best: moves.first().copied(), moves, ..Found::default() }
+                Found { best: moves.first().copied(), moves, line, ..Found::default() }
             }
             (News::Reply(reply), Some(Proving { proofs, budget })) => {
                 attempt.nodes = attempt.nodes.saturating_add(reply.nodes);
@@ -196,7 +257,8 @@ impl Solver {
         let is_whole = found.best.is_some()
             && found.moves.iter().all(|valued| valued.winner != Winner::Unknown);
         self.found = found;
-        if attempt.audited > 0 {
+        // Tables are made of shards, and each of those has had its audit.
+        if attempt.audited > 0 || attempt.from_tables {
             self.confirmation = Confirmation::Audit;
         }
         if let Some(fallback) = self.fallback.take().filter(|_| !is_whole) {
@@ -243,6 +305,10 @@ impl Solver {
         self.attempts.iter().map(|attempt| u128::from(attempt.nodes)).sum()
     }
 
+    pub(super) fn blobs(&self) -> impl Iterator<Item = BlobName> {
+        self.sharded.iter().flat_map(Sharded::blobs)
+    }
+
     pub(super) fn bytes(&self) -> usize {
         size_of::<Solver>() + self.proving.as_ref().map_or(0, |proving| proving.proofs.bytes())
     }
@@ -251,7 +317,7 @@ impl Solver {
     pub(super) fn solution(&self) -> Solution {
         let under_way = self.proving.as_ref().filter(|_| self.found.best.is_none());
         let under_way = under_way.map(|proving| Found::by_proofs(&proving.proofs));
-        let Found { best, moves, not_before } = under_way.as_ref().unwrap_or(&self.found);
+        let Found { best, moves, not_before, line } = under_way.as_ref().unwrap_or(&self.found);
         let value = |&Valued { mv, winner, depth }: &Valued| MoveValue {
             r#move: mv.to_string(),
             winner: winner.into(),
@@ -272,6 +338,8 @@ impl Solver {
             unasked_moves: moves.iter().filter(|_| !tells_moves).map(value).collect(),
             confirmation: self.confirmation.into(),
             attempts: self.attempts.clone(),
+            line: line.clone(),
+            tables: self.kept.clone(),
         }
     }
 }

@@ -68,11 +68,11 @@ fn each_winner_gets_the_best_check_that_can_be_afforded() {
         [Method::Proof, Method::Retrograde].map(|method| brief("4x3", 3, method));
     let impatient = Patience { alone: 0, check_nodes: 50, check_times: 0.0 };
     for (brief, confirmation) in [
-        (by_layers, Confirmation::Proof),
-        (Brief { patience: impatient, ..by_layers }, Confirmation::Audit),
-        (Brief { all_moves: true, ..by_proof }, Confirmation::Retrograde),
-        (Brief { fits: false, ..by_proof }, Confirmation::SecondProof),
-        (Brief { verify: false, ..by_proof }, Confirmation::None),
+        (by_layers.clone(), Confirmation::Proof),
+        (Brief { patience: impatient, ..by_layers.clone() }, Confirmation::Audit),
+        (Brief { all_moves: true, ..by_proof.clone() }, Confirmation::Retrograde),
+        (Brief { fits: false, ..by_proof.clone() }, Confirmation::SecondProof),
+        (Brief { verify: false, ..by_proof.clone() }, Confirmation::None),
     ] {
         let solution = solve(brief);
         assert_eq!((solution.winner(), solution.confirmation()), (Winner::Player1, confirmation));

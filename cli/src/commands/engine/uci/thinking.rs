@@ -58,14 +58,7 @@ impl Thinking {
             Some(depth) => divide(history.position(), depth, &settings, &own_control),
             None => {
                 let mut thinker = thinker.lock().unwrap_or_else(PoisonError::into_inner);
-                // Whoever asks for an analysis wants the search.
-                let is_for_play = !go.infinite && go.only.is_empty() && settings.lines == 1;
-                let line = match settings.book_line(&history).filter(|_| is_for_play) {
-                    Some(line) => recite(line),
-                    None => {
-                        analyse(&go, &history, settings.lines, &mut thinker, &own_control, &hit)
-                    }
-                };
+                let line = analyse(&go, &history, &settings, &mut thinker, &own_control, &hit);
                 let _ = released.recv();
                 say(match line[..] {
                     [] => "bestmove (none)".into(),
@@ -131,11 +124,11 @@ impl Thinking {
     }
 }
 
-/// The best line of the last depth that was shown.
+/// The book's line, or else the best of the last depth that was shown.
 fn analyse(
     go: &Go,
     history: &History,
-    lines: usize,
+    settings: &Settings,
     thinker: &mut Thinker,
     control: &Control,
     ponder_hit: &OnceLock<Instant>,
@@ -151,6 +144,14 @@ fn analyse(
         limits.soft_time = time.soft;
         limits.time = time.hard;
     }
+    let lines = settings.lines;
+    let solved = settings.exact_scores(history.position(), &mut limits, control);
+    // Whoever asks for an analysis wants the search.
+    let is_for_play = !go.infinite && go.only.is_empty() && lines == 1;
+    if let Some(line) = settings.book_line(history).filter(|_| is_for_play && solved.is_empty()) {
+        return recite(line);
+    }
+    thinker.know(solved);
     let mut best = Vec::new();
     let thought = thinker.think_among(history, &go.only, (limits, lines), control, |report| {
         (1..)
