@@ -11,10 +11,10 @@ use crate::node::Id;
 use crate::value::far_exceeds;
 
 /// In points of score. A higher one makes the book broader and shallower.
-const PRICE_OF_PLY: u32 = 12;
+const PRICE_OF_PLY: u32 = 6;
 /// The side that plays from the book will not give anything away, so its losses count so many times.
 /// Its other moves are looked at only because they may yet turn out best.
-const WEIGHT_OF_OWN_LOSS: u32 = 4;
+const WEIGHT_OF_OWN_LOSS: u32 = 8;
 /// Finding the best lines takes a visit to all that are better. So that this costs each search little,
 /// it yields a search for each so many visits.
 const VISITS_PER_WANT: usize = 64;
@@ -151,18 +151,27 @@ impl Book {
         wants
     }
 
-    /// Each way on from a node, with its price.
+    /// Each way on from a node, with its price. The opponent has no book: it is as likely to play a move
+    /// that looks best to one search as one that is best.
     fn continuations(&self, id: Id, side: Player) -> impl Iterator<Item = (u32, End)> {
         let node = self.node(id);
-        let weight = if node.position.turn() == side { WEIGHT_OF_OWN_LOSS } else { 1 };
-        let price = move |score: i16| {
-            PRICE_OF_PLY + weight * (i32::from(node.value.score) - i32::from(score)).max(0) as u32
+        let is_own_turn = node.position.turn() == side;
+        let seeming_best = node.edges.iter().map(|edge| edge.own.score).max().unwrap_or(0);
+        let loss = |best: i16, score: i16| (i32::from(best) - i32::from(score)).max(0) as u32;
+        let price = move |score: i16, seeming: i16| {
+            let true_loss = loss(node.value.score, score);
+            PRICE_OF_PLY
+                + match is_own_turn {
+                    true => WEIGHT_OF_OWN_LOSS * true_loss,
+                    false => true_loss.min(loss(seeming_best, seeming)),
+                }
         };
         let moves = (0..).zip(&node.edges).filter_map(move |(number, edge)| {
             let worth = Some(self.worth(edge)).filter(|worth| !worth.is_proven)?;
-            Some((price(worth.score), edge.child.map_or(End::Leaf(id, number), End::Node)))
+            let end = edge.child.map_or(End::Leaf(id, number), End::Node);
+            Some((price(worth.score, edge.own.score), end))
         });
         let rest = node.rest.filter(|_| node.unlisted > 0);
-        moves.chain(rest.map(|rest| (price(rest), End::Unlisted(id))))
+        moves.chain(rest.map(|rest| (price(rest, rest), End::Unlisted(id))))
     }
 }

@@ -37,7 +37,7 @@ fn it_grows_from_two_roots_into_one_book_and_again_when_asked_again() {
     assert_eq!(grow("")["added"], 60);
     let again = grow("");
     assert!(again["added"] == 60 && again["positions"] == 180, "{again}");
-    assert!(check_negamax(&sandbox.json("book show --plies 8 --lines 133")["moves"]) > 40);
+    assert!(check_negamax(&sandbox.json("book show --plies 20 --lines 133")["moves"]) > 40);
 
     let [left, right] = ["e2 e8 e3 e7 c3h", "e2 e8 e3 e7 f3h"];
     sandbox.json(&format!("book grow {left} --positions 5 --nodes 500"));
