@@ -8,7 +8,7 @@ use qfarm_proto::pb::{Job, JobState, KeptTables, KnownPosition, StoreAudit, Unit
 use qfarm_store::{Reader, Records, StoreError};
 
 use crate::library::{Library, empty_volume, study};
-use crate::scheduler::{LoadOrder, Loaded, Surroundings};
+use crate::scheduler::{LoadOrder, Loaded, Run, Surroundings};
 use crate::standings::Standings;
 use crate::verdict::answer_of;
 
@@ -53,7 +53,12 @@ pub(crate) fn check(
                 // Pruning may have taken its units, a timed job stopped where the clock said, and a
                 // recalled outcome is that of other jobs' units.
                 let is_its_own = terms.time_limit.is_none() && job.recalled_from.is_empty();
-                let run = replayed.run.ok().filter(|run| run.is_complete() && is_its_own);
+                // Tables that it has read may have gone since.
+                let is_as_it_was = |run: &Run| run.lenders.is_empty() == job.rests_on.is_empty();
+                let run = replayed
+                    .run
+                    .ok()
+                    .filter(|run| run.is_complete() && is_its_own && is_as_it_was(run));
                 let outcome = run.map(|run| run.plan.outcome());
                 audit.jobs_replayed += u64::from(outcome.is_some());
                 let differs = outcome.is_some_and(|outcome| {

@@ -25,12 +25,13 @@ pub(crate) enum Intent {
 }
 
 /// Returns what is left, or would be. The jobs that are in memory must have been committed since
-/// `pruning` began.
+/// `pruning` began. If there are any, they have the blobs `in_use`.
 pub(crate) fn prune(
     pruning: &mut Pruning,
     request: PruneRequest,
     intent: Intent,
     surroundings: &Surroundings,
+    in_use: Option<HashSet<BlobName>>,
 ) -> Result<StoreStats, Error> {
     let now_ms = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64);
     let is_old = |time_ms: u64| {
@@ -47,9 +48,10 @@ pub(crate) fn prune(
             && kept_by(job).is_none()
     };
     let spared = Duration::from_millis(request.older_than_ms);
-    let spared = if surroundings.is_busy { spared.max(TIME_TO_REPORT) } else { spared };
+    let spared = if in_use.is_some() { spared.max(TIME_TO_REPORT) } else { spared };
     let spared_since = SystemTime::now().checked_sub(spared).unwrap_or(SystemTime::UNIX_EPOCH);
-    let needed = needs(&pruning.reader, surroundings, is_spent)?;
+    let mut needed = needs(&pruning.reader, surroundings, is_spent)?;
+    needed.blobs.extend(in_use.into_iter().flatten());
     let keep = |key: &[u8], record: Option<&UnitRecord>| {
         needed.units.contains(key)
             || record.is_some_and(|record| record.votes.iter().any(|vote| !is_old(vote.time_ms)))
@@ -131,5 +133,9 @@ impl Records for Lookups<'_> {
     fn network(&self, name: &str) -> Result<Option<Network>, StoreError> {
         self.keys.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into());
         self.reader.network(name)
+    }
+
+    fn jobs_under(&self, prefix: &[u8]) -> Result<Vec<Job>, StoreError> {
+        self.reader.jobs_under(prefix)
     }
 }

@@ -45,7 +45,7 @@ through_s3() {
 }
 
 on_a_full_disk() {
-  local solve=(5 5 4 --memory 8M --store small/store)
+  local solve=(5 5 4 --method retrograde --memory 8M --store small/store)
   mkdir small
   mount -t tmpfs -o size=20m tmpfs small
   head -c 14M /dev/zero >small/filler

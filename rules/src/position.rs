@@ -35,6 +35,11 @@ impl Position {
         Setup::start(board, walls).validate()
     }
 
+    /// The same with other `hands`, as for a handicap.
+    pub fn start_with(board: Board, hands: ByPlayer<u8>) -> Result<Position, SetupError> {
+        Setup { hands, ..Setup::start(board, 0) }.validate()
+    }
+
     /// The position with these parts, if they make one.
     pub fn new(
         board: Board,

@@ -18,6 +18,9 @@ pub trait Records: Sync {
     /// The network of that name, unless there is none or it is damaged.
     fn network(&self, name: &str) -> Result<Option<Network>, StoreError>;
 
+    /// The jobs whose questions' keys begin with `prefix`, but for any that are new since the last commit.
+    fn jobs_under(&self, prefix: &[u8]) -> Result<Vec<Job>, StoreError>;
+
     /// The [`answers`](Records::answers) for each of `keys`.
     fn answers_to_all(&self, keys: &[&UnitKey]) -> Result<Vec<Option<UnitRecord>>, StoreError> {
         crate::parallel::look_up(keys, |key| self.answers(key))
@@ -39,6 +42,11 @@ impl Records for Reader {
 
     fn network(&self, name: &str) -> Result<Option<Network>, StoreError> {
         self.get(&record::key(record::NETWORK, name))
+    }
+
+    fn jobs_under(&self, prefix: &[u8]) -> Result<Vec<Job>, StoreError> {
+        let ids = self.messages_under(record::key(record::QUESTION, prefix));
+        ids.filter_map(|id| id.and_then(|id| self.get(&record::job_key(id))).transpose()).collect()
     }
 }
 
@@ -153,12 +161,12 @@ impl Reader {
         Ok(self.database.get(key)?.and_then(|value| record::decode_or_warn(key, &value)))
     }
 
-    /// The intact messages whose keys are `prefix` and more.
+    /// The intact messages whose keys begin with `prefix`, or are it.
     pub(crate) fn messages_under<M: Message + Default>(
         &self,
         prefix: Vec<u8>,
     ) -> impl Iterator<Item = Result<M, StoreError>> + use<M> {
-        self.messages(prefix.clone(), prefix)
+        self.get(&prefix).transpose().into_iter().chain(self.messages(prefix.clone(), prefix))
     }
 
     /// Those of them after the key `after`.

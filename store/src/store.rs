@@ -119,12 +119,6 @@ impl Store {
         }))
     }
 
-    /// The jobs whose questions' keys begin with `prefix`, but for any that are new since the last commit.
-    pub fn jobs_under(&self, prefix: &[u8]) -> Result<Vec<Job>, StoreError> {
-        let ids = self.reader.messages_under(record::key(record::QUESTION, prefix));
-        ids.filter_map(|id| id.and_then(|id| self.job(id)).transpose()).collect()
-    }
-
     /// Stages a job.
     pub fn put_job(&mut self, job: &Job) {
         self.meta.last_job = self.meta.last_job.max(job.id);
@@ -193,6 +187,11 @@ impl Records for Store {
 
     fn network(&self, name: &str) -> Result<Option<Network>, StoreError> {
         self.get(&record::key(record::NETWORK, name))
+    }
+
+    fn jobs_under(&self, prefix: &[u8]) -> Result<Vec<Job>, StoreError> {
+        let ids = self.reader.messages_under(record::key(record::QUESTION, prefix));
+        ids.filter_map(|id| id.and_then(|id| self.job(id)).transpose()).collect()
     }
 }
 

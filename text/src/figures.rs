@@ -44,7 +44,8 @@ pub fn duration(time: Duration) -> String {
     }
 }
 
-/// Such as `1.50 MiB`.
+/// Such as `1.50 MiB`. Only nothing is `0.00 MiB`.
 pub fn mebibytes(bytes: u64) -> String {
-    format!("{} MiB", three_digits(bytes as f64 / f64::from(1 << 20)))
+    let least = if bytes > 0 { 0.01 } else { 0.0 };
+    format!("{} MiB", three_digits((bytes as f64 / f64::from(1 << 20)).max(least)))
 }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use qfarm_client::{Error, Result};
 use qfarm_proto::Game;
-use qfarm_rules::{Board, ByPlayer, MAX_WALLS, Notation, Player, Position};
+use qfarm_rules::{Board, ByPlayer, Notation, Player, Position};
 use qfarm_text::figures::count_of;
 use qfarm_text::records::{Games, Options, Record};
 use qfarm_text::{Spelling, decode};
 
-use super::values::{from_one_to, notation, up_to};
+use super::values::{from_one_to, notation, parse_hands, up_to};
 use crate::files;
 
 #[derive(Args)]
@@ -19,10 +19,10 @@ pub(crate) struct VariantOptions {
     /// The board: 2 to 9 files by 3 to 9 ranks
     #[arg(long, value_name = "WxH", default_value = "9x9")]
     board: Board,
-    /// Walls in each hand at the start, 0 to 20; a FEN brings its own
+    /// Walls in each hand at the start, 0 to 20, or like 5,4 for each player; a FEN brings its own
     #[arg(long, value_name = "N", default_value = "10", allow_negative_numbers = true)]
-    #[arg(value_parser = up_to(MAX_WALLS.into()))]
-    walls: u32,
+    #[arg(value_parser = parse_hands)]
+    walls: ByPlayer<u8>,
     /// How moves are read and written; a FEN is always modern
     #[arg(long, value_name = "NAME", default_value = "modern", ignore_case = true)]
     #[arg(value_parser = notation())]
@@ -31,7 +31,15 @@ pub(crate) struct VariantOptions {
 
 impl VariantOptions {
     pub(crate) fn start(&self) -> Result<Position> {
-        Position::start(self.board, self.walls as u8).map_err(Error::usage)
+        Position::start_with(self.board, self.walls).map_err(Error::usage)
+    }
+
+    /// For another engine, or a suite's rows, which take one number of walls.
+    pub(crate) fn even_start(&self) -> Result<Position> {
+        if self.walls[Player::One] != self.walls[Player::Two] {
+            return Err(Error::usage("--walls must be one number here; a FEN has unequal hands"));
+        }
+        self.start()
     }
 }
 
@@ -58,16 +66,9 @@ pub(crate) struct PositionOptions {
 }
 
 impl PositionOptions {
-    pub(crate) fn set_start(&mut self, board: Board, hands: ByPlayer<u8>) -> Result<()> {
+    pub(crate) fn set_start(&mut self, board: Board, hands: ByPlayer<u8>) {
         self.variant.board = board;
-        self.variant.walls = hands[Player::One].into();
-        if hands[Player::One] != hands[Player::Two] {
-            let even = self.variant.start()?;
-            let pawns = ByPlayer::new(even.pawn(Player::One), even.pawn(Player::Two));
-            let start = Position::new(board, even.walls(), pawns, hands, even.turn());
-            self.fen = Some(start.map_err(Error::usage)?.fen());
-        }
-        Ok(())
+        self.variant.walls = hands;
     }
 
     pub(crate) fn notation(&self) -> Notation {

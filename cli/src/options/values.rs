@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qfarm_proto::pb::Priority;
-use qfarm_rules::Notation;
+use qfarm_rules::{ByPlayer, MAX_WALLS, Notation};
 
 /// A whole number from 0 to `limit`, refused with that limit.
 pub(crate) fn up_to(limit: u32) -> impl Fn(&str) -> Result<u32, String> + Clone {
@@ -21,6 +21,16 @@ fn within(least: u32, most: u32) -> impl Fn(&str) -> Result<u32, String> + Clone
         let number = text.trim().parse().ok().filter(|number| (least..=most).contains(number));
         number.ok_or_else(|| format!("it must be a whole number from {least} to {most}"))
     }
+}
+
+/// Reads the walls in each hand, or like `5,4` those of Player 1 and of Player 2.
+pub(crate) fn parse_hands(text: &str) -> Result<ByPlayer<u8>, String> {
+    let (first, second) = text.split_once(',').unwrap_or((text, text));
+    let walls = |hand| {
+        let walls = up_to(MAX_WALLS.into())(hand);
+        walls.map(|walls| walls as u8).map_err(|why| format!("{why}, or two of them like 5,4"))
+    };
+    Ok(ByPlayer::new(walls(first)?, walls(second)?))
 }
 
 /// Reads `500000`, `500_000`, `1e6`, `2M` or `1.5G`. Prefixes are powers of 1000.

@@ -236,10 +236,12 @@ fn a_start_may_have_unequal_hands() {
     let by_fen =
         sandbox.run("solve --board 3x5 --fen ' / / b1 b5 / 3 1 / 1' --no-store").succeeded();
     assert_eq!(sandbox.run("solve 3 5 3,1").succeeded(), by_fen);
+    assert_eq!(sandbox.run("solve --board 3x5 --walls 3,1").succeeded(), by_fen);
     assert!(by_fen.contains(" walls=3,1 "));
     for (line, reason) in [
         ("solve 3 5 3,", "0 to 20"),
-        ("solve 3 5 3,1,2", "0 to 20"),
+        ("solve 3 5 3,1,2", "0 to 20, or two of them like 5,4"),
+        ("diff 1 --walls 3,1 --engine true", "--walls must be one number here"),
         ("solve 3 5 3 --keep --method proof", "no tables to keep"),
         ("solve 3 5 3 --keep --no-store", "needs a store"),
         ("solve 3 5 3 --blobs ftp://host/x", "must be a folder"),

@@ -156,6 +156,16 @@ fn a_frontier_is_the_published_table_and_writes_its_attempts() {
     );
     assert!(attempts.lines().all(|row| row.split('\t').count() == 13));
 
+    // A finished one stands, though there may be more room for shards when it is asked again.
+    let export = sandbox.run("store export -").succeeded();
+    let (before, rest) = export.split_once("\"disk\":").unwrap();
+    let with_no_room = format!("{before}\"disk\":0{}", rest.trim_start_matches(char::is_numeric));
+    fs::write(sandbox.path("old.jsonl"), with_no_room).unwrap();
+    sandbox.run("store import old.jsonl --store old").succeeded();
+    sandbox.run("store prune --finished --store old").succeeded();
+    assert_eq!(sandbox.run(&format!("{command} --store old")).succeeded(), expected);
+    assert_eq!(sandbox.json("store stats --store old")["units"], 0);
+
     // A cell is the same unit as a solve of its own.
     assert_eq!(sandbox.json("solve 8 3 3")["units_reused"], 1);
     let timed = sandbox.run("frontier --boards 3x3,9x9 --walls 0,9,10 --time 3s --memory 64M");

@@ -17,13 +17,18 @@ impl Scheduler {
         std::mem::take(&mut self.released)
     }
 
+    /// `None` if no job is in memory.
+    pub(crate) fn blobs_in_use(&self) -> Option<HashSet<BlobName>> {
+        let runs = self.active.values().flat_map(|active| &active.run);
+        (!self.active.is_empty()).then(|| runs.flat_map(|run| run.plan.blobs()).collect())
+    }
+
     /// Another job of the same solve may be behind this one.
     pub(super) fn release_blobs(&mut self, names: Vec<BlobName>) {
         if names.is_empty() {
             return;
         }
-        let runs = self.active.values().flat_map(|active| &active.run);
-        let held: HashSet<BlobName> = runs.flat_map(|run| run.plan.blobs()).collect();
+        let held = self.blobs_in_use().unwrap_or_default();
         let needless = names.into_iter().filter(|name| !held.contains(name));
         self.released.extend(needless.filter(|&name| self.stock.forget(name)));
     }
@@ -59,16 +64,20 @@ impl Scheduler {
             false if run.lenders.is_empty() => return false,
             false => run.lenders.clone(),
         };
-        let losses = self.losses.entry(lost).or_default();
+        let losses = self.losses.entry((job, lost)).or_default();
         *losses += 1;
         if *losses >= MOST_LOSSES {
-            self.losses.remove(&lost);
+            self.losses.remove(&(job, lost));
             let reason =
                 format!("the blob {lost} was lost {MOST_LOSSES} times: is its disk sound?");
             self.fail(job, Failure::fault(reason));
             return true;
         }
-        tracing::warn!("job {job}: the blob {lost} is missing or damaged, and is computed again");
+        if lenders.is_empty() {
+            tracing::warn!(
+                "job {job}: the blob {lost} is missing or damaged, and is computed again"
+            );
+        }
         lenders.into_iter().for_each(|lender| self.mend_tables(lender));
         self.reload(job);
         true

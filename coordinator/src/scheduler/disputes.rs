@@ -121,7 +121,29 @@ impl Scheduler {
         let disputed = Job { state, dispute: Some(difference), so_far: None, ..job };
         self.end(disputed.clone());
         self.forget(|lesson| lesson.outcome_of == disputed.id)?;
+        self.doubt_neighbours(&disputed)?;
         Ok(disputed)
+    }
+
+    /// The jobs that rest on `disputed` are redone without it, and those that it rests on are verified.
+    fn doubt_neighbours(&mut self, disputed: &Job) -> Result<(), StoreError> {
+        for id in self.job_ids() {
+            let Some(job) = self.store.job(id)? else { continue };
+            let is_done = job.state() == JobState::Done;
+            if job.rests_on.contains(&disputed.id) && is_done {
+                self.forget(|lesson| lesson.outcome_of == id)?;
+                self.redo(job);
+            } else if job.rests_on.contains(&disputed.id) {
+                self.reload(id);
+            } else if disputed.rests_on.contains(&id) && is_done && !job.verify {
+                tracing::warn!(
+                    "job {id} may be the cause of job {}'s dispute, and is verified",
+                    disputed.id
+                );
+                self.redo(Job { verify: true, ..job });
+            }
+        }
+        Ok(())
     }
 
     /// The jobs that are disputed, and perhaps some that were.

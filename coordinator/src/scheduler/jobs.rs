@@ -41,7 +41,12 @@ impl Active {
         let job = Job { spent_ms: self.spent.as_millis() as u64, ..self.record.clone() };
         let Some(run) = self.run.as_ref().filter(|run| run.dispute.is_none()) else { return job };
         let progress = run.plan.progress(None);
-        Job { tally: Some(run.tally(&progress)), so_far: progress.so_far, ..job }
+        Job {
+            tally: Some(run.tally(&progress)),
+            so_far: progress.so_far,
+            rests_on: run.lenders.clone(),
+            ..job
+        }
     }
 }
 

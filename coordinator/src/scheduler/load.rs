@@ -18,8 +18,6 @@ pub(crate) struct Surroundings {
     pub(crate) stock: Stock,
     /// The jobs whose tables stand.
     pub(crate) keepers: Vec<Job>,
-    /// Some job is in memory.
-    pub(crate) is_busy: bool,
 }
 
 impl Scheduler {
@@ -28,7 +26,6 @@ impl Scheduler {
             memory: self.settings.split_memory,
             stock: self.stock.clone(),
             keepers: self.jobs_with_tables(),
-            is_busy: !self.active.is_empty(),
         }
     }
 }
@@ -73,7 +70,7 @@ impl LoadOrder {
         let networks = stored_networks(self.question.as_ref(), records)?;
         let named = self.library.as_ref().zip(of_question(self.question.as_ref()).book());
         let book = named.map(|(library, version)| library.open(version)).transpose()?;
-        let Surroundings { memory, stock, keepers, .. } = &self.surroundings;
+        let Surroundings { memory, stock, .. } = &self.surroundings;
         let past = StoredPast::new(&self, records);
         let planning = Planning {
             verify: self.verify,
@@ -87,8 +84,7 @@ impl LoadOrder {
         let plan = of_question(self.question.as_ref()).plan(&planning);
         let mut run = plan.map(|plan| Run::new(plan, self.verify, networks));
         if let Ok(run) = &mut run {
-            let lenders = past.lenders();
-            keepers.iter().filter(|job| lenders.contains(&job.id)).for_each(|job| run.rest_on(job));
+            past.lenders().for_each(|lender| run.rest_on(&lender));
         }
         let has_other = |name: &str, _| self.has_other(name);
         let contested = match &mut run {

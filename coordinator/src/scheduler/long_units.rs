@@ -14,7 +14,7 @@ impl Scheduler {
         let long_unit = |index: u32, worker: &str, millionths: u32| {
             Some(LongUnit {
                 unit: of_unit(&run.plan.unit(index)?).words(),
-                memory: run.demand(index)?.memory,
+                memory: run.demand(index)?.least_memory(),
                 worker: worker.to_owned(),
                 millionths,
             })
@@ -36,13 +36,13 @@ impl Scheduler {
     /// Of the units that are next in their jobs.
     pub(super) fn least_memory_wanted(&self) -> Option<u64> {
         let runs = self.active.values().flat_map(|active| &active.run);
-        runs.flat_map(|run| run.queue.needs().next()).map(|need| need.demand.memory).min()
+        runs.flat_map(|run| run.queue.needs().next()).map(|need| need.demand.least_memory()).min()
     }
 
     /// Whether there are workers with its method, and none with its memory.
     fn is_too_large(&self, Need { demand, .. }: &Need) -> bool {
-        demand.memory > 0
-            && self.roster.largest_memory(demand.method).is_some_and(|most| demand.memory > most)
+        let needed = demand.least_memory();
+        needed > 0 && self.roster.largest_memory(demand.method).is_some_and(|most| needed > most)
     }
 
     fn next_too_large(&self, job: JobId, run: &Run) -> Option<u32> {

@@ -52,7 +52,7 @@ use self::load::Loading;
 pub(crate) use self::load::{LoadOrder, Loaded, Surroundings, stored_networks};
 use self::monitor::{Monitor, Pulse};
 use self::roster::Roster;
-use self::run::Run;
+pub(crate) use self::run::Run;
 pub(crate) use self::views::Census;
 pub use self::views::{JobDetails, JobView, Overview};
 use crate::library::Library;
@@ -94,8 +94,8 @@ pub(crate) struct Scheduler {
     pub(crate) stock: Stock,
     /// Blobs that no job in memory needs any more.
     released: Vec<BlobName>,
-    /// How often each blob has been lost.
-    losses: BTreeMap<BlobName, u32>,
+    /// How often each job has lost each blob.
+    losses: BTreeMap<(JobId, BlobName), u32>,
     /// The jobs that keep tables or are to, and perhaps some that are removed.
     keepers: BTreeSet<JobId>,
     /// What the store's list of tables says.

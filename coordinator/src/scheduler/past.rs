@@ -1,12 +1,12 @@
 //! What a plan is told of the store while it is made.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use qfarm_blobs::{BlobError, BlobName};
 use qfarm_kinds::solving::tables::{find, kept_by};
 use qfarm_kinds::{Past, of_unit};
-use qfarm_proto::pb::{Answer, KeptTables, Tables, Unit};
+use qfarm_proto::pb::{Answer, Job, JobState, KeptTables, Tables, Unit};
 use qfarm_rules::Position;
 use qfarm_store::Records;
 
@@ -19,8 +19,8 @@ pub(super) struct StoredPast<'a, R> {
     kept: Vec<KeptTables>,
     /// One serves all the solves of a job.
     listing: OnceCell<Result<(), BlobError>>,
-    /// The jobs whose tables it has given out.
-    lenders: RefCell<BTreeSet<JobId>>,
+    /// The jobs whose tables or outcomes it has given out.
+    lenders: RefCell<BTreeMap<JobId, Job>>,
 }
 
 impl<'a, R> StoredPast<'a, R> {
@@ -29,8 +29,8 @@ impl<'a, R> StoredPast<'a, R> {
         StoredPast { order, records, kept, listing: OnceCell::new(), lenders: RefCell::default() }
     }
 
-    pub(super) fn lenders(self) -> BTreeSet<JobId> {
-        self.lenders.into_inner()
+    pub(super) fn lenders(self) -> impl Iterator<Item = Job> + use<R> {
+        self.lenders.into_inner().into_values()
     }
 }
 
@@ -65,7 +65,16 @@ impl<R: Records> Past for StoredPast<'_, R> {
 
     fn tables_for(&self, position: &Position) -> Option<Tables> {
         let (kept, _) = find(&self.kept, position)?;
-        self.lenders.borrow_mut().insert(kept.job);
+        let keeper = self.order.surroundings.keepers.iter().find(|job| job.id == kept.job)?;
+        self.lenders.borrow_mut().entry(kept.job).or_insert_with(|| keeper.clone());
         kept.tables.clone()
+    }
+
+    fn finished_job(&self, prefix: &[u8], is_wanted: &dyn Fn(&Job) -> bool) -> Option<Job> {
+        let stands = |job: &Job| job.state() == JobState::Done && !self.order.standings.taints(job);
+        let job =
+            self.records.jobs_under(prefix).ok()?.into_iter().filter(stands).find(is_wanted)?;
+        self.lenders.borrow_mut().insert(job.id, job.clone());
+        Some(job)
     }
 }

@@ -77,7 +77,7 @@ impl Session {
         let has_voted = need.want.voters.contains(&self.name);
         match need.want.purpose {
             _ if self.host != need.demand.host => None,
-            _ if self.memory < need.demand.memory => None,
+            _ if self.memory < need.demand.least_memory() => None,
             // It runs each vote from an empty table, so it may be asked more than once.
             Purpose::Vote if self.is_referee() => Some(2),
             _ if self.is_referee() => None,
@@ -192,7 +192,7 @@ impl Roster {
         if !session.methods.contains(&method) {
             return false;
         } else if session.is_referee() && self.is_orphaned(method) {
-            return session.memory >= need.demand.memory;
+            return session.memory >= need.demand.least_memory();
         }
         // To a unit that needs an empty worker, one that is deep in a unit is not at hand.
         let is_better = |other: &Session, rank| {

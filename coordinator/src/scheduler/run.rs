@@ -42,8 +42,8 @@ pub(crate) struct Run {
     pub(super) dropped: Vec<u32>,
     /// Blobs that the plan has released, and that may still be there.
     pub(super) released: Vec<BlobName>,
-    /// The jobs whose tables it reads.
-    pub(super) lenders: Vec<JobId>,
+    /// The jobs whose tables or outcomes it reads.
+    pub(crate) lenders: Vec<JobId>,
     /// As the plan's last agenda said.
     has_ended: bool,
     pub(super) is_contradicted: bool,
@@ -112,7 +112,7 @@ impl Run {
         }
     }
 
-    /// It reads the tables of `lender`, so a quarantine of that job's workers reaches it too.
+    /// It reads what `lender` has found, so a quarantine of that job's workers reaches it too.
     pub(super) fn rest_on(&mut self, lender: &Job) {
         self.lenders.push(lender.id);
         for contribution in lender.tally.iter().flat_map(|tally| &tally.contributions) {

@@ -55,9 +55,10 @@ impl Scheduler {
             self.store.put_job(&job);
         }
         if !self.answers(&job, request) {
-            // Asking without --verify calls off no check that is under way, or that has failed.
+            // Asking without --verify calls off no check that is under way, that has failed, or that tables have had.
             let is_checking = self.active.contains_key(&id)
                 || job.state() == JobState::Disputed
+                || tables::kept_by(&job).is_some()
                 || job.tally.as_ref().is_some_and(Tally::is_contradicted);
             let verify = request.verify || job.verify && is_checking;
             self.resume(job, verify)?;

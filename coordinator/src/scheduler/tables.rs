@@ -3,7 +3,7 @@
 use qfarm_kinds::of_job;
 use qfarm_kinds::solving::tables::{KEY_LETTER, kept_by};
 use qfarm_proto::pb::{Job, KeptTables, ListTablesReply};
-use qfarm_store::StoreError;
+use qfarm_store::{Records, StoreError};
 
 use super::{JobId, Scheduler};
 use crate::catalogue;
@@ -69,10 +69,12 @@ impl Scheduler {
             let id = job.id;
             match self.settings.mode {
                 Mode::Farm => {
-                    tracing::warn!("the tables of job {id} are damaged, and are made again")
+                    tracing::warn!(
+                        "the tables of job {id} are missing or damaged, and are made again"
+                    )
                 }
                 Mode::Local => tracing::warn!(
-                    "the tables of job {id} are damaged; `qfarm jobs wait {id}` makes them again"
+                    "the tables of job {id} are missing or damaged; `qfarm jobs wait {id}` makes them again"
                 ),
             }
             self.redo(job);

@@ -34,11 +34,12 @@ impl Services {
             let pruning = scheduler.reader().begin_prune();
             let pruning =
                 pruning.ok_or_else(|| Error::NotNow("another prune is under way".into()))?;
-            Ok((pruning, scheduler.surroundings()))
+            Ok((pruning, scheduler.surroundings(), scheduler.blobs_in_use()))
         };
-        let (mut pruning, surroundings) = self.scheduler.call(begin).await?;
-        let left =
-            self.read(move |_| Ok(prune(&mut pruning, request, intent, &surroundings))).await?;
+        let (mut pruning, surroundings, in_use) = self.scheduler.call(begin).await?;
+        let left = self
+            .read(move |_| Ok(prune(&mut pruning, request, intent, &surroundings, in_use)))
+            .await?;
         Ok(Response::new(left.into_inner()?))
     }
 }

@@ -7,6 +7,7 @@ use qfarm_proto::pb::{
 use qfarm_proto::{Game, Invalid, Sum, words};
 
 use super::analysed_game;
+use super::plan::rests_on_another;
 use super::unit::{
     ballots_of, batch_of, findings_of, root_of, search_of, searched_position, team_findings_of,
 };
@@ -99,9 +100,14 @@ impl CheckUnit for TreeUnit {
     }
 }
 
+/// Whether `job` was to start from another's exact values, and found them gone.
+pub(super) fn has_gone_without(question: &AnalyzeQuestion, job: &Job) -> bool {
+    rests_on_another(question) && job.rests_on.is_empty() && job.recalled_from.is_empty()
+}
+
 impl CheckJob for AnalyzeQuestion {
     fn suffices(&self, job: &Job, verify: bool) -> bool {
-        !verify || units_are_checked(job)
+        (!verify || units_are_checked(job)) && !has_gone_without(self, job)
     }
 
     fn may_hold(&self, unit: &Unit) -> bool {
@@ -129,7 +135,8 @@ impl CheckJob for AnalyzeQuestion {
 
 impl CheckJob for ReviewQuestion {
     fn suffices(&self, job: &Job, verify: bool) -> bool {
-        !verify || units_are_checked(job)
+        let has_gone_without_tables = self.from_tables && job.rests_on.is_empty();
+        (!verify || units_are_checked(job)) && !has_gone_without_tables
     }
 
     fn may_hold(&self, unit: &Unit) -> bool {

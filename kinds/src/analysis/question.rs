@@ -1,17 +1,16 @@
 use qfarm_engine::mcts;
-use qfarm_engine::search::{Evaluation, History, Score};
+use qfarm_engine::search::{Evaluation, History};
 use qfarm_proto::pb::{
     AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Lesson, Method, Outcome, Question, Tempo,
 };
 use qfarm_proto::{Game, Invalid, Sum, printable, words};
 use qfarm_rules::{Move, MoveSet, Position};
 
-use super::plan::{choose_solve, is_solve_stored, solve_names, with_solve};
+use super::plan::{choose_solve, is_solve_stored, solve_names};
 use super::unit::game_of;
 use super::{lessons, recall};
 use crate::networks::{named_by, unknown_version};
 use crate::positions::{check_depth, unfinished};
-use crate::solving::scores_by_shards;
 use crate::{
     Checking, Circumstances, Kinship, Networks, OutcomeKind, QuestionKind, Recollection, Repeats,
     Terms, TimeLimit, keys,
@@ -100,15 +99,6 @@ fn version_of(
     }
 }
 
-fn exact_line((mv, score): (Move, Score)) -> AnalysisLine {
-    AnalysisLine {
-        variation: mv.to_string(),
-        score: score.value(),
-        proven: true,
-        ..AnalysisLine::default()
-    }
-}
-
 impl QuestionKind for AnalyzeQuestion {
     fn key(&self) -> Result<Vec<u8>, Invalid> {
         Ok(keys::hashed(KEY_LETTER, Some(analysed_game(self)?.end()), self))
@@ -152,7 +142,6 @@ impl QuestionKind for AnalyzeQuestion {
             seed: if is_mcts || wants_second { self.seed } else { 0 },
             second_opinion,
             overturned_by: 0,
-            solved: scores_by_shards(position, circumstances).into_iter().map(exact_line).collect(),
             ..*self
         };
         if settled.in_teams {
@@ -170,8 +159,11 @@ impl QuestionKind for AnalyzeQuestion {
         if settled.edition > 0 && !is_narrowed {
             forms.push(AnalyzeQuestion { edition: 0, in_teams: false, ..settled });
         }
-        let with_each_solve =
-            forms.iter().flat_map(|form| solves.iter().map(|solve| with_solve(form, solve).into()));
+        let with_each_solve = forms.iter().flat_map(|form| {
+            solves
+                .iter()
+                .map(|&solve| AnalyzeQuestion { solved_by: solve.into(), ..form.clone() }.into())
+        });
         Ok(with_each_solve.collect())
     }
 

@@ -8,6 +8,7 @@ use qfarm_proto::Sum;
 use qfarm_proto::pb::{AnalysisLine, AnalyzeOutcome, AnalyzeQuestion, Job};
 use qfarm_rules::Move;
 
+use super::check::has_gone_without;
 use super::question::KEY_LETTER;
 use super::unit::game_of;
 use super::{analysed_history, as_position, first_move};
@@ -31,11 +32,8 @@ fn finished(history: &History, version: &str, circumstances: &Circumstances<'_>)
     let known = |job: Job| {
         let question = job.question.as_ref()?.arm::<AnalyzeQuestion>()?.clone();
         let outcome = job.outcome.as_ref()?.arm::<AnalyzeOutcome>()?.clone();
-        (question.game == game && question.version == version).then_some(Known {
-            job,
-            question,
-            outcome,
-        })
+        (question.game == game && question.version == version && !has_gone_without(&question, &job))
+            .then_some(Known { job, question, outcome })
     };
     jobs.into_iter().filter_map(known).collect()
 }
@@ -171,7 +169,7 @@ fn correction_of(
         .filter(|child| child.question.only.is_empty())
         .max_by_key(|child| (child.is_lost(), child.outcome.depth))?;
     let best = child.outcome.lines.first()?;
-    let is_drawn = !child.question.solved_by.is_empty() && best.score == 0;
+    let is_drawn = !child.question.solved_by.is_empty() && best.proven && best.score == 0;
     let reply = as_position(best.clone(), is_drawn || child.is_lost());
     Some(Correction { line: line_through(mv, &reply), twin, child: child.job })
 }

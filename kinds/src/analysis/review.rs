@@ -13,6 +13,7 @@ use super::question::terms;
 use crate::book::line_of;
 use crate::networks::named_by;
 use crate::positions::check_depth;
+use crate::solving::walls_in_hands;
 use crate::{Circumstances, Kinship, Networks, OutcomeKind, QuestionKind, Terms, keys};
 
 /// The most moves in one review, side lines included, which keeps its outcome within a message.
@@ -138,6 +139,9 @@ impl QuestionKind for ReviewQuestion {
         let (games, side_lines) = lines.split_at(self.games.len());
         let spelt =
             |(asked, line): (&SideLine, &Game)| SideLine { moves: words(&line.moves), ..*asked };
+        let is_in_tables = |position: Position| {
+            walls_in_hands(&position) > 0 && (circumstances.is_in_tables)(&position)
+        };
         let mut settled = ReviewQuestion {
             games: games.iter().map(Into::into).collect(),
             side_lines: self.side_lines.iter().zip(side_lines).map(spelt).collect(),
@@ -145,9 +149,7 @@ impl QuestionKind for ReviewQuestion {
             version: evaluation_for(games, &self.version, circumstances.networks)?.version(),
             edition: EDITION,
             known: Vec::new(),
-            from_tables: lines
-                .iter()
-                .any(|line| line.positions().any(|at| (circumstances.is_in_tables)(&at))),
+            from_tables: lines.iter().flat_map(Game::positions).any(is_in_tables),
             ..*self
         };
         // The same command may have made its job in an earlier release.

@@ -132,6 +132,8 @@ pub struct Demand {
     pub method: Method,
     /// If not 0, the unit takes a whole worker, which must have so many bytes. It is never copied.
     pub memory: u64,
+    /// The bytes that the worker must have for a unit that runs beside others.
+    pub room: u64,
     /// If not 0, only the worker that is this [host](crate::Host) will do.
     pub host: u64,
     /// If not 0, many workers have the unit at once, as a [team](crate::team). The positions that they
@@ -142,7 +144,12 @@ pub struct Demand {
 impl Demand {
     /// Nothing but `method`.
     pub fn by(method: Method) -> Demand {
-        Demand { rank: Vec::new(), method, memory: 0, host: 0, shelf: 0 }
+        Demand { rank: Vec::new(), method, memory: 0, room: 0, host: 0, shelf: 0 }
+    }
+
+    /// No worker with fewer bytes will do.
+    pub fn least_memory(&self) -> u64 {
+        self.memory.max(self.room)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a plan may ask of the store while it is made.
 
 use qfarm_blobs::{BlobError, BlobName};
-use qfarm_proto::pb::{Answer, Tables, Unit};
+use qfarm_proto::pb::{Answer, Job, Tables, Unit};
 use qfarm_rules::Position;
 
 /// What earlier runs have left.
@@ -20,6 +20,10 @@ pub trait Past {
 
     /// Kept tables that have `position`. The job then rests on the workers who have made them.
     fn tables_for(&self, position: &Position) -> Option<Tables>;
+
+    /// The first job that `is_wanted`, of the finished ones that stand and whose keys begin with `prefix`.
+    /// The job then rests on that one's workers.
+    fn finished_job(&self, prefix: &[u8], is_wanted: &dyn Fn(&Job) -> bool) -> Option<Job>;
 }
 
 /// That of a new store.
@@ -43,6 +47,10 @@ impl Past for NoPast {
     }
 
     fn tables_for(&self, _: &Position) -> Option<Tables> {
+        None
+    }
+
+    fn finished_job(&self, _: &[u8], _: &dyn Fn(&Job) -> bool) -> Option<Job> {
         None
     }
 }

@@ -9,7 +9,7 @@ use super::unit::{inquiry_of, root_of};
 use crate::{Assignment, Compute, ComputeError, NEWS, Workbench};
 
 /// Even a worker that is to use no memory can spare this.
-const SPARE_MEMORY: usize = 16 << 20;
+pub(super) const SPARE_MEMORY: usize = 16 << 20;
 const COLD_TABLE: usize = 1 << 18;
 
 impl Compute for RetrogradeUnit {

@@ -18,7 +18,7 @@ pub use plan::may_be_quick;
 pub(crate) use plan::{Preliminary, walls_in_hands};
 pub(crate) use question::memory_at_hand;
 pub use question::{budget_of, frontier_rows, solutions_of, solved_count, solved_position};
-pub(crate) use scores::{scores, scores_by_shards};
+pub(crate) use scores::{is_solved_by_shards, scores, scores_by_shards};
 pub use shards::tables;
 pub(crate) use words::explain_dispute;
 pub use words::{title, winner_of};

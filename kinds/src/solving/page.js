@@ -105,7 +105,7 @@ export function findings(page) {
     card(
       "Solution",
       html("p", {}, describeSolution(solution), solution.move && `. The move is ${solution.move}.`),
-      solution.line && html("p", {}, `Best play: ${solution.line}`),
+      solution.line && html("p", {}, `A winning line: ${solution.line}`),
       solution.tables && html("p", {}, `Its tables are kept, in ${mebibytes(solution.tables.bytes)}.`),
     );
   return [besideBoard(page, solutions.map(verdict)), shards(solutions)];

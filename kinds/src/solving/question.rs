@@ -10,7 +10,8 @@ use super::plan::Sharding;
 use super::{settle, tables};
 use crate::positions::unfinished;
 use crate::{
-    Checking, Circumstances, Kinship, OutcomeKind, QuestionKind, Repeats, Terms, TimeLimit, keys,
+    CheckJob, Checking, Circumstances, Kinship, OutcomeKind, QuestionKind, Repeats, Terms,
+    TimeLimit, keys,
 };
 
 pub(super) const KEY_LETTER: u8 = b's';
@@ -132,9 +133,11 @@ impl QuestionKind for FrontierQuestion {
     }
 
     /// The room that is missing may be taken by the other's own blobs.
-    fn kinship(&self, other: &Question, _: &Circumstances<'_>) -> Kinship {
-        let has_less = other.arm::<FrontierQuestion>().is_some_and(|other| other.disk < self.disk);
-        if has_less { Kinship::Heir } else { Kinship::Twin }
+    fn kinship(&self, other: &Question, circumstances: &Circumstances<'_>) -> Kinship {
+        let Some(other) = other.arm::<FrontierQuestion>() else { return Kinship::Apart };
+        let finished = (circumstances.finished_under)(&keys::hashed(b'f', None, other));
+        let is_whole = finished.iter().any(|job| other.suffices(job, false));
+        if other.disk < self.disk && !is_whole { Kinship::Heir } else { Kinship::Twin }
     }
 
     fn terms(&self) -> Terms {

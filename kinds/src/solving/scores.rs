@@ -2,14 +2,14 @@
 
 use qfarm_book::{Estimate, Finding};
 use qfarm_engine::search::Score;
-use qfarm_proto::pb::{Attempt, Lesson, MoveValue, Outcome, Solution, SolveOutcome, Winner};
+use qfarm_proto::pb::{Attempt, Job, Lesson, MoveValue, Outcome, Solution, SolveOutcome, Winner};
 use qfarm_proto::{Sum, position_of};
 use qfarm_rules::{Move, Position};
 
 use super::question::KEY_LETTER;
 use super::{solutions_of, winner_of};
 use crate::book::lesson_of;
-use crate::{Circumstances, keys};
+use crate::{Circumstances, Past, keys};
 
 /// Best first.
 pub(crate) fn scores(position: &Position, solution: &Solution) -> Vec<(Move, Score)> {
@@ -40,20 +40,26 @@ pub(crate) fn scores(position: &Position, solution: &Solution) -> Vec<(Move, Sco
     moves.map(|mv| (mv, score(solution.winner(), solution.depth))).collect()
 }
 
-/// Those of a finished solve of `position` in shards, if there is one. Its layers are gone, so unlike other
-/// solves it cannot be a part of another job.
-pub(crate) fn scores_by_shards(
-    position: &Position,
-    circumstances: &Circumstances<'_>,
-) -> Vec<(Move, Score)> {
+/// That of a job which has solved its one position in shards.
+fn solution_by_shards(job: &Job) -> Option<&Solution> {
+    let has_ended =
+        |attempt: &Attempt| attempt.shards.is_some() && attempt.winner() != Winner::Unknown;
+    solutions_of(job)?.solutions.first().filter(|solution| solution.attempts.iter().any(has_ended))
+}
+
+pub(crate) fn is_solved_by_shards(position: &Position, circumstances: &Circumstances<'_>) -> bool {
     let jobs = (circumstances.finished_under)(&keys::prefix(KEY_LETTER, Some(*position)));
-    let mut solutions = jobs.iter().flat_map(solutions_of).flat_map(|outcome| &outcome.solutions);
-    let is_by_shards = |solution: &&Solution| {
-        let has_ended =
-            |attempt: &Attempt| attempt.shards.is_some() && attempt.winner() != Winner::Unknown;
-        solution.attempts.iter().any(has_ended)
-    };
-    solutions.find(is_by_shards).map_or(Vec::new(), |solution| scores(position, solution))
+    jobs.iter().any(|job| solution_by_shards(job).is_some())
+}
+
+/// Those of such a job, if there is one. Its layers are gone, so unlike other solves it cannot be a part of
+/// another job.
+pub(crate) fn scores_by_shards(position: &Position, past: &dyn Past) -> Vec<(Move, Score)> {
+    let prefix = keys::prefix(KEY_LETTER, Some(*position));
+    let job = past.finished_job(&prefix, &|job| solution_by_shards(job).is_some());
+    job.as_ref()
+        .and_then(solution_by_shards)
+        .map_or(Vec::new(), |solution| scores(position, solution))
 }
 
 /// Each position that has a winner or is drawn.

@@ -8,7 +8,7 @@ use super::plan::{Brief, MOST_SHARD_BYTES, SHARD_SIZES, Sharding};
 use super::question::LIKELY_MEMORY;
 use super::unit::retrograde_unit;
 use super::{memory_at_hand, solved_position};
-use crate::{Circumstances, Kinship};
+use crate::{Circumstances, Kinship, QuestionKind};
 
 /// No worker is waited for that would need more.
 const GREATEST_MEMORY: u64 = 1 << 46;
@@ -140,7 +140,9 @@ pub(super) fn kinship(
     let is_running = circumstances.running.iter().any(|running| running.arm() == Some(other));
     let is_same = (own.method, own.time_ms, own.from_tables)
         == (other.method, other.time_ms, other.from_tables);
+    let is_done = || other.key().is_ok_and(|key| !(circumstances.finished_under)(&key).is_empty());
     let is_small_enough = other.shard_bytes <= own.shard_bytes
+        || other.keep && is_done()
         || memory_at_hand(circumstances).is_none_or(|memory| other.shard_bytes <= memory / 2);
     let has_begun = if other.shard_bytes > 0 { is_small_enough } else { is_running && other.fits };
     if is_same && has_begun { Kinship::Twin } else { Kinship::Apart }

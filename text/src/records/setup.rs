@@ -71,11 +71,7 @@ impl Setup {
         }
         let walls = usual.walls_in_hand(Player::One).max(usual.walls_in_hand(Player::Two));
         let hands = self.hands.unwrap_or(ByPlayer::new(walls, walls));
-        let start = Position::start(board, 0).and_then(|empty| {
-            let pawns = ByPlayer::new(empty.pawn(Player::One), empty.pawn(Player::Two));
-            Position::new(board, empty.walls(), pawns, hands, Player::One)
-        });
-        start.map_err(|why| why.to_string())
+        Position::start_with(board, hands).map_err(|why| why.to_string())
     }
 }
 

@@ -64,7 +64,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         template,
         notation,
         notation_flag: "--notation",
-        start: position.variant.start()?,
+        start: position.variant.even_start()?,
         timeout,
     };
     if let Some(why) = engine.cannot_take(&game.start) {

@@ -69,7 +69,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
-    let start = arguments.variant.start()?;
+    let start = arguments.variant.even_start()?;
     let notation = arguments.variant.notation;
     let Some(file) = &arguments.file else {
         return make(&arguments, generate(start, arguments.seed)).await;

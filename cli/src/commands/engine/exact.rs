@@ -42,7 +42,8 @@ impl Settings {
     fn scores_in_tables(&self, position: &Position) -> Option<Vec<(Move, Score)>> {
         let (table, blobs) = table_in(self.store.as_ref()?, position)?;
         let scores = self.on_own_threads(|| table.scores(position, &blobs))?;
-        scores.inspect_err(|why| note!("the tables cannot be read: {why}")).ok()
+        let remedy = "their `qfarm solve --keep` makes them again";
+        scores.inspect_err(|why| note!("the tables cannot be read: {why}; {remedy}")).ok()
     }
 
     fn solve(

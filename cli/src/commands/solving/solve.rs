@@ -7,12 +7,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qfarm_client::{Error, Result};
 use qfarm_kinds::solving::solved_position;
 use qfarm_proto::pb::{Method, Question, SolveQuestion, question};
-use qfarm_rules::{Board, ByPlayer, MAX_WALLS};
+use qfarm_rules::{Board, ByPlayer};
 
 use crate::asking::Asking;
 use crate::options::job::JobOptions;
 use crate::options::position::PositionOptions;
-use crate::options::values::{parse_time, up_to};
+use crate::options::values::{parse_hands, parse_time, up_to};
 use crate::reports::solve::report;
 
 #[derive(Args)]
@@ -45,7 +45,7 @@ pub(crate) struct Arguments {
     /// Give the value of every legal move
     #[arg(long)]
     all_moves: bool,
-    /// Keep tables, from which every position that can follow is answered at once
+    /// Keep tables, which give the value of every move in any position that can follow
     #[arg(long)]
     keep: bool,
     /// End after this time, such as 90s, 20m or 8h, with what is proved by then
@@ -60,18 +60,12 @@ pub(crate) struct Arguments {
     position: PositionOptions,
 }
 
-fn parse_hands(text: &str) -> Result<ByPlayer<u8>, String> {
-    let (first, second) = text.split_once(',').unwrap_or((text, text));
-    let walls = |hand| up_to(MAX_WALLS.into())(hand).map(|walls| walls as u8);
-    Ok(ByPlayer::new(walls(first)?, walls(second)?))
-}
-
 pub(crate) async fn run(mut arguments: Arguments) -> Result<()> {
     if let Arguments { width: Some(width), height: Some(height), in_hand: Some(hands), .. } =
         arguments
     {
         let board = Board::new(width, height).map_err(Error::usage)?;
-        arguments.position.set_start(board, hands)?;
+        arguments.position.set_start(board, hands);
     }
     if arguments.keep {
         arguments.job.farm.check_has_store("--keep")?;

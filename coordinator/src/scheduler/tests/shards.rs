@@ -6,7 +6,8 @@ use qfarm_engine::{Control, InstructionSet};
 use qfarm_kinds::solving::solutions_of;
 use qfarm_proto::Sum;
 use qfarm_proto::pb::{
-    Action, Answer, Job, JobState, Method, ShardUnit, SolveQuestion, Unit, Winner, Written,
+    Action, AnalyzeOutcome, AnalyzeQuestion, Answer, Game, Job, JobState, Method, ShardUnit,
+    SolveQuestion, Unit, Winner, Written,
 };
 use qfarm_rules::Position;
 
@@ -184,4 +185,38 @@ fn tables_that_have_lost_their_blobs_are_made_again_and_mislead_nobody() {
     assert_right(&world.finish(reader, 100), position);
     assert_right(&world.finish(kept, 100), start());
     assert_eq!(blob_count(&mut world), blobs);
+}
+
+#[test]
+fn an_analysis_that_starts_from_a_liar_s_shards_is_redone_and_then_asks_for_the_true_values() {
+    let mut world = World::new(5, 0.0);
+    world.hire("liar", Conduct::SpoilsShards, STEP / 8);
+    let solve = world.submit(in_shards(false), false);
+    world.finish(solve, 100);
+    world.coordinator.scheduler().set_blocked("liar", true).unwrap();
+    world.hire("a", Conduct::Honest, STEP / 4);
+    world.hire("b", Conduct::Honest, STEP / 4);
+    world.pass(1);
+    let game = Some(Game { board: "4x3".into(), fen: start().fen(), ..Game::default() });
+    let question = AnalyzeQuestion { game, depth: 1, ..AnalyzeQuestion::default() };
+    let score =
+        |job: &Job| job.outcome.as_ref().unwrap().arm::<AnalyzeOutcome>().unwrap().lines[0].score;
+    let analysis = world.submit(question.clone(), false);
+    let misled = world.finish(analysis, 100);
+    assert!(misled.rests_on == [solve] && score(&misled) < -10_000, "{misled:?}");
+
+    world.control(solve, Action::Verify);
+    assert_right(&world.finish(solve, 300), start());
+    assert!(score(&world.finish(analysis, 100)).abs() < 10_000);
+    let again = world.submit(question, false);
+    assert!(score(&world.finish(again, 100)) > 10_000);
+}
+
+#[test]
+fn shards_wait_for_a_worker_that_has_room_for_them() {
+    let mut world = farm(6, 0.0);
+    let large = Position::start("6x5".parse().unwrap(), 8).unwrap();
+    let id = world.submit(SolveQuestion { shard_bytes: 96 << 20, ..question(large) }, false);
+    world.pass(3);
+    assert!(world.job(id).long_units[0].memory > 16 << 20 && computed(&world) == 0);
 }

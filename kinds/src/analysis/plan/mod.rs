@@ -10,11 +10,11 @@ mod trees;
 use qfarm_engine::mcts;
 use qfarm_engine::search::{Evaluation, History, Options, Score};
 use qfarm_proto::Invalid;
-use qfarm_proto::pb::{AnalysisLine, AnalyzeQuestion, Failure, ReviewQuestion};
+use qfarm_proto::pb::{AnalyzeQuestion, Failure, ReviewQuestion};
 use qfarm_rules::Move;
 
 use self::analyses::{Analyses, Manner, Purpose};
-pub(super) use self::solved_first::{choose_solve, is_solve_stored, solve_names, with_solve};
+pub(super) use self::solved_first::{choose_solve, is_solve_stored, rests_on_another, solve_names};
 use self::trees::Trees;
 use super::question::Narrowing;
 use super::review::evaluation_for;
@@ -92,11 +92,7 @@ fn plan_one_method(
     };
     Ok(match solved_first::named(&question.solved_by, position, is_repeatable, planning.past)? {
         Some(solve) => solved_first::plan(position, &solve, is_repeatable, Box::new(analyse)),
-        None => {
-            let solved =
-                |line: &AnalysisLine| Some((line.variation.parse().ok()?, Score::new(line.score)));
-            analyse(question.solved.iter().filter_map(solved).collect())
-        }
+        None => analyse(solved_first::known_scores(question, &position, planning.past)),
     })
 }
 

@@ -35,7 +35,7 @@ const SOLVES: [Solve; 3] = [
 
 /// In place of a solve's name: kept tables have the position.
 const TABLES: &str = "tables";
-/// Likewise: the question itself has what a solve in shards has found.
+/// Likewise: a finished job has solved it in shards.
 const SHARDS: &str = "shards";
 const SECONDS_IN_REVIEW: f64 = 0.25;
 
@@ -49,10 +49,22 @@ pub(crate) fn solve_names() -> impl Iterator<Item = &'static str> {
     SOLVES.iter().map(|solve| solve.name).chain([TABLES, SHARDS])
 }
 
-/// `question`, to start from the solve with that `name`.
-pub(crate) fn with_solve(question: &AnalyzeQuestion, name: &str) -> AnalyzeQuestion {
-    let solved = if name == SHARDS { question.solved.clone() } else { Vec::new() };
-    AnalyzeQuestion { solved_by: name.into(), solved, ..question.clone() }
+/// Whether `question` starts from what another job has found.
+pub(crate) fn rests_on_another(question: &AnalyzeQuestion) -> bool {
+    [TABLES, SHARDS].contains(&question.solved_by.as_str())
+}
+
+/// What a solve in shards has found, if `question` starts from one that still stands.
+pub(super) fn known_scores(
+    question: &AnalyzeQuestion,
+    position: &Position,
+    past: &dyn Past,
+) -> Vec<(Move, Score)> {
+    if question.solved_by == SHARDS {
+        solving::scores_by_shards(position, past)
+    } else {
+        Vec::new()
+    }
 }
 
 /// Whether `question` starts from a solve that has been done.
@@ -61,7 +73,7 @@ pub(crate) fn is_solve_stored(
     circumstances: &Circumstances<'_>,
 ) -> bool {
     let solve = SOLVES.iter().find(|solve| solve.name == question.solved_by);
-    [TABLES, SHARDS].contains(&question.solved_by.as_str())
+    rests_on_another(question)
         || solve.zip(analysed_game(question).ok()).is_some_and(|(solve, game)| {
             solve.of(game.end(), question.repeatable).is_stored(circumstances)
         })
@@ -78,7 +90,7 @@ pub(crate) fn choose_solve(
         return None;
     } else if (circumstances.is_in_tables)(position) {
         return Some(TABLES);
-    } else if !question.solved.is_empty() {
+    } else if solving::is_solved_by_shards(position, circumstances) {
         return Some(SHARDS);
     }
     let is_at_hand = |solve: &&Solve| {

@@ -99,7 +99,7 @@ impl Chain {
             ranks: ranks.end - ranks.start,
             block_ranks: self.cut.block_ranks,
             children: self.ended.last().map(|ended| ended.stored.clone()),
-            is_kept: self.is_kept(self.layer),
+            keeps: self.last_kept > 0,
         };
         unit.into()
     }

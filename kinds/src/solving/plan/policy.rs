@@ -7,6 +7,7 @@ use qfarm_rules::{Player, Position};
 use super::ledger::Tag;
 use super::means::{Means, Sharding};
 use crate::Demand;
+use crate::solving::compute::SPARE_MEMORY;
 
 /// All seconds here are those of one thread.
 const NODES_PER_SECOND: f64 = 4e6;
@@ -163,12 +164,16 @@ impl Brief {
     }
 
     pub(super) fn retrograde_demand(&self, solver: usize) -> Demand {
-        let (method, memory) = match self.means {
-            Means::Whole if self.is_small() => (Method::Retrograde, 0),
-            Means::Whole => (Method::Retrograde, self.forecast.memory.max(1)),
-            Means::Shards(_) | Means::Tables(_) => (Method::Shards, 0),
+        let memory = self.forecast.memory;
+        let demand = match self.means {
+            Means::Whole if self.is_small() => Demand::by(Method::Retrograde),
+            Means::Whole => Demand { memory: memory.max(1), ..Demand::by(Method::Retrograde) },
+            Means::Shards(_) if memory > SPARE_MEMORY as u64 => {
+                Demand { room: memory, ..Demand::by(Method::Shards) }
+            }
+            Means::Shards(_) | Means::Tables(_) => Demand::by(Method::Shards),
         };
-        Demand { rank: rank(self.forecast.seconds, solver, 0), memory, ..Demand::by(method) }
+        Demand { rank: rank(self.forecast.seconds, solver, 0), ..demand }
     }
 }
 

@@ -69,7 +69,7 @@ impl Compute for TableUnit {
         let &Assignment { workbench, blobs, control, .. } = assignment;
         let (table, position) = table_of(self)?;
         let lookups = Lookups::new(&table, blobs, workbench.equipment.instructions, control);
-        let solution = lookups.solve(&position)?;
+        let solution = lookups.solve(&position, self.wants_line)?;
         let line =
             if self.wants_line { lookups.line(position, solution.clone())? } else { Vec::new() };
         Ok(Values { line: words(line), ..values_of(&solution) }.into())

@@ -22,7 +22,7 @@ use crate::solving::solutions_of;
 pub const KEY_LETTER: u8 = b'k';
 /// Tables whose later positions need more are not as a solve keeps them.
 const MOST_BYTES_AFRESH: u64 = 1 << 30;
-/// Best play makes progress, so a longer line is a fault.
+/// The winner makes progress, so a longer line is a fault.
 const LONGEST_LINE: usize = 2000;
 
 /// The tables of a job that is done.
@@ -91,7 +91,7 @@ impl Table {
     ) -> Result<Vec<(Move, Score)>, ComputeError> {
         let control = Control::new();
         let solution =
-            Lookups::new(self, blobs, InstructionSet::best(), &control).solve(position)?;
+            Lookups::new(self, blobs, InstructionSet::best(), &control).solve(position, false)?;
         Ok(scores_of(position, &solution))
     }
 
@@ -139,8 +139,13 @@ impl<'a> Lookups<'a> {
         Lookups { table, layers, blobs, instructions, control }
     }
 
-    /// The value of each move of a position that the table [has](Table::has).
-    pub(super) fn solve(&self, position: &Position) -> Result<Solution, ComputeError> {
+    /// The value of each move of a position that the table [has](Table::has). Stored layers have had their
+    /// audit, and a fresh solve gets one if it `audits`.
+    pub(super) fn solve(
+        &self,
+        position: &Position,
+        audits: bool,
+    ) -> Result<Solution, ComputeError> {
         let view =
             covering_view(&self.table.root, position).ok_or("the tables lack the position")?;
         let layer = view.walls().len() - self.table.root.walls().len();
@@ -148,7 +153,9 @@ impl<'a> Lookups<'a> {
             if Retrograde::forecast(position).memory > MOST_BYTES_AFRESH {
                 return Err("the tables lack a layer".into());
             }
-            return Ok(Retrograde::new(self.instructions).solve(position, self.control, |_| {})?);
+            let mut retrograde = Retrograde::new(self.instructions);
+            retrograde.audits = audits;
+            return Ok(retrograde.solve(position, self.control, |_| {})?);
         }
         let probe = |player: Player| -> Result<Probe<'_>, ComputeError> {
             let pass = (player as usize).min(self.layers.len() - 1);
@@ -165,7 +172,7 @@ impl<'a> Lookups<'a> {
         Ok(solution)
     }
 
-    /// Best play to the end from a position with that `solution`. A draw has none.
+    /// A winning line to the end from a position with that `solution`. A draw has none.
     pub(super) fn line(
         &self,
         mut position: Position,
@@ -178,9 +185,9 @@ impl<'a> Lookups<'a> {
             if position.winner().is_some() {
                 break;
             } else if line.len() == LONGEST_LINE {
-                return Err("the tables' best play goes round in a circle".into());
+                return Err("the tables' winning line goes round in a circle".into());
             }
-            solution = self.solve(&position)?;
+            solution = self.solve(&position, false)?;
         }
         Ok(line)
     }
