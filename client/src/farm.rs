@@ -201,6 +201,11 @@ impl Farm {
         self.link.own.is_some()
     }
 
+    /// That which calls go by just now, and this process's coordinator if it runs one.
+    pub fn link(&self) -> (Connection, Option<&Coordinator>) {
+        (self.link.connection.clone(), self.link.own.as_ref())
+    }
+
     /// Calls `attachment` with this process's coordinator: now, or once it comes to hold the store.
     pub fn attach(
         &mut self,

@@ -60,6 +60,28 @@ impl Farm {
         Ok(Finished { job, units_reused: reused.unwrap_or(0), time: started.elapsed() })
     }
 
+    /// Keeps a job going for some seconds more, and computes for it if the farm is local. Says whether it
+    /// still runs.
+    pub async fn tend(&mut self, id: u64) -> Result<bool> {
+        let request = GetRequest { id, wait_ms: 1 };
+        let mut job = match self.call(async |to| to.jobs().get(request).await).await {
+            Err(Error::Usage(_)) => return Ok(false),
+            found => found?,
+        };
+        if job.state() != JobState::Running {
+            return Ok(false);
+        }
+        // The process that held the store has ended.
+        if job.activity() == Activity::None {
+            job = match self.control(id, Action::Resume, None).await {
+                Err(Error::Usage(_)) => return Ok(false),
+                resumed => resumed?,
+            };
+        }
+        self.lend_workers(job.activity() == Activity::WaitingForWorkers);
+        Ok(true)
+    }
+
     /// The job that was followed is of no more interest, and the caller goes on to other things.
     pub fn forget_job(&mut self) {
         self.wait = None;
@@ -135,6 +157,7 @@ impl Farm {
             memory: self.own_memory().unwrap_or(0),
             networks: self.networks.clone(),
             played: job.played.clone(),
+            label: job.label.clone(),
         };
         self.call(async |to| to.jobs().submit(request.clone()).await).await
     }

@@ -11,11 +11,12 @@
 //! # }
 //! ```
 //!
-//! It prints nothing and knows no kind of job: notices and progress go to an [`Observer`].
+//! It prints nothing, and asks every kind of job in one way: notices and progress go to an [`Observer`].
 
 mod books;
 mod error;
 mod farm;
+pub mod findings;
 mod follow;
 mod link;
 mod local;

@@ -1,7 +1,7 @@
 //! What a farm can be asked, short of waiting for a job. Lists come whole, however many pages they take.
 
 use qfarm_proto::pb::{
-    Action, Answer, ControlRequest, Game, GetRequest, Job, ListGamesRequest, ListRequest,
+    Action, Answer, ControlRequest, Game, GetRequest, Job, Label, ListGamesRequest, ListRequest,
     ListWorkersRequest, Network, Priority, Question, SubmitRequest, WorkerStatus,
 };
 
@@ -22,6 +22,8 @@ pub struct Request {
     pub networks: Vec<Network>,
     /// The moves that led to its position, by which lists name that.
     pub played: Option<Game>,
+    /// What people call it.
+    pub label: Option<Label>,
     /// A worker for units that can be computed only here: see [`Resources::host`](crate::Resources::host).
     pub host: Option<qfarm_worker::Settings>,
 }
@@ -36,6 +38,7 @@ impl Request {
             memory: None,
             networks: Vec::new(),
             played: None,
+            label: None,
             host: None,
         }
     }
@@ -44,7 +47,7 @@ impl Request {
 impl Farm {
     /// Starts a job, or finds the one that asks the same.
     pub async fn submit(&mut self, request: Request) -> Result<Job> {
-        let Request { question, verify, priority, memory, networks, played, host } = request;
+        let Request { question, verify, priority, memory, networks, played, label, host } = request;
         self.host = host;
         self.networks.clone_from(&networks);
         let request = SubmitRequest {
@@ -55,6 +58,7 @@ impl Farm {
             memory: self.own_memory().or(memory).map_or(0, |memory| memory.max(1)),
             networks,
             played,
+            label,
         };
         self.call(async |to| to.jobs().submit(request.clone()).await).await
     }

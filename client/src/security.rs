@@ -28,9 +28,13 @@ pub struct KeyPair {
 }
 
 impl KeyPair {
+    /// The texts of its chain and of its key.
+    pub fn pems(&self) -> Result<[String; 2]> {
+        Ok([read_pem(&self.certificate, "CERTIFICATE")?, read_pem(&self.key, "PRIVATE KEY")?])
+    }
+
     fn read(&self) -> Result<Identity> {
-        let certificate = read_pem(&self.certificate, "CERTIFICATE")?;
-        Ok(Identity::from_pem(certificate, read_pem(&self.key, "PRIVATE KEY")?))
+        self.pems().map(|[certificate, key]| Identity::from_pem(certificate, key))
     }
 }
 

@@ -16,9 +16,9 @@ impl Observer {
         self.0.scheduler.call(|_| Ok(())).await.is_ok()
     }
 
-    /// The farm at a glance.
-    pub async fn overview(&self) -> Result<Overview, Status> {
-        self.0.scheduler.call(|scheduler| Ok(scheduler.overview())).await
+    /// The farm at a glance, with the latest jobs, or those `before` an id.
+    pub async fn overview(&self, before: Option<u64>) -> Result<Overview, Status> {
+        self.0.scheduler.call(move |scheduler| Ok(scheduler.overview(before))).await
     }
 
     /// All that is known of one job.

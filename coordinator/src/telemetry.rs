@@ -17,16 +17,18 @@ pub(crate) enum Event {
     Mismatch,
     Quarantine,
     BlobLost,
+    WorkerLost,
 }
 
 impl Event {
-    const ALL: [Event; 6] = [
+    const ALL: [Event; 7] = [
         Event::LeaseExpiry,
         Event::UnitLost,
         Event::Check,
         Event::Mismatch,
         Event::Quarantine,
         Event::BlobLost,
+        Event::WorkerLost,
     ];
 
     fn name(self) -> &'static str {
@@ -37,6 +39,7 @@ impl Event {
             Event::Mismatch => "qfarm_mismatches_total",
             Event::Quarantine => "qfarm_quarantines_total",
             Event::BlobLost => "qfarm_blobs_lost_total",
+            Event::WorkerLost => "qfarm_workers_lost_total",
         }
     }
 
@@ -48,6 +51,7 @@ impl Event {
             Event::Mismatch => "Answers that differ from an earlier one to the same unit.",
             Event::Quarantine => "Workers that were outvoted or refuted.",
             Event::BlobLost => "Times that a blob was needed and found missing or damaged.",
+            Event::WorkerLost => "Workers that died or fell silent.",
         }
     }
 }

@@ -3,6 +3,8 @@
 use qfarm_proto::{Game, Invalid, words};
 use qfarm_rules::{MAX_DEPTH, Position};
 
+use crate::contract::words::counted;
+
 /// No answer may claim more, so that sums of them cannot overflow.
 pub(crate) const MOST_NODES: u64 = 1 << 56;
 
@@ -32,7 +34,7 @@ pub(crate) fn describe(position: Result<Position, Invalid>) -> String {
     let board = position.board();
     let walls = position.walls_in_hand(position.turn());
     if Position::start(board, walls) == Ok(position) {
-        format!("the start of {board} with {walls} walls")
+        format!("the start of {board} with {}", counted(walls, "wall"))
     } else {
         format!("'{}' on {board}", position.fen())
     }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use qfarm_client::{Farm, Finished, Request, Resources, Result};
 use qfarm_kinds::Host;
 use qfarm_proto::Game;
-use qfarm_proto::pb::{Network, Question};
+use qfarm_proto::pb::{Job, Label, Network, Question};
 use qfarm_rules::Notation;
 
 use super::observer::Terminal;
-use super::visit::{Visit, show_dashboard};
+use super::typed::typed_command;
+use super::visit::Visit;
 use crate::options::job::JobOptions;
 use crate::reports::kinds::Kind;
 use crate::reports::work::{Form, GamesFile, print_id};
@@ -24,6 +25,8 @@ pub(crate) struct Asking<'a> {
     pub(crate) networks: Vec<Network>,
     /// The moves that were typed for its position.
     pub(crate) played: Option<Game>,
+    /// Of a match's engines.
+    pub(crate) names: Vec<String>,
     /// Plays the games that have an outside engine.
     pub(crate) host: Option<Arc<dyn Host>>,
 }
@@ -37,6 +40,7 @@ impl Asking<'_> {
             notation: Notation::Modern,
             networks: Vec::new(),
             played: None,
+            names: Vec::new(),
             host: None,
         }
     }
@@ -52,7 +56,7 @@ impl Asking<'_> {
         out: Option<&Path>,
         report: impl Fn(&Finished, Form, Option<GamesFile<'_>>) -> Result<()>,
     ) -> Result<()> {
-        let Asking { options, question, verify, notation, networks, played, host } = self;
+        let Asking { options, question, verify, notation, networks, played, names, host } = self;
         let played = played.filter(|game| !game.moves.is_empty()).map(|game| (&game).into());
         options.farm.check_detach(options.detach)?;
         let form = Form { json: options.json, notation };
@@ -70,6 +74,12 @@ impl Asking<'_> {
             // The host has them, so there is nothing to warn of.
             resources = Resources::default();
         }
+        let label = Some(Label { command: typed_command(), names });
+        // The job may have somebody else's label by its end, or none at an earlier release's coordinator.
+        let report = |finished: &Finished, form: Form, out: Option<GamesFile<'_>>| {
+            let job = Job { label: label.clone(), ..finished.job.clone() };
+            report(&Finished { job, ..*finished }, form, out)
+        };
         let request = Request {
             question,
             verify,
@@ -77,14 +87,12 @@ impl Asking<'_> {
             memory,
             networks,
             played,
+            label: label.clone(),
             host,
         };
         let dashboard = options.http.map(|address| options.farm.dashboard(address)).transpose()?;
 
         let command = async |farm: &mut Farm| {
-            if let Some(dashboard) = dashboard {
-                show_dashboard(farm, dashboard)?;
-            }
             let job = farm.submit(request).await?;
             if job.outcome.is_none() {
                 (Kind::of_job(&job).announce)(&job);
@@ -97,7 +105,7 @@ impl Asking<'_> {
             let answers = farm.games(finished.job.id).await?;
             report(&finished, form, Some(GamesFile { path, answers: &answers }))
         };
-        let visit = Visit { farm: &options.farm, resources, terminal };
+        let visit = Visit { farm: &options.farm, resources, terminal, dashboard };
         visit.run_or(command, |so_far| report(so_far, form, None)).await
     }
 }

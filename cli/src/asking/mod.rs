@@ -6,8 +6,10 @@
 mod job;
 mod observer;
 mod progress;
+mod typed;
 mod visit;
+mod watched;
 
 pub(crate) use job::Asking;
 pub(crate) use observer::Terminal;
-pub(crate) use visit::{Visit, show_dashboard};
+pub(crate) use visit::Visit;

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use qfarm_client::{Error, Farm, Finished, Resources, Result};
 
 use super::observer::Terminal;
+use super::watched;
 use crate::options::farm::FarmOptions;
 use crate::reports::kinds::has_result_so_far;
-use crate::serving::telemetry::Dashboard;
+use crate::serving::pages::Pages;
 use crate::terminal::output::note;
 use crate::terminal::signals::Signals;
 
@@ -15,12 +16,19 @@ pub(crate) struct Visit<'a> {
     pub(crate) farm: &'a FarmOptions,
     pub(crate) resources: Resources,
     pub(crate) terminal: Terminal,
+    /// Those of `--http`.
+    pub(crate) dashboard: Option<Pages>,
 }
 
 impl Visit<'_> {
     /// With the default resources, and moves in modern notation.
     pub(crate) fn to(farm: &FarmOptions) -> Visit<'_> {
-        Visit { farm, resources: Resources::default(), terminal: Terminal::default() }
+        Visit {
+            farm,
+            resources: Resources::default(),
+            terminal: Terminal::default(),
+            dashboard: None,
+        }
     }
 
     pub(crate) async fn run<T>(
@@ -32,12 +40,14 @@ impl Visit<'_> {
 
     /// If `command` is interrupted while its job has something to show, `report_so_far` gets that job.
     pub(crate) async fn run_or<T>(
-        self,
+        mut self,
         command: impl AsyncFnOnce(&mut Farm) -> Result<T>,
         report_so_far: impl FnOnce(&Finished) -> Result<()>,
     ) -> Result<T> {
         let mut signals = Signals::catch()?;
         let mut farm = signals.unless_stopped(self.open()).await?;
+        let site =
+            self.dashboard.take().map(|pages| watched::show(&mut farm, pages)).transpose()?;
         let result = match signals.unless_stopped(command(&mut farm)).await {
             Err(Error::Interrupted(_)) => {
                 let so_far = farm.last_look().await.filter(|so_far| has_result_so_far(&so_far.job));
@@ -46,7 +56,15 @@ impl Visit<'_> {
                     .map_or(Ok(()), report_so_far)
                     .and(Err(Error::Interrupted(farm.advice())))
             }
-            result => result,
+            result => {
+                if let Some(site) = &site {
+                    tokio::select! {
+                        () = watched::linger(site) => {}
+                        _ = signals.next() => {}
+                    }
+                }
+                result
+            }
         };
         let closed = signals.unless_stopped(farm.close()).await;
         result.and_then(|value| closed.map(|()| value))
@@ -59,14 +77,4 @@ impl Visit<'_> {
         }
         Farm::open(self.farm.place()?, &self.resources, Arc::new(self.terminal)).await
     }
-}
-
-/// Serves `dashboard` for as long as this process holds the store.
-pub(crate) fn show_dashboard(farm: &mut Farm, dashboard: Dashboard) -> Result<()> {
-    if farm.is_embedded() {
-        note!("dashboard at http://{}/", dashboard.address);
-    } else {
-        note!("--http serves nothing while another process holds the store");
-    }
-    farm.attach(move |coordinator| dashboard.serve(coordinator))
 }

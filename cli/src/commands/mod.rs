@@ -13,7 +13,7 @@ mod solving;
 use clap::{CommandFactory, Parser, Subcommand};
 use qfarm_client::Result;
 
-use self::analysis::{analyze, review};
+use self::analysis::{analyze, board, review};
 use self::counting::{diff, perft, suite};
 use self::farm::{coordinator, jobs, store, token, verify, worker, workers};
 use self::games::{matches, self_play, train};
@@ -38,6 +38,7 @@ const EXAMPLES: &str = "\
 Examples:
   qfarm perft 5                       count the lines of 5 plies from the start
   qfarm divide 3 e2 e8 d4h            the count under each move, after three moves
+  qfarm board                         analyse, review and play in the browser
   qfarm analyze e2 e8 --time 90s      the best moves
   qfarm book grow --time 8h           a book, for `qfarm lookup e2 e8`
   qfarm solve 5 5 5                   who wins on 5x5 with 5 walls each
@@ -54,6 +55,8 @@ pub(crate) enum Command {
     /// Count the lines of DEPTH plies that start with each legal move
     #[command(after_help = perft::DIVIDE_EXAMPLES)]
     Divide(perft::Arguments),
+    /// Open a board in the browser, to analyse, review and play on
+    Board(board::Arguments),
     /// Find the best moves of a position
     Analyze(analyze::Arguments),
     /// Score every move of one game or many, and mark the mistakes
@@ -124,6 +127,7 @@ impl Command {
         match self {
             Command::Perft(arguments) => perft::run(arguments, Shape::Total).await,
             Command::Divide(arguments) => perft::run(arguments, Shape::Divide).await,
+            Command::Board(arguments) => board::run(arguments).await,
             Command::Analyze(arguments) => analyze::run(arguments).await,
             Command::Review(arguments) => review::run(arguments).await,
             Command::Lookup(arguments) => book::lookup::run(arguments).await,

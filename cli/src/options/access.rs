@@ -46,9 +46,16 @@ pub(crate) struct ServerTls {
     /// Admit only clients with a certificate from this PEM authority
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_client_ca: Option<PathBuf>,
+    /// Serve the dashboard, the board and /metrics over TLS too, to clients with no certificate
+    #[arg(long, requires = "tls_cert")]
+    http_tls: bool,
 }
 
 impl ServerTls {
+    pub(crate) fn for_pages(&self) -> Option<KeyPair> {
+        key_pair(&self.tls_cert, &self.tls_key).filter(|_| self.http_tls)
+    }
+
     pub(crate) fn config(&self) -> Result<Option<ServerTlsConfig>> {
         let identity = key_pair(&self.tls_cert, &self.tls_key);
         identity.map(|identity| server_tls(&identity, self.tls_client_ca.as_deref())).transpose()

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use clap::Args;
 use qfarm_blobs::Blobs;
 use qfarm_client::{Error, Place, Result, TOKEN, VIEW_TOKEN, default_store, token};
+use qfarm_web::site::{Access, Role};
 
 use super::access::AccessOptions;
-use crate::serving::telemetry::Dashboard;
+use crate::serving::pages::{Offer, Pages};
 
 #[derive(Args)]
 pub(crate) struct StoreOptions {
@@ -78,15 +79,18 @@ impl FarmOptions {
     }
 
     /// The port for a local job's dashboard.
-    pub(crate) fn dashboard(&self, address: SocketAddr) -> Result<Dashboard> {
+    pub(crate) fn dashboard(&self, address: SocketAddr) -> Result<Pages> {
         if self.is_remote() {
             return Err(Error::usage(
                 "--http is for a local job: the coordinator has its own dashboard",
             ));
         }
-        let file = self.access.token_file.as_deref();
-        let tokens = [token(file, &[TOKEN])?, token(None, &[VIEW_TOKEN])?];
-        Dashboard::open(address, tokens.into_iter().flatten().collect(), "local")
+        Pages::open(address, Offer::new(Role::Local, self.access_to_pages()?))
+    }
+
+    pub(crate) fn access_to_pages(&self) -> Result<Access> {
+        let full = token(self.access.token_file.as_deref(), &[TOKEN])?;
+        Ok(Access { full, view: token(None, &[VIEW_TOKEN])?, ..Access::default() })
     }
 
     pub(crate) fn check_detach(&self, detach: bool) -> Result<()> {

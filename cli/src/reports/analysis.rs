@@ -1,13 +1,12 @@
 //! The best moves of a position.
 
+use qfarm_client::findings::{Opinions, lines};
 use qfarm_client::{Finished, Result};
 use qfarm_kinds::analysis::analysed_history;
 use qfarm_proto::pb::{AnalysisLine, outcome, question};
 use qfarm_text::figures::magnitude;
 use serde_json::json;
 
-use super::lines;
-use super::second_opinion::Opinions;
 use super::work::{
     Form, latest_outcome_of, nodes_searched, note_work, question_of, roughly, unknown_kind,
     with_work,

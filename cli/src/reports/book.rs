@@ -1,5 +1,6 @@
 //! How a book has grown.
 
+use qfarm_client::findings::lines;
 use qfarm_client::{Finished, Result};
 use qfarm_proto::Game;
 use qfarm_proto::pb::{GrowOutcome, outcome, question};
@@ -7,7 +8,6 @@ use qfarm_text::Spelling;
 use qfarm_text::figures::count_of;
 use serde_json::json;
 
-use super::lines;
 use super::work::{
     Form, latest_outcome_of, nodes_searched, note_work, question_of, unknown_kind, with_work,
 };

@@ -34,7 +34,7 @@ pub(crate) fn list(jobs: &[Job]) -> String {
             done,
             checks::share(job),
             match (bounds(job), job.findings()) {
-                (Some([first, second]), _) => format!("no win within {} plies", first.min(second)),
+                (Some([first, second]), _) => format!("no win within {}", plies(first.min(second))),
                 (None, outcome) => outcome.map_or("-".into(), describe_outcome),
             },
         ];
@@ -45,6 +45,10 @@ pub(crate) fn list(jobs: &[Job]) -> String {
     let first = ["JOB", "STATE", "PRIORITY", "DONE", "CHECKED", "RESULT"].map(String::from);
     let header = cells(first, ["RATE", "LEFT"].map(String::from), "QUESTION".into());
     table(std::iter::once(header).chain(jobs.iter().map(row)))
+}
+
+fn plies(count: u32) -> String {
+    format!("{count} {}", if count == 1 { "ply" } else { "plies" })
 }
 
 /// Of a lone proof that has no winner yet: for each player, the plies within which it has no win.
@@ -80,7 +84,10 @@ pub(crate) fn show(job: &Job) -> String {
     facts.extend(bounds(job).map(|[first, second]| {
         (
             "Bounds",
-            format!("Player 1 has no win within {first} plies, and Player 2 none within {second}"),
+            format!(
+                "Player 1 has no win within {}, and Player 2 none within {second}",
+                plies(first)
+            ),
         )
     }));
     facts.extend(

@@ -48,7 +48,7 @@ impl Kind {
         let perft: Print = |finished, form| perft::report(finished, form, Shape::Total);
         let review: Print = |finished, form| review::report(finished, form, &[], None);
         let frontier: Print = |finished, form| frontier::report(finished, form, None);
-        let score: Print = |finished, form| matches::report(finished, form, None, None);
+        let score: Print = |finished, form| matches::report(finished, form, None);
         let self_play: Print = |finished, form| self_play::report(finished, form, None);
         match question.and_then(|question| question.kind.as_ref()) {
             Some(Asked::Perft(_)) => Kind::new(perft, Gauge::Units),
@@ -61,9 +61,7 @@ impl Kind {
             }
             Some(Asked::Frontier(_)) => Kind::solving(frontier),
             Some(Asked::Match(_)) => Kind::new(score, Gauge::Score).printed_so_far(),
-            Some(Asked::SelfPlay(_)) => {
-                Kind::new(self_play, Gauge::Steps("games")).printed_so_far()
-            }
+            Some(Asked::SelfPlay(_)) => Kind::new(self_play, Gauge::Steps("games")),
             _ => Kind::new(in_its_own_words, Gauge::Units),
         }
     }

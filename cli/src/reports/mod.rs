@@ -3,7 +3,7 @@
 //! - `kinds`: the one table that says how each kind of job is shown.
 //! - `perft`, `suite`, `analysis`, `review`, `book`, `solve`, `frontier`, `matches`, `self_play`: a result each.
 //! - `work`, `job`, `checks`: what is said of any job.
-//! - `lines`, `second_opinion`, `solutions`: parts of results.
+//! - `solutions`: a part of results. Those that the pages show too are in [`qfarm_client::findings`].
 
 pub(crate) mod analysis;
 pub(crate) mod book;
@@ -11,12 +11,10 @@ mod checks;
 pub(crate) mod frontier;
 pub(crate) mod job;
 pub(crate) mod kinds;
-pub(crate) mod lines;
 pub(crate) mod matches;
 pub(crate) mod pace;
 pub(crate) mod perft;
 pub(crate) mod review;
-mod second_opinion;
 pub(crate) mod self_play;
 pub(crate) mod solutions;
 pub(crate) mod solve;

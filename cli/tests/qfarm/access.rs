@@ -1,9 +1,13 @@
 //! Tokens, TLS, health and reflection.
 
 use std::fs;
+use std::io::Write;
+use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
+use tls_listener::rustls::rustls::pki_types::CertificateDer;
+use tls_listener::rustls::rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 use tonic::transport::Endpoint;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
@@ -55,6 +59,19 @@ fn a_workers_token_allows_only_computing() {
     assert!(!said.contains(&full) && !said.contains(&worker));
 }
 
+/// The whole reply for an address with a path.
+fn get_over_tls(address: &str, authority: &CertificateDer<'static>) -> String {
+    let (host, path) = address.split_once('/').unwrap();
+    let mut roots = RootCertStore::empty();
+    roots.add(authority.clone()).unwrap();
+    #[allow(deprecated, reason = "it is the provider that qfarm is built with")]
+    let config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+    let client = ClientConnection::new(config.into(), "127.0.0.1".try_into().unwrap()).unwrap();
+    let mut stream = StreamOwned::new(client, TcpStream::connect(host).unwrap());
+    write!(stream, "GET /{path} HTTP/1.0\r\n\r\n").unwrap();
+    std::io::read_to_string(stream).unwrap()
+}
+
 #[test]
 fn tls_with_client_certificates() {
     let sandbox = Sandbox::new();
@@ -73,9 +90,13 @@ fn tls_with_client_certificates() {
         write(name, params.signed_by(&key, &authority).unwrap().pem());
         write(&format!("{name}.key"), key.serialize_pem());
     }
-    let farm = sandbox.coordinator("--tls-cert server --tls-key server.key --tls-client-ca ca");
+    let farm =
+        sandbox.coordinator("--tls-cert server --tls-key server.key --tls-client-ca ca --http-tls");
     let at = &farm.at;
     let identity = "--tls-cert client --tls-key client.key";
+
+    let board = get_over_tls(&farm.process.log_after(" board at https://"), authority.der());
+    assert!(board.starts_with("HTTP/1.0 200") && board.contains("The analysis board"), "{board}");
 
     let plain = at.replace("https", "http");
     let mut refused = [

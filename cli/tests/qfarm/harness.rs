@@ -135,6 +135,12 @@ impl Process {
         eventually(mark, || Some(self.log().split_once(mark)?.1.split_once('\n')?.0.to_owned()))
     }
 
+    /// Waits for the first line of its standard output.
+    pub(crate) fn first_line(&self) -> String {
+        let line = || Some(fs::read_to_string(&self.out).ok()?.split_once('\n')?.0.to_owned());
+        eventually("a line", line)
+    }
+
     pub(crate) fn signal(&self, name: &str) {
         let kill = format!("kill -s {name} {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());

@@ -1,4 +1,4 @@
-//! The least of an HTTP client, for the dashboard and the metrics.
+//! The least of an HTTP client, for the dashboard, the board and the metrics.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -6,6 +6,8 @@ use std::net::TcpStream;
 use serde_json::Value;
 
 use crate::harness::Process;
+
+pub(crate) const AS_JSON: &str = "Content-Type: application/json\r\n";
 
 pub(crate) struct Http {
     address: String,
@@ -20,13 +22,32 @@ pub(crate) struct Reply {
 impl Http {
     /// The address that `process` logs after `mark`.
     pub(crate) fn of(process: &Process, mark: &str) -> Http {
-        let rest = process.log_after(&format!("{mark} at http://"));
-        Http { address: rest.split('/').next().unwrap().replace("0.0.0.0", "127.0.0.1") }
+        Http::at(&process.log_after(&format!("{mark} at ")))
+    }
+
+    pub(crate) fn at(url: &str) -> Http {
+        Http { address: url.split('/').nth(2).unwrap().replace("0.0.0.0", "127.0.0.1") }
+    }
+
+    /// Sends a request, and leaves its reply to be read.
+    pub(crate) fn send(&self, line: &str, headers: &str, body: &[u8]) -> TcpStream {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        write!(stream, "{line} HTTP/1.0\r\nContent-Length: {}\r\n{headers}\r\n", body.len())
+            .unwrap();
+        stream.write_all(body).unwrap();
+        stream
+    }
+
+    pub(crate) fn post(&self, path: &str, headers: &str, body: &Value) -> Reply {
+        let headers = format!("{AS_JSON}{headers}");
+        Http::reply(self.send(&format!("POST {path}"), &headers, body.to_string().as_bytes()))
     }
 
     pub(crate) fn request(&self, line: &str, headers: &str) -> Reply {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        write!(stream, "{line} HTTP/1.0\r\n{headers}\r\n").unwrap();
+        Http::reply(self.send(line, headers, b""))
+    }
+
+    pub(crate) fn reply(mut stream: TcpStream) -> Reply {
         let mut reply = String::new();
         stream.read_to_string(&mut reply).unwrap();
         let (head, body) = reply.split_once("\r\n\r\n").unwrap();

@@ -2,6 +2,7 @@
 
 mod access;
 mod analysis;
+mod board;
 mod book;
 mod checks;
 mod control;

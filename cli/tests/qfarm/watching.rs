@@ -1,4 +1,4 @@
-//! The dashboard's routes, metrics and logs. `ops/check` has a real browser and a real Prometheus.
+//! The dashboard's routes, metrics and logs. `web/tests` has a real browser, and `ops/check` a real Prometheus.
 
 use serde_json::{Value, json};
 
@@ -92,7 +92,7 @@ fn beyond_loopback_only_the_health_needs_no_token() {
         (bearer(&full), 200),
         (basic, 200),
     ] {
-        for path in ["/", "/assets/app.js", "/api/overview", "/metrics"] {
+        for path in ["/", "/assets/dom.js", "/api/overview", "/metrics"] {
             assert_eq!(
                 http.request(&format!("GET {path}"), &header).status,
                 status,
@@ -125,6 +125,23 @@ fn a_local_job_has_a_dashboard_with_a_rate_and_a_time_left() {
     assert!(sandbox.run("workers").succeeded().contains("computing job 1"));
     assert_eq!(http.request("GET /", "Host: localhost:1\r\n").status, 200);
     assert_eq!(http.request("GET /", "Host: rebound.example\r\n").status, 403);
+}
+
+#[test]
+fn a_frontier_claims_no_time_left_and_a_dead_worker_is_counted() {
+    let sandbox = Sandbox::new();
+    let farm = sandbox.coordinator("");
+    let http = Http::of(&farm.process, "dashboard");
+    let mut worker = sandbox.worker(&farm, "doomed");
+    sandbox.run(&format!("frontier --boards 2-9x3,9x9 --detach {}", farm.at)).succeeded();
+    let job = eventually("a rate", || {
+        Some(http.json("/api/jobs/1")).filter(|job| job["units_per_second"].as_f64() > Some(0.0))
+    });
+    assert!(job["progress"].as_f64() > Some(0.0) && job["seconds_left"].is_null(), "{job}");
+
+    worker.kill();
+    eventually("the loss", || http.metric("qfarm_workers_lost_total").filter(|&lost| lost == 1.0));
+    assert_eq!(http.json("/api/overview")["lost_workers"][0]["name"], "doomed");
 }
 
 #[test]

@@ -26,6 +26,8 @@ const LOST_PART: u32 = 8;
 const LEAST_SAVED: Duration = Duration::from_millis(150);
 /// In a local store, a job stops when no command has asked after it for this long.
 const UNWATCHED: Duration = Duration::from_secs(3);
+/// A larger plan takes too long to go through for each look.
+const LARGEST_DETAILED: usize = 64 << 20;
 
 impl Active {
     fn is_due_to_be_saved(&self, now: Duration) -> bool {
@@ -58,6 +60,21 @@ impl Scheduler {
                 self.store.job(id)?.ok_or_else(|| Error::NotFound(format!("there is no job {id}")))
             }
         }
+    }
+
+    /// Gives `job` the most that its plan can tell of its progress, such as the lines of a divide.
+    pub(super) fn add_detail(&self, job: &mut Job) {
+        let is_fit = |run: &&Run| run.dispute.is_none() && run.bytes() <= LARGEST_DETAILED;
+        if let Some(run) = self.run(job.id).filter(is_fit) {
+            job.tally = Some(run.tally(&run.progress_in_detail()));
+        }
+    }
+
+    /// For a job that is about to leave memory, where its plan can no longer be asked.
+    fn save_in_detail(&mut self, id: JobId) {
+        let mut job = self.active[&id].snapshot();
+        self.add_detail(&mut job);
+        self.update(job);
     }
 
     pub(super) fn update(&mut self, job: Job) {
@@ -200,7 +217,10 @@ impl Scheduler {
         }
     }
 
-    pub(super) fn end(&mut self, job: Job) {
+    pub(super) fn end(&mut self, mut job: Job) {
+        if matches!(job.state(), JobState::Cancelled | JobState::Failed) {
+            self.add_detail(&mut job);
+        }
         tracing::info!("job {} is {}", job.id, job.state());
         telemetry::count_end(job.state());
         for index in self.leases.long_ones_of(job.id).map(|(index, ..)| index).collect::<Vec<_>>() {
@@ -229,12 +249,12 @@ impl Scheduler {
                 && self.leases.of_job(id).next().is_none();
             let unwatched =
                 self.settings.mode == Mode::Local && now > active.last_watched + UNWATCHED;
-            if drained || unwatched || active.is_due_to_be_saved(now) {
-                self.save(id);
-            }
             if drained || unwatched {
+                self.save_in_detail(id);
                 self.teach_outcome(&self.active[&id].snapshot());
                 self.unload(id);
+            } else if active.is_due_to_be_saved(now) {
+                self.save(id);
             }
         }
     }
@@ -242,7 +262,7 @@ impl Scheduler {
     pub(crate) fn save_progress(&mut self) {
         for id in Vec::from_iter(self.active.keys().copied()) {
             self.keep_positions(id);
-            self.save(id);
+            self.save_in_detail(id);
             self.teach_outcome(&self.active[&id].snapshot());
         }
     }

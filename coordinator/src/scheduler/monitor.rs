@@ -1,4 +1,4 @@
-//! Rates, and their history. They are kept only in memory, and decide nothing.
+//! Rates, their history, and the workers that were lost. They are kept only in memory, and decide nothing.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -6,13 +6,16 @@ use std::time::Duration;
 use qfarm_kinds::{Share, of_job};
 use qfarm_proto::pb::Activity;
 
+use super::roster::Session;
 use super::{Active, JobId, Scheduler};
+use crate::telemetry::{self, Event};
 
 const SAMPLE_EVERY: Duration = Duration::from_secs(1);
 /// A rate looks back over so many changes. The time between them does not matter, so slow units have one too.
 const CHANGES: usize = 30;
 /// When the history has this many points, each two become one.
 const MOST_POINTS: usize = 240;
+const MOST_LOST_WORKERS: usize = 50;
 
 /// How fast a number rises.
 #[derive(Default)]
@@ -77,8 +80,21 @@ pub(crate) struct Point {
     threads: f64,
 }
 
+/// A worker that died or fell silent.
+#[derive(Clone, serde::Serialize)]
+pub(crate) struct LostWorker {
+    name: String,
+    /// When it was last heard.
+    time_ms: u64,
+    answers: u64,
+    /// Those that it held, which have gone to others.
+    units: usize,
+}
+
 #[derive(Default)]
 pub(super) struct Monitor {
+    /// The latest first.
+    pub(super) lost_workers: VecDeque<LostWorker>,
     pub(super) answers: u64,
     pub(super) history: Vec<Point>,
     last_sample: Duration,
@@ -92,6 +108,21 @@ impl Scheduler {
         if let Some(active) = self.active.get_mut(&job) {
             active.pulse.last_advance = self.clock.now;
         }
+    }
+
+    pub(super) fn note_loss(&mut self, session: Session, units: usize) {
+        tracing::warn!("worker {} is gone; its units go to others", session.name);
+        telemetry::count(Event::WorkerLost);
+        let silence = (self.clock.now - session.last_heard).as_millis() as u64;
+        let time_ms = self.clock.wall_ms.saturating_sub(silence);
+        let lost = &mut self.monitor.lost_workers;
+        lost.push_front(LostWorker {
+            name: session.name,
+            time_ms,
+            answers: session.answers,
+            units,
+        });
+        lost.truncate(MOST_LOST_WORKERS);
     }
 
     pub(super) fn sample(&mut self) {

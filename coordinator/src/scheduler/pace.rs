@@ -27,7 +27,8 @@ impl Scheduler {
         let now = self.clock.now;
         let done = of_job(job).share_done(job).map(Share::ratio);
         let share_per_second = active.pulse.share.per_second(now);
-        let measured = done.filter(|&done| share_per_second > 0.0 && done < 1.0);
+        let is_telling = share_per_second > 0.0 && of_job(job).is_share_even();
+        let measured = done.filter(|&done| is_telling && done < 1.0);
         let measured = measured.map(|done| (1.0 - done) / share_per_second);
         let time_left = active.time_left().map(|left| left.as_secs_f64());
         // The share of a timed job is one of its time.

@@ -11,8 +11,8 @@ use super::load::stored_networks;
 use super::{Scheduler, tally};
 use crate::error::Error;
 
-/// A longer game would make every record of its job large, only to name it.
-const MOST_PLAYED_BYTES: usize = 2048;
+/// A longer game or label would make every record of its job large, only to name it.
+const MOST_NAMING_BYTES: usize = 2048;
 
 /// The job for a request.
 struct Found {
@@ -43,8 +43,11 @@ impl Scheduler {
             };
         }
         let played =
-            request.played.as_ref().filter(|played| played.encoded_len() <= MOST_PLAYED_BYTES);
+            request.played.as_ref().filter(|played| played.encoded_len() <= MOST_NAMING_BYTES);
         job.played = job.played.or(played.cloned());
+        let label = request.label.as_ref().filter(|label| label.encoded_len() <= MOST_NAMING_BYTES);
+        let is_renamed = label.is_some_and(|label| job.label.as_ref() != Some(label));
+        job.label = label.cloned().or(job.label);
         self.keep_networks(&job, request)?;
         let id = job.id;
         if let Some(recollection) = recollection
@@ -62,6 +65,8 @@ impl Scheduler {
                 || job.tally.as_ref().is_some_and(Tally::is_contradicted);
             let verify = request.verify || job.verify && is_checking;
             self.resume(job, verify)?;
+        } else if is_renamed {
+            self.update(job);
         }
         self.set_priority(id, priority)?;
         self.job(id)

@@ -4,18 +4,19 @@ use std::collections::BTreeSet;
 
 use qfarm_kinds::{Nodes, Share, of_difference, of_job, of_outcome, title_of};
 use qfarm_proto::pb::{Job, JobState};
+use qfarm_proto::printable;
 use serde::Serialize;
 
-use super::monitor::Point;
+use super::monitor::{LostWorker, Point};
 use super::roster::Session;
 use super::speed::Typical;
 use super::{JobId, Scheduler, SessionId};
 use crate::error::Error;
 
 const LATEST_JOBS: usize = 50;
+/// For a page of jobs, as most may have been removed.
+const MOST_IDS_TRIED: JobId = 2000;
 const MOST_WORKERS: usize = 1000;
-/// A larger plan takes too long to go through for each look.
-const LARGEST_DETAILED: usize = 64 << 20;
 
 /// The farm at a glance.
 #[derive(Serialize)]
@@ -23,7 +24,11 @@ pub struct Overview {
     build: String,
     time_ms: u64,
     jobs: Vec<JobView>,
+    /// If there are older jobs, their ids are below this.
+    older_before: Option<JobId>,
     workers: Vec<WorkerView>,
+    /// The latest first.
+    lost_workers: Vec<LostWorker>,
     workers_connected: usize,
     threads: usize,
     history: Vec<Point>,
@@ -35,6 +40,7 @@ pub struct JobView {
     pub(crate) id: JobId,
     pub(crate) kind: &'static str,
     question: String,
+    command: Option<String>,
     state: String,
     activity: String,
     priority: String,
@@ -47,6 +53,7 @@ pub struct JobView {
     seconds_left: Option<f64>,
     pub(crate) stalled_seconds: f64,
     result: Option<String>,
+    headline: Option<String>,
     /// Its dispute, its failure, and each mismatch.
     troubles: Vec<String>,
 }
@@ -88,11 +95,19 @@ pub(crate) struct Census {
 }
 
 impl Scheduler {
-    /// With the jobs that are in memory, and the latest of the others.
-    pub(crate) fn overview(&self) -> Overview {
-        let latest = (1..self.store.next_job_id()).rev().take(LATEST_JOBS);
-        let ids: BTreeSet<JobId> = latest.chain(self.active.keys().copied()).collect();
-        let jobs = ids.into_iter().rev().flat_map(|id| self.job(id)).map(|job| self.view_of(&job));
+    /// With the latest jobs whose ids are below `before`. With no such limit, also all that are in memory.
+    pub(crate) fn overview(&self, before: Option<JobId>) -> Overview {
+        let end = self.store.next_job_id().min(before.unwrap_or(JobId::MAX));
+        let lowest = end.saturating_sub(MOST_IDS_TRIED).max(1);
+        let mut stored = (lowest..end).rev().flat_map(|id| self.job(id));
+        let mut jobs = Vec::from_iter(stored.by_ref().take(LATEST_JOBS));
+        let older_before = match stored.next() {
+            Some(older) => Some(older.id + 1),
+            None => (lowest > 1).then_some(lowest),
+        };
+        if let (None, Some(oldest)) = (before, older_before) {
+            jobs.extend(self.active.range(..oldest).rev().flat_map(|(&id, _)| self.job(id)));
+        }
 
         let mut sessions: Vec<_> =
             self.roster.sessions.iter().filter(|(_, session)| !session.is_referee()).collect();
@@ -109,7 +124,9 @@ impl Scheduler {
         Overview {
             build: qfarm_proto::build(),
             time_ms: self.clock.wall_ms,
-            jobs: jobs.collect(),
+            jobs: jobs.iter().map(|job| self.view_of(job)).collect(),
+            older_before,
+            lost_workers: self.monitor.lost_workers.iter().cloned().collect(),
             workers: connected.chain(absent).take(MOST_WORKERS).collect(),
             workers_connected,
             threads: self.roster.threads(),
@@ -119,11 +136,7 @@ impl Scheduler {
 
     pub(crate) fn job_details(&self, id: JobId) -> Result<JobDetails, Error> {
         let mut job = self.job(id)?;
-        let run =
-            self.run(id).filter(|run| run.dispute.is_none() && run.bytes() <= LARGEST_DETAILED);
-        if let Some(run) = run {
-            job.tally = Some(run.tally(&run.progress_in_detail()));
-        }
+        self.add_detail(&mut job);
         Ok(JobDetails { view: self.view_of(&job), job })
     }
 
@@ -169,10 +182,12 @@ impl Scheduler {
             .map(|difference| format!("disputed on {}", of_difference(Some(difference)))))
         .chain(job.failure.iter().map(|failure| format!("failed: {}", failure.reason)))
         .chain(mismatches);
+        let label = job.label.as_ref().filter(|label| !label.command.is_empty());
         JobView {
             id: job.id,
             kind: question.command(),
             question: title_of(job),
+            command: label.map(|label| printable(&label.command)),
             state: job.state().to_string(),
             activity: job.activity().to_string(),
             priority: job.priority().to_string(),
@@ -190,6 +205,7 @@ impl Scheduler {
             stalled_seconds: active
                 .map_or(0.0, |active| (now - active.pulse.last_advance).as_secs_f64()),
             result: job.findings().map(|outcome| of_outcome(outcome).words()),
+            headline: question.headline(job),
             troubles: troubles.collect(),
         }
     }

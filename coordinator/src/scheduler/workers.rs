@@ -191,11 +191,12 @@ impl Scheduler {
             silent.extend((session.deadline <= now).then_some(id));
         }
         for id in silent {
-            for unit in self.leases.holding(id).units.clone() {
+            let units = self.leases.holding(id).units.clone();
+            for &unit in &units {
                 self.lose(unit, id, "the worker died or fell silent")?;
             }
             if let Some(session) = self.remove_session(id) {
-                tracing::warn!("worker {} is gone; its units go to others", session.name);
+                self.note_loss(session, units.len());
             }
         }
         Ok(())

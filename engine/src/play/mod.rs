@@ -1,5 +1,6 @@
-//! Whole games: a player, a referee, openings and statistics for matches, and self-play to train on.
+//! Whole games: a player, opponents for people, a referee, openings and statistics for matches, and self-play to train on.
 
+mod level;
 mod openings;
 mod pairs;
 mod referee;
@@ -8,6 +9,7 @@ mod thinker;
 
 use qfarm_rules::{Move, Position};
 
+pub use self::level::{Level, Opponent};
 pub use self::openings::Openings;
 pub use self::pairs::{Pairs, Sprt, elo};
 pub use self::referee::{Contestant, Effort, Ending, Fault, PlayedGame, referee};

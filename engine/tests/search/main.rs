@@ -3,6 +3,7 @@
 
 mod exactness;
 mod lessons;
+mod levels;
 mod matches;
 mod mcts;
 mod network;

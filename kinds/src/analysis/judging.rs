@@ -1,7 +1,10 @@
-//! How bad a move is: by the chance of winning that it gives away.
+//! Who is ahead, and how bad a move is: both by the chance of winning.
 
 use qfarm_engine::search::Score;
 use qfarm_proto::pb::AnalysisLine;
+use qfarm_rules::Player;
+
+use crate::contract::words::counted;
 
 /// A move that is marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,4 +56,19 @@ pub fn prospects(line: &AnalysisLine) -> f64 {
 /// From 0 to 1.
 pub fn chance_lost(played: &AnalysisLine, best: &AnalysisLine) -> f64 {
     (prospects(best) - prospects(played)).max(0.0)
+}
+
+/// Such as `Player 1 is slightly ahead`, by the best line of the player to move.
+pub fn standing(best: &AnalysisLine, mover: Player) -> String {
+    let leader = if best.score < 0 { mover.opponent() } else { mover };
+    let chance = prospects(best).max(1.0 - prospects(best));
+    match Score::new(best.score).plies() {
+        _ if best.proven && best.score == 0 => "A draw with best play".into(),
+        Some(plies) if best.proven => format!("{leader} wins in {}", counted(plies, "ply")),
+        _ if best.proven => format!("{leader} wins with best play"),
+        _ if chance >= 0.9 => format!("{leader} is winning"),
+        _ if chance >= 0.65 => format!("{leader} is ahead"),
+        _ if chance >= 0.55 => format!("{leader} is slightly ahead"),
+        _ => "The game is level".into(),
+    }
 }

@@ -18,6 +18,8 @@ use crate::{Circumstances, Kinship, Networks, OutcomeKind, QuestionKind, Terms, 
 
 /// The most moves in one review, side lines included, which keeps its outcome within a message.
 pub const MAX_REVIEWED_MOVES: usize = 20_000;
+/// For a review whose asker names no limit.
+pub const DEFAULT_REVIEW_DEPTH: u32 = 10;
 /// The moves of a variation that a review keeps.
 pub(super) const REVIEWED_PLIES: usize = 6;
 /// A rival is searched up to so many times, each with so many plies more, and so many times the nodes.

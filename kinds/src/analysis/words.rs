@@ -6,8 +6,9 @@ use qfarm_proto::pb::{
 use qfarm_proto::{Game, Sum, printable};
 
 use super::analysed_game;
+use super::judging::{Mistake, chance_lost, standing};
 use super::unit::{root_of, searched_position};
-use crate::contract::words::{replays_differ, time_limit};
+use crate::contract::words::{counted, replays_differ, time_limit};
 use crate::positions::describe;
 use crate::{Diagram, Nodes, Report, Share, Words, solving};
 
@@ -55,8 +56,8 @@ impl Words for AnalyzeOutcome {
 /// Such as `review of 2 games, to depth 10`.
 impl Words for ReviewQuestion {
     fn words(&self) -> String {
-        let noun = if self.games.len() == 1 { "game" } else { "games" };
-        format!("review of {} {noun}{}", self.games.len(), limits(self.depth, self.nodes))
+        let games = counted(self.games.len() as u64, "game");
+        format!("review of {games}{}", limits(self.depth, self.nodes))
     }
 }
 
@@ -98,6 +99,13 @@ impl Report for AnalyzeQuestion {
         "analyze"
     }
 
+    /// Such as `e2 at depth 12. Player 1 is ahead`.
+    fn headline(&self, job: &Job) -> Option<String> {
+        let analysis: &AnalyzeOutcome = job.findings()?.arm()?;
+        let mover = analysed_game(self).ok()?.end().turn();
+        Some(format!("{}. {}", analysis.words(), standing(analysis.lines.first()?, mover)))
+    }
+
     fn share_done(&self, job: &Job) -> Option<Share> {
         let nodes = job.tally.as_ref().and_then(|tally| tally.nodes.parse().ok()).unwrap_or(0);
         let of_nodes = (self.nodes > 0).then_some(Share { part: nodes, whole: self.nodes });
@@ -132,6 +140,24 @@ impl Report for AnalyzeQuestion {
 impl Report for ReviewQuestion {
     fn command(&self) -> &'static str {
         "review"
+    }
+
+    /// Such as `3 of 60 moves marked, 1 as a blunder`.
+    fn headline(&self, job: &Job) -> Option<String> {
+        let ReviewOutcome { moves } = job.outcome.as_ref()?.arm()?;
+        let marks = moves.iter().filter_map(|reviewed| {
+            Mistake::of(chance_lost(reviewed.played.as_ref()?, reviewed.best.as_ref()?))
+        });
+        let blunders = match marks.clone().filter(|&mark| mark == Mistake::Blunder).count() {
+            0 => String::new(),
+            1 => ", 1 as a blunder".into(),
+            many => format!(", {many} as blunders"),
+        };
+        Some(format!(
+            "{} of {} marked{blunders}",
+            marks.count(),
+            counted(moves.len() as u64, "move")
+        ))
     }
 
     fn share_done(&self, job: &Job) -> Option<Share> {

@@ -1,7 +1,7 @@
 // How far a book has grown, and the best lines of its root.
 
-import { besideBoard } from "../board.js";
-import { card, html, quiet, table } from "../dom.js";
+import { besideBoard } from "../position.js";
+import { card, quiet, table } from "../dom.js";
 import { count } from "../format.js";
 import { linesTable } from "../lines.js";
 
@@ -13,5 +13,5 @@ export function findings(page) {
   const { positions = 0, added = 0, lines = [] } = (outcome ?? so_far)?.grow ?? {};
   const best = lines.length > 0 ? linesTable(lines, page.fen, question.grow?.version) : quiet("The root is not in the book yet.");
   const size = table(["Added by this job#", "Under the root#"], [[{}, count(added), count(positions)]]);
-  return besideBoard(page, html("div", { class: "pile" }, card("Positions", size), card("Best lines", best)));
+  return besideBoard(page, [card("Best lines", best), card("Positions", size)]);
 }

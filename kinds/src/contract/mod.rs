@@ -57,7 +57,7 @@ pub fn of_job(job: &Job) -> &dyn AnyQuestion {
 
 /// A job's question in words, with its position named by the moves that were played to it.
 pub fn title_of(job: &Job) -> String {
-    let words = of_job(job).words();
+    let words = of_job(job).labelled(job).unwrap_or_else(|| of_job(job).words());
     match job.played.as_ref().map(Game::try_from) {
         Some(Ok(game)) => words.replacen(&describe(Ok(game.end())), &describe_game(&game), 1),
         Some(Err(_)) | None => words,

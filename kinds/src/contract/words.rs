@@ -37,6 +37,21 @@ pub trait Report {
         None
     }
 
+    /// Whether the rest of that share will take about as long as what is done.
+    fn is_share_even(&self) -> bool {
+        true
+    }
+
+    /// What `job` has found, for a person at a glance, where the words of its outcome are too few.
+    fn headline(&self, _job: &Job) -> Option<String> {
+        None
+    }
+
+    /// The words of `job`, if its label adds to those of its question.
+    fn labelled(&self, _job: &Job) -> Option<String> {
+        None
+    }
+
     /// How much of what `job` has found is checked.
     fn share_checked(&self, job: &Job) -> Share;
 
@@ -115,6 +130,15 @@ impl Diagram {
     pub(crate) fn new<'l>(position: Position, lines: impl Iterator<Item = &'l str>) -> Diagram {
         let legal = lines.filter_map(|line| { position }.play_line(line).ok());
         Diagram { position, lines: legal.filter(|line| !line.is_empty()).collect() }
+    }
+}
+
+/// Such as `1 ply` and `2 plies`.
+pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
+    match (count.into(), noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (count, Some(stem)) => format!("{count} {stem}ies"),
+        (count, None) => format!("{count} {noun}s"),
     }
 }
 

@@ -1,6 +1,6 @@
 // The divide of a count, and how each line is checked.
 
-import { besideBoard } from "../board.js";
+import { besideBoard } from "../position.js";
 import { card, html, quiet, table } from "../dom.js";
 import { MILLION, count, percent } from "../format.js";
 

@@ -3,7 +3,9 @@ use std::time::Duration;
 
 use qfarm_book::{BookFile, Source};
 use qfarm_engine::Control;
-use qfarm_engine::play::{self, Contestant, Ending, Fault, Limits, SelfPlay, Style, Thinker};
+use qfarm_engine::play::{
+    self, Contestant, Ending, Fault, Level, Limits, Opponent, SelfPlay, Style, Thinker,
+};
 use qfarm_engine::search::History;
 use qfarm_proto::pb::{
     self, Answer, Effort, GameEnd, GameUnit, PlayedGame, ScoredGames, SelfPlayUnit,
@@ -76,13 +78,16 @@ fn contestant(
     }
     // Each thread may have a game, and each game two tables.
     style.memory = style.memory.min(equipment.per_thread(equipment.memory / 2));
+    let seed = play::mixed([described.seed, game.into()]);
+    if let Some(level) = Level::new(described.level) {
+        return Ok(Box::new(Opponent::new(level, seed, style)));
+    }
     let search = (Thinker::new(style), limits(described));
     if described.book.is_empty() {
         return Ok(Box::new(search));
     }
     let book = equipment.host.as_ref().and_then(|host| host.book(&described.book));
     let book = book.ok_or("this worker does not have the book")?;
-    let seed = play::mixed([described.seed, game.into()]);
     Ok(Box::new(Prepared { book, margin: described.book_margin, seed, search }))
 }
 

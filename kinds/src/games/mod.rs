@@ -18,3 +18,4 @@ pub use unit::{
     MAX_SELF_PLAY_NODES, MAX_SIMULATED_WORKERS, MAX_THINKING_THREADS, is_forfeit, is_outside,
     name_of_book, result_of, scored_game, scores_of,
 };
+pub use words::names_of;

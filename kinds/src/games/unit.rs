@@ -2,6 +2,7 @@
 
 use prost::Message;
 use qfarm_book::BookFile;
+use qfarm_engine::play::Level;
 use qfarm_proto::pb::{
     Contestant, GameEnd, GameUnit, Method, PlayedGame, ScoredGame, SelfPlayUnit,
 };
@@ -48,12 +49,15 @@ pub fn is_forfeit(end: GameEnd) -> bool {
 }
 
 fn check_contestant(contestant: &Contestant) -> Result<(), Invalid> {
-    let Contestant { protocol, depth, nodes, time_ms, threads, workers, .. } = contestant;
+    let Contestant { protocol, depth, nodes, time_ms, threads, workers, level, .. } = contestant;
     check_depth(*depth)?;
     let has_limit = *depth > 0 || *nodes > 0 || *time_ms > 0;
     if !PROTOCOLS.contains(&protocol.as_str()) {
         Err(Invalid(format!("there is no protocol {}", printable(protocol))))
-    } else if !has_limit && protocol != "qtp" {
+    } else if *level > 0 && (has_limit || is_outside(contestant) || Level::new(*level).is_none()) {
+        // A worker that knows no levels refuses an engine with no limit, and so never plays in its place.
+        Err(Invalid::because("a level is qfarm's, from 1 to 8, and has its own limits"))
+    } else if !has_limit && *level == 0 && protocol != "qtp" {
         Err(Invalid::because("an engine needs a depth, a number of nodes or a time"))
     } else if *threads > MAX_THINKING_THREADS
         || *workers > MAX_SIMULATED_WORKERS

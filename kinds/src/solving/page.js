@@ -1,7 +1,9 @@
 // The winner of a solve, or a frontier's table of them.
 
-import { besideBoard } from "../board.js";
-import { card, html, table } from "../dom.js";
+import { besideBoard } from "../position.js";
+import { card, html, quiet, table } from "../dom.js";
+import { countOf } from "../format.js";
+import { moverOf } from "../lines.js";
 
 /**
  * @typedef {object} Solution
@@ -14,6 +16,7 @@ import { card, html, table } from "../dom.js";
  * @property {number} player2_not_before
  * @property {string} confirmation
  * @property {string} line
+ * @property {{ move: string, winner: string, depth: number }[]} moves
  * @property {{ bytes: number } | null} tables
  * @property {{ shards: Shards | null }[]} attempts
  */
@@ -44,14 +47,16 @@ const CONFIRMATIONS = {
   second_proof: "a second proof agrees",
 };
 
+const plies = (/** @type {number} */ number) => countOf(number, "ply", "plies");
+
 /** @param {Solution} solution */
 function describeSolution(solution) {
   if (solution.winner !== "unknown") {
-    const length = solution.depth ? ` in ${solution.depth} plies` : "";
+    const length = solution.depth ? ` in ${plies(solution.depth)}` : "";
     return `${WINNERS[solution.winner][1]}${length}, by ${solution.method}; ${CONFIRMATIONS[solution.confirmation]}`;
   }
   const soonest = Math.min(solution.player1_not_before, solution.player2_not_before);
-  return soonest > 1 ? `Not solved: no win within ${soonest - 1} plies` : "Not solved";
+  return soonest > 1 ? `Not solved: no win within ${plies(soonest - 1)}` : "Not solved";
 }
 
 const mebibytes = (/** @type {number} */ bytes) => `${Math.ceil(bytes / 2 ** 20).toLocaleString("en")} MiB`;
@@ -66,8 +71,23 @@ function shards(solutions) {
       return [/** @type {const} */ ([{}, board, done, String(shards.layer), String(shards.count), ...bytes])];
     }),
   );
-  const header = ["Board", "Done", "Layer", "Shards", "Written", "Read", "Most on disk"];
-  return rows.length > 0 && card("Shards", table(header, rows.map((row) => [...row])));
+  const header = ["Board", "Done#", "Layer#", "Shards#", "Written#", "Read#", "Most on disk#"];
+  return rows.length > 0 && card("Shards", table(header, rows.map((row) => [...row]), "stacks"));
+}
+
+/** The moves, by what comes of them. @param {Solution} solution @param {string | null} fen */
+function values({ moves }, fen) {
+  const own = `player${fen?.at(-1)}`;
+  /** @type {Map<string, string[]>} */
+  const byValue = new Map();
+  for (const { move, winner, depth } of moves) {
+    const value = winner === own ? "Win" : ({ draw: "Draw", unknown: "Not known yet" }[winner] ?? "Loss");
+    const words = depth ? `${value} in ${plies(depth)}` : value;
+    byValue.set(words, [...(byValue.get(words) ?? []), move]);
+  }
+  /** @type {Parameters<typeof table>[1]} */
+  const rows = [...byValue].map(([words, alike]) => [{}, html("span", { class: "whole" }, words), html("code", {}, alike.join(" "))]);
+  return moves.length > 0 && card("Every move", table([`For ${moverOf(fen)}`, "Moves"], rows));
 }
 
 /** @param {Solution[]} cells @param {number[]} walls */
@@ -101,12 +121,16 @@ export function findings(page) {
   const { question, outcome, so_far } = page.job;
   const solutions = (outcome ?? so_far)?.solve?.solutions ?? [];
   if (question.frontier) return solutions.length > 0 && [winners(solutions, question.frontier.walls), shards(solutions)];
+  const aim = (/** @type {Solution} */ { winner }) =>
+    winner === `player${page.fen?.at(-1)}` ? "wins by" : winner === "draw" ? "keeps the draw by" : "loses whatever it plays, and holds out by";
   const verdict = (/** @type {Solution} */ solution) =>
     card(
       "Solution",
-      html("p", {}, describeSolution(solution), solution.move && `. The move is ${solution.move}.`),
-      solution.line && html("p", {}, `A winning line: ${solution.line}`),
+      html("p", {}, `${describeSolution(solution)}.`),
+      solution.move && html("p", {}, `${moverOf(page.fen)} ${aim(solution)} `, html("code", {}, solution.move), "."),
+      solution.line && html("p", {}, "A winning line: ", html("code", {}, solution.line)),
       solution.tables && html("p", {}, `Its tables are kept, in ${mebibytes(solution.tables.bytes)}.`),
     );
-  return [besideBoard(page, solutions.map(verdict)), shards(solutions)];
+  const found = solutions.flatMap((solution) => [verdict(solution), values(solution, page.fen)]);
+  return [besideBoard(page, found.length > 0 ? found : card("Solution", quiet("Nothing is proved yet."))), shards(solutions)];
 }

@@ -8,7 +8,7 @@ use qfarm_rules::Player;
 
 use super::unit::root_of;
 use super::{budget_of, solutions_of, solved_count, solved_position};
-use crate::contract::words::time_limit;
+use crate::contract::words::{counted, time_limit};
 use crate::positions::describe;
 use crate::{Diagram, Nodes, Report, Share, Words, of_difference};
 
@@ -52,8 +52,8 @@ impl Words for FrontierQuestion {
         if !others.is_empty() {
             boards += &format!(" and {} more", others.len());
         }
-        let most = self.walls.iter().max().unwrap_or(&0);
-        format!("frontier of {boards}, with up to {most} walls{}", time_limit(self.time_ms))
+        let most = counted(self.walls.iter().copied().max().unwrap_or(0), "wall");
+        format!("frontier of {boards}, with up to {most}{}", time_limit(self.time_ms))
     }
 }
 
@@ -79,7 +79,8 @@ impl Words for ProofUnit {
     fn words(&self) -> String {
         let ProofUnit { attacker, plies, .. } = self;
         let position = describe(position_of(&self.board, &self.fen));
-        format!("a proof that Player {attacker} wins within {plies} plies from {position}")
+        let plies = counted(*plies, "ply");
+        format!("a proof that Player {attacker} wins within {plies} from {position}")
     }
 }
 
@@ -103,6 +104,16 @@ fn share_confirmed(job: &Job) -> Share {
 impl Report for SolveQuestion {
     fn command(&self) -> &'static str {
         "solve"
+    }
+
+    fn headline(&self, job: &Job) -> Option<String> {
+        let words = match solutions_of(job)?.solutions.first()?.winner() {
+            Winner::Player1 => "Player 1 wins",
+            Winner::Player2 => "Player 2 wins",
+            Winner::Draw => "a draw",
+            Winner::Unknown => "no winner yet",
+        };
+        Some(words.into())
     }
 
     fn share_done(&self, job: &Job) -> Option<Share> {
@@ -150,6 +161,11 @@ impl Report for SolveQuestion {
 impl Report for FrontierQuestion {
     fn command(&self) -> &'static str {
         "frontier"
+    }
+
+    /// The cheapest cells go first, and the last may take longer than all the others.
+    fn is_share_even(&self) -> bool {
+        false
     }
 
     fn share_done(&self, job: &Job) -> Option<Share> {

@@ -80,11 +80,28 @@ struct Branch {
     line: Line,
     /// So many plies of the game stand before it.
     plies_before: usize,
+    /// Where its latest side line began, and after how many of its moves. The next is most likely later.
+    last_fork: (Position, usize),
 }
 
 impl Branch {
     fn new(start: Position, plies_before: usize) -> Branch {
-        Branch { start, position: start, line: Line::default(), plies_before }
+        Branch {
+            start,
+            position: start,
+            line: Line::default(),
+            plies_before,
+            last_fork: (start, 0),
+        }
+    }
+
+    /// The position after so many of its moves.
+    fn fork_after(&mut self, plies: usize) -> Position {
+        let (from, known) =
+            if self.last_fork.1 <= plies { self.last_fork } else { (self.start, 0) };
+        let fork = self.line.moves[known..plies].iter().fold(from, |at, &mv| at.after(mv));
+        self.last_fork = (fork, plies);
+        fork
     }
 }
 
@@ -339,9 +356,9 @@ impl<'t, 'a> Builder<'t, 'a> {
         if draft.side_lines.len() == MAX_NESTING {
             return Err(format!("side lines may nest at most {MAX_NESTING} deep"));
         }
-        let Branch { start, line, plies_before, .. } = draft.branch();
-        let fork = line.moves[..ply - 1].iter().fold(*start, |position, &mv| position.after(mv));
-        draft.side_lines.push(Branch::new(fork, plies_before + ply - 1));
+        let branch = draft.branch_mut();
+        let side_line = Branch::new(branch.fork_after(ply - 1), branch.plies_before + ply - 1);
+        draft.side_lines.push(side_line);
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use qfarm_rules::Position;
 use serde_json::Value;
 
-use crate::board::{Ply, replay};
+use crate::drawing::{Ply, replay};
 
 const PAGE: &str = include_str!("page.html");
 

@@ -1,15 +1,14 @@
 //! `review`: each move of some games, beside the best one.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use clap::Args;
+use qfarm_client::findings::review_of;
 use qfarm_client::{Error, Result};
 use qfarm_engine::search::MAX_DEPTH;
-use qfarm_kinds::analysis::{MAX_REVIEWED_MOVES, reviewed_lines};
-use qfarm_proto::pb::{Question, ReviewQuestion, SideLine, question};
-use qfarm_proto::{Game, words};
-use qfarm_text::records::{Line, Note, Options, Record, Remark};
+use qfarm_kinds::analysis::{DEFAULT_REVIEW_DEPTH, MAX_REVIEWED_MOVES, reviewed_lines};
+use qfarm_proto::pb::{Question, ReviewQuestion, question};
+use qfarm_text::records::Options;
 
 use crate::asking::Asking;
 use crate::files;
@@ -19,8 +18,6 @@ use crate::options::search::{EvaluationOption, check_output};
 use crate::options::values::{from_one_to, parse_nodes};
 use crate::reports::review::report;
 use crate::terminal::output::note;
-
-const DEFAULT_DEPTH: u32 = 10;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -64,26 +61,23 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     if file_games.count() > MAX_REVIEWED_MOVES {
         return Err(Error::Usage(format!("a review has at most {MAX_REVIEWED_MOVES} games")));
     }
-    let mut games = Vec::new();
-    let mut titles = Vec::new();
-    let mut lines = VecDeque::new();
-    file_games.for_each(|Record { title, start, line, .. }| {
-        games.push((&Game { start, moves: line.moves.clone() }).into());
-        titles.push(title);
-        lines.push_back(line);
-    });
+    let mut records = Vec::new();
+    file_games.for_each(|record| records.push(record));
     drop(file_games);
     if let Some(html) = html {
         files::check_spared(html, "--html", file)?;
         check_output(html)?;
     }
+    let titles = Vec::from_iter(records.iter().map(|record| record.title.clone()));
+    let (of_games, has_all_side_lines) = review_of(records);
+    if !has_all_side_lines {
+        note!("a review has at most {MAX_REVIEWED_MOVES} moves, so some side lines are left out");
+    }
     let question = ReviewQuestion {
-        games,
-        side_lines: side_lines(lines),
-        depth: depth.unwrap_or(if nodes.is_some() { 0 } else { DEFAULT_DEPTH }),
+        depth: depth.unwrap_or(if nodes.is_some() { 0 } else { DEFAULT_REVIEW_DEPTH }),
         nodes: nodes.unwrap_or(0),
         version: arguments.guide.version(),
-        ..ReviewQuestion::default()
+        ..of_games
     };
     reviewed_lines(&question).map_err(Error::usage)?;
     let question = Question { kind: Some(question::Kind::Review(question)) };
@@ -94,26 +88,4 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         ..Asking::new(&arguments.job, question)
     };
     asking.run(|finished, form| report(finished, form, &titles, html.as_deref())).await
-}
-
-/// Those of the games' `lines`, and theirs in turn, as far as a review has room.
-fn side_lines(mut lines: VecDeque<Line>) -> Vec<SideLine> {
-    let mut moves: usize = lines.iter().map(|line| line.moves.len()).sum();
-    let mut side_lines = Vec::new();
-    for of in 0.. {
-        let Some(line) = lines.pop_front() else { break };
-        for Note { ply, remark } in line.notes {
-            let Remark::SideLine(side_line) = remark else { continue };
-            moves += side_line.moves.len().max(1);
-            if moves > MAX_REVIEWED_MOVES {
-                note!(
-                    "a review has at most {MAX_REVIEWED_MOVES} moves, so some side lines are left out"
-                );
-                return side_lines;
-            }
-            side_lines.push(SideLine { of, ply: ply as u32 - 1, moves: words(&side_line.moves) });
-            lines.push_back(side_line);
-        }
-    }
-    side_lines
 }

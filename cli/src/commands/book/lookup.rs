@@ -1,6 +1,7 @@
 //! `lookup`: what the store knows of one position.
 
 use clap::Args;
+use qfarm_client::findings::lines;
 use qfarm_client::{Farm, Result};
 use qfarm_kinds::analysis::chance;
 use qfarm_proto::pb::{AnalysisLine, BookMove, LookupReply, LookupRequest};
@@ -11,7 +12,6 @@ use serde_json::{Value, json};
 use super::{Reading, WhichBook};
 use crate::asking::Visit;
 use crate::options::position::PositionOptions;
-use crate::reports::lines;
 use crate::terminal::output::{print, print_json, table};
 
 #[derive(Args)]

@@ -3,11 +3,10 @@
 use std::collections::{HashMap, VecDeque};
 
 use qfarm_book::{BookFile, Choice, Damage, Source};
+use qfarm_client::findings::lines;
 use qfarm_proto::pb::AnalysisLine;
 use qfarm_rules::{Move, Player, Position};
 use qfarm_text::records::{Line, Note, Record, Remark};
-
-use crate::reports::lines;
 
 /// The positions that are written, each with the one move by which its own moves are reached.
 struct Tree<'b> {

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use qfarm_client::Result;
+use qfarm_client::findings::lines;
 use qfarm_kinds::analysis::MAX_LINES;
 use qfarm_kinds::book::MAX_SHOWN_PLIES;
 use qfarm_proto::pb::{AnalysisLine, BookMove};
@@ -9,7 +10,6 @@ use qfarm_rules::Player;
 
 use super::lookup::{self, Found, line_of};
 use crate::options::values::from_one_to;
-use crate::reports::lines;
 use crate::terminal::output::{note, table};
 
 #[derive(Args)]

@@ -12,15 +12,16 @@ use qfarm_client::{
 use qfarm_coordinator::{Coordinator, Mode, Settings, Token, Tokens};
 use qfarm_kinds::SCHEMA;
 use qfarm_store::{Store, StoreError};
+use qfarm_web::site::{Access, Role};
 use qfarm_worker::Order;
 use tracing::instrument::WithSubscriber;
 
 use crate::asking::Terminal;
 use crate::options::access::ServerTls;
 use crate::options::farm::{BlobOptions, StoreOptions};
-use crate::options::values::{address, parse_size};
+use crate::options::values::{address, parse_size, up_to};
 use crate::serving::listen::bind;
-use crate::serving::telemetry::{Dashboard, TOKEN_ADVICE, needs_token};
+use crate::serving::pages::{Offer, Pages, SEATS, TOKEN_ADVICE, needs_token};
 use crate::terminal::log::LogOptions;
 use crate::terminal::signals::Signals;
 
@@ -36,7 +37,7 @@ Examples:
   qfarm coordinator --store farm --listen 0.0.0.0:7410 --token-file admin.token \\
       --worker-token-file worker.token --tls-cert cert.pem --tls-key key.pem
 
-It computes nothing itself: start `qfarm worker --coordinator URL` for that.")]
+It computes no job itself: start `qfarm worker --coordinator URL` for that.")]
 pub(crate) struct Arguments {
     #[command(flatten)]
     store: StoreOptions,
@@ -45,9 +46,12 @@ pub(crate) struct Arguments {
     /// Serve gRPC here; beyond loopback that needs a token
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7410", value_parser = address)]
     listen: SocketAddr,
-    /// Serve the dashboard, /metrics and /healthz here [default: 127.0.0.1:7411, if it is free]
+    /// Serve the dashboard, the board, /metrics and /healthz here [default: 127.0.0.1:7411, if it is free]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     http: Option<SocketAddr>,
+    /// How many searches of one thread the board's visitors may run here at a time
+    #[arg(long, value_name = "N", default_value_t = SEATS as u32, value_parser = up_to(256))]
+    board_searches: u32,
     /// How long a worker may be silent or make no progress before its units go to others
     #[arg(long, value_name = "TIME", default_value = "15s", value_parser = lease_time)]
     lease: Duration,
@@ -65,7 +69,7 @@ pub(crate) struct Arguments {
     /// A file with the token that allows only computing [default: the value of QFARM_WORKER_TOKEN]
     #[arg(long, value_name = "FILE", help_heading = "Access")]
     worker_token_file: Option<PathBuf>,
-    /// A file with the token that allows only the dashboard and /metrics [default: the value of QFARM_VIEW_TOKEN]
+    /// A file with the token that allows only looking at the dashboard, the board and /metrics [default: the value of QFARM_VIEW_TOKEN]
     #[arg(long, value_name = "FILE", help_heading = "Access")]
     view_token_file: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Access")]
@@ -106,8 +110,14 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     };
     let mut signals = Signals::catch()?;
     let grpc = early.or_else(|_| bind(arguments.listen))?;
-    let full = tokens.iter().map(|tokens| tokens.full.clone());
-    let open = |address| Dashboard::open(address, full.chain(view).collect(), "coordinator");
+    let address = grpc.local_addr().map_err(Error::failed)?;
+    let encrypted = tls.is_some();
+    let full = tokens.as_ref().map(|tokens| tokens.full.clone());
+    let role = Role::Coordinator { address, is_encrypted: encrypted };
+    let mut offer = Offer::new(role, Access { full, view, ..Access::default() });
+    offer.searches.seats = arguments.board_searches as usize;
+    offer.tls = arguments.tls.for_pages();
+    let open = |address| Pages::open(address, offer);
     let dashboard = match arguments.http {
         Some(address) => Some(open(address)?),
         None => open(([127, 0, 0, 1], 7411).into())
@@ -119,12 +129,11 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         serve_owner(&mut coordinator, path, &Terminal::default());
     }
     if let Some(dashboard) = dashboard {
-        tracing::info!("dashboard at http://{}/", dashboard.address);
-        tracing::info!("health at http://{}/healthz", dashboard.address);
-        dashboard.serve(&mut coordinator)?;
+        tracing::info!("dashboard at {}/", dashboard.url);
+        tracing::info!("board at {}/board", dashboard.url);
+        tracing::info!("health at {}/healthz", dashboard.url);
+        dashboard.show(&mut coordinator)?;
     }
-    let address = grpc.local_addr().map_err(Error::failed)?;
-    let encrypted = tls.is_some();
     let served = coordinator.serve(grpc, tokens, tls).await;
     served.map_err(|why| Error::Usage(format!("cannot set up TLS: {}", with_causes(&*why))))?;
     if !encrypted && !address.ip().is_loopback() {

@@ -10,7 +10,7 @@ use qfarm_proto::pb::{Action, Job, JobState, Priority};
 use qfarm_rules::Notation;
 use serde_json::json;
 
-use crate::asking::{Visit, show_dashboard};
+use crate::asking::Visit;
 use crate::options::farm::FarmOptions;
 use crate::options::resources::ResourceOptions;
 use crate::options::values::{address, notation, priority};
@@ -146,11 +146,8 @@ async fn show(farm: &mut Farm, id: u64, json: bool) -> Result<()> {
 
 async fn wait(mut visit: Visit<'_>, id: u64, http: Option<SocketAddr>, form: Form) -> Result<()> {
     visit.terminal.notation = form.notation;
-    let options = visit.farm;
+    visit.dashboard = http.map(|address| visit.farm.dashboard(address)).transpose()?;
     let command = async |farm: &mut Farm| {
-        if let Some(address) = http {
-            show_dashboard(farm, options.dashboard(address)?)?;
-        }
         let job = farm.job(id).await?;
         report(&farm.follow(job).await?, form)
     };

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser};
 use qfarm_book::BookFile;
 use qfarm_client::{Error, Result};
+use qfarm_engine::play::Level;
 use qfarm_engine::search::MAX_DEPTH;
 use qfarm_kinds::games::{MAX_SIMULATED_WORKERS, MAX_THINKING_THREADS, name_of_book};
 use qfarm_outside::matches::{OutsideEngine, Protocol};
@@ -85,6 +86,9 @@ enum Words {
         workers: Option<u32>,
         #[arg(long, default_value = "256M", value_parser = parse_size)]
         memory: u64,
+        #[arg(long, value_parser = from_one_to(Level::FULL.number()))]
+        #[arg(conflicts_with_all = ["movetime", "nodes", "depth", "book", "workers", "method"])]
+        level: Option<u32>,
     },
     Uci(Outside),
     Ugi(Outside),
@@ -137,7 +141,7 @@ impl Entrant {
             Words::Ugi(outside) => (Protocol::Ugi, outside),
             Words::Qtp(outside) => (Protocol::Qtp, outside),
             Words::Titanium(outside) => (Protocol::Titanium, outside),
-            Words::Qfarm { common, search, book, threads, workers, memory } => {
+            Words::Qfarm { common, search, book, threads, workers, memory, level } => {
                 search.guide.check(start.board())?;
                 let book_margin = book.book_margin;
                 let book = book.open()?;
@@ -151,7 +155,8 @@ impl Entrant {
                     workers: workers.unwrap_or(0),
                     memory,
                     timeout_ms: 0,
-                    ..limited(common.limits, usual, true)
+                    level: level.unwrap_or(0),
+                    ..limited(common.limits, usual, level.is_none())
                 };
                 let name = printable(common.name.as_deref().unwrap_or(text.trim()));
                 return Ok(Entrant {

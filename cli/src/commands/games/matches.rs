@@ -36,7 +36,7 @@ const SLOW_OPENINGS: usize = 400;
 #[command(after_help = "\
 An ENGINE is one argument, whose words split as in a shell:
   qfarm [--method mcts] [--evaluation NAME] [--seed N] [--threads N] [--memory SIZE]
-        [--workers N] [--book FILE [--book-margin N]]
+        [--workers N] [--book FILE [--book-margin N]] [--level 1-8]
   uci [--option NAME=VALUE] COMMAND…      an engine with a protocol in the style of UCI
   ugi [--option NAME=VALUE] COMMAND…      one that speaks UGI
   qtp COMMAND…                            one that speaks QTP, and keeps its own time
@@ -227,15 +227,11 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let asking = Asking {
         notation: arguments.position.notation(),
         networks: entrants.iter().flat_map(|entrant| entrant.networks.clone()).collect(),
+        names: entrants.map(|entrant| entrant.name).into(),
         host: engines.clone().map(|engines| engines as _),
         ..Asking::new(job, question)
     };
-    let names = entrants.map(|entrant| entrant.name);
-    let ended = asking
-        .run_for_games(out.as_deref(), |finished, form, out| {
-            report(finished, form, Some(&names), out)
-        })
-        .await;
+    let ended = asking.run_for_games(out.as_deref(), report).await;
     if let Some(engines) = engines {
         engines.end_all();
     }

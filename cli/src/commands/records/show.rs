@@ -10,7 +10,7 @@ use qfarm_rules::{Notation, Player, Position};
 use qfarm_text::figures::count_of;
 use qfarm_text::records::{Ending, Options, Record};
 use qfarm_text::{Spelling, decode, diagram};
-use qfarm_web::board::Picture;
+use qfarm_web::drawing::Picture;
 use serde_json::{Value, json};
 
 use super::listing::Listing;

@@ -61,6 +61,7 @@ impl Plan for SelfPlay {
         Progress {
             nodes: self.nodes,
             steps: Share { part: self.played.games.into(), whole: self.question.games.into() },
+            so_far: (self.played.games > 0).then(|| self.played.into()),
             bytes: size_of::<SelfPlay>(),
             ..Progress::default()
         }

@@ -28,7 +28,7 @@ use self::ledger::Ledger;
 pub(super) use self::means::{MOST_SHARD_BYTES, SHARD_SIZES, Sharding};
 pub(super) use self::policy::Brief;
 use self::policy::Patience;
-pub use self::policy::may_be_quick;
+pub(crate) use self::policy::may_be_quick;
 pub(crate) use self::policy::walls_in_hands;
 use self::sharded::last_whole_layers;
 use self::solver::Solver;

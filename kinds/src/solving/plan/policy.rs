@@ -37,7 +37,7 @@ pub(crate) fn walls_in_hands(position: &Position) -> u8 {
 }
 
 /// Whether a solve of `position` is worth a forecast, which takes a millisecond. A search settles a race itself.
-pub fn may_be_quick(position: &Position) -> bool {
+pub(crate) fn may_be_quick(position: &Position) -> bool {
     let walls = walls_in_hands(position);
     let free = position.board().wall_slots() - position.walls().clashes();
     let points = (free.horizontal | free.vertical).count_ones();

@@ -17,6 +17,7 @@ use super::policy::{Approach, Brief};
 use super::proofs::Proofs;
 use super::sharded::Sharded;
 use crate::contract::check::answer_as;
+use crate::contract::words::counted;
 use crate::plan::checked;
 use crate::solving::check::difference_on;
 use crate::solving::question::contradict;
@@ -275,7 +276,7 @@ impl Solver {
         if let Some((first, second)) = self.found.difference(found) {
             let [first, second] = [first, second].map(|Valued { mv, winner, depth }| match depth {
                 0 => format!("{} after {mv}", title(winner)),
-                _ => format!("{} in {depth} plies with {mv}", title(winner)),
+                _ => format!("{} in {} with {mv}", title(winner), counted(depth, "ply")),
             });
             let how = format!("{first} by {own}, against {second} by {}", check.method());
             self.dispute = Some(difference_on(&self.brief.position, &how));
