@@ -46,7 +46,7 @@ test("the mouse moves, is told why a wall is refused, and a reload loses nothing
   const box = sandbox(t, browser);
   const page = await box.visit(await box.board());
   await isAt(page, " /  / e1 e9 / 10 10 / 1");
-  assert.equal(await page.locator(".targets [data-distances]").count(), 131);
+  assert.equal(await page.locator(".targets .open").count(), 3);
   assert.equal(await page.locator(".with-routes .route").count(), 2);
   await click(page, "e2");
   await isAt(page, " /  / e2 e9 / 10 10 / 2");
@@ -81,6 +81,31 @@ test("the mouse moves, is told why a wall is refused, and a reload loses nothing
 
   await page.goto(page.url().replace(/#.*/, "#moves=e2+e2"));
   await shows(page, "#say", "The address holds no position. Ply 2: e2 is");
+});
+
+test("a slow server loses no move", async (t) => {
+  const box = sandbox(t, browser);
+  const page = await box.visit(await box.board());
+  await isAt(page, " /  / e1 e9 / 10 10 / 1");
+  let held;
+  await page.route("**/board/position", (route) => Promise.resolve(held).then(() => route.continue()));
+  async function withoutAnswers(act) {
+    let answer;
+    held = new Promise((resolve) => {
+      answer = resolve;
+    });
+    await act();
+    answer();
+  }
+  await withoutAnswers(async () => {
+    for (const move of ["e2", "e8"]) await click(page, move);
+  });
+  await isAt(page, " /  / e2 e8 / 10 10 / 1");
+  await withoutAnswers(async () => {
+    await press(page, "Set up");
+    for (const move of ["d1v", "f1v", "a5"]) await click(page, move);
+  });
+  await isAt(page, " / d1f1 / a5 e8 / 10 10 / 1");
 });
 
 test("the keyboard alone moves, in any notation", async (t) => {

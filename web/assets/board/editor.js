@@ -24,14 +24,18 @@ function fenOf({ h, v, pawns, hands, turn }) {
 /** Whether the server has taken the latest change. */
 let proposal = Promise.resolve(true);
 
-/** @param {string} board @param {string | Promise<string>} fen */
-function propose(board, fen) {
-  const change = async () => {
-    const view = await describe({ board, fen: await fen, moves: "" });
+/** @typedef {{ board: string, fen: string }} SetUp */
+
+/** Each change is made to what those before it have left. @param {(mode: import("./state.js").Editing) => SetUp | Promise<SetUp> | undefined} change */
+function propose(change) {
+  const make = async () => {
+    const before = editing();
+    const setUp = before && (await change(before));
+    const view = setUp && (await describe({ ...setUp, moves: "" }));
     const mode = editing();
-    if (mode) await enterMode({ ...mode, board: view.board, fen: view.fen });
+    if (view && mode) await enterMode({ ...mode, board: view.board, fen: view.fen });
   };
-  proposal = change().then(() => true, (error) => Boolean(complain(error)));
+  proposal = proposal.then(make).then(() => true, (error) => Boolean(complain(error)));
 }
 
 /** The start of `board`, with the hands that a game at `fen` most likely began with. @param {string} board @param {string} fen */
@@ -46,18 +50,19 @@ export async function usualStart(board, fen) {
 
 /** A cell takes the chosen pawn, and a slot gets or loses its wall. @param {string} move */
 export function edit(move) {
-  const mode = editing();
-  if (!mode) return;
-  const parts = partsOf(mode.fen);
   const [cell, way] = [move.slice(0, 2), move.slice(2)];
-  if (way === "h" || way === "v") {
-    parts[way] = parts[way].includes(cell) ? parts[way].filter((slot) => slot !== cell) : [...parts[way], cell];
-  } else if (parts.pawns.includes(cell)) {
-    mode.pawn = parts.pawns.indexOf(cell) + 1;
-    changed();
-    return say(`Now choose a cell for Player ${mode.pawn}.`);
-  } else parts.pawns[mode.pawn - 1] = cell;
-  propose(mode.board, fenOf(parts));
+  propose((mode) => {
+    const parts = partsOf(mode.fen);
+    if (way === "h" || way === "v") {
+      parts[way] = parts[way].includes(cell) ? parts[way].filter((slot) => slot !== cell) : [...parts[way], cell];
+    } else if (parts.pawns.includes(cell)) {
+      mode.pawn = parts.pawns.indexOf(cell) + 1;
+      changed();
+      say(`Now choose a cell for Player ${mode.pawn}.`);
+      return undefined;
+    } else parts.pawns[mode.pawn - 1] = cell;
+    return { board: mode.board, fen: fenOf(parts) };
+  });
 }
 
 /** @param {import("./state.js").Editing} mode */
@@ -86,16 +91,17 @@ export function editorCard({ board, fen, pawn }) {
 }
 
 byId("mode").addEventListener("change", ({ target }) => {
-  const mode = editing();
-  if (!mode || !(target instanceof HTMLSelectElement || target instanceof HTMLInputElement)) return;
+  if (!editing() || !(target instanceof HTMLSelectElement || target instanceof HTMLInputElement)) return;
   const { name, value } = target;
-  const parts = partsOf(mode.fen);
-  const [files, ranks] = mode.board.split("x");
-  const board = { files: `${value}x${ranks}`, ranks: `${files}x${value}` }[name];
-  if (board) return propose(board, usualStart(board, mode.fen));
-  if (name === "turn") parts.turn = value;
-  else parts.hands[name === "one" ? 0 : 1] = value;
-  propose(mode.board, name === "fen" ? value : fenOf(parts));
+  propose(async (mode) => {
+    const parts = partsOf(mode.fen);
+    const [files, ranks] = mode.board.split("x");
+    const board = { files: `${value}x${ranks}`, ranks: `${files}x${value}` }[name];
+    if (board) return { board, fen: await usualStart(board, mode.fen) };
+    if (name === "turn") parts.turn = value;
+    else parts.hands[name === "one" ? 0 : 1] = value;
+    return { board: mode.board, fen: name === "fen" ? value : fenOf(parts) };
+  });
 });
 
 onActions({
@@ -109,10 +115,7 @@ onActions({
     Object.assign(editing() ?? {}, { pawn: Number(player) });
     changed();
   },
-  clear() {
-    const mode = editing();
-    if (mode) propose(mode.board, usualStart(mode.board, mode.fen));
-  },
+  clear: () => propose(async ({ board, fen }) => ({ board, fen: await usualStart(board, fen) })),
   async "finish-set-up"() {
     // A FEN that was typed is sent only when its field is left, which may be just now.
     const isTaken = await proposal;

@@ -16,6 +16,7 @@ let report = null;
 /** @type {AbortController | null} */
 let search = null;
 let trouble = "";
+let frame = 0;
 /** The search was stopped because the page was hidden. */
 let isSuspended = false;
 
@@ -38,11 +39,13 @@ async function start() {
   search = own;
   draw();
   if (!own) return;
+  // The move is painted first, as the search takes a core from the browser.
+  await new Promise(requestAnimationFrame);
   try {
     for await (const next of listen("board/search", { game: gameTo(), is_flipped: state.isFlipped }, own.signal)) {
       if (next.error) trouble = next.error;
       else report = next;
-      draw();
+      drawSoon();
     }
   } catch (error) {
     if (search === own) trouble = reasonOf(error) ?? "";
@@ -108,6 +111,12 @@ function draw() {
     trouble && html("p", { class: "error", "data-key": "trouble" }, sentence(trouble), " ", button("Try again", "restart-engine")),
     isAnalysing() && !isLocked && !ended && html("ol", { class: "lines" }, lines.slice(0, LETTERS.length).map(row)),
   );
+}
+
+/** The first depths come within one frame. */
+function drawSoon() {
+  cancelAnimationFrame(frame);
+  frame = requestAnimationFrame(draw);
 }
 
 export function toggleEngine() {

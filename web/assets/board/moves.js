@@ -75,6 +75,11 @@ function drawMoves() {
     ),
     html("div", { class: "buttons small", "data-key": "edits" }, edits),
   );
+  // Measuring before the frame would lay the page out twice.
+  requestAnimationFrame(keepInView);
+}
+
+function keepInView() {
   const tree = /** @type {HTMLElement} */ (byId("moves").querySelector(".tree"));
   const here = tree.querySelector("[aria-current]");
   const top = here instanceof HTMLElement ? here.offsetTop - tree.scrollTop : -1;

@@ -14,8 +14,9 @@ import { emptyGame } from "./tree.js";
  * @property {number[]} hands
  * @property {number[]} distances
  * @property {string[]} typed
- * @property {Record<string, string>} names of the moves, in the chosen notation
- * @property {string} drawing
+ * @property {Record<string, { name: string, refusal?: string, distances?: number[] }>} choices every cell and slot
+ * @property {string} ground the part of the drawing that moves leave as it is
+ * @property {string} pieces
  *
  * @typedef {{ words: string, share: number }} Standing who is ahead, and Player 1's part of the bar
  * @typedef {{ move: string, pv: string[], depth: number, score_text: string, chance_text: string, prospects: number }} ScoredLine
@@ -54,7 +55,7 @@ export const state = {
   node: game.root,
   /** @type {View | null} */
   view: null,
-  /** Whether `view` is that of `node`. Until it is, the board takes no move. */
+  /** Whether `view` is that of `node`. Until it is, a move has to wait. */
   isCurrent: false,
   /** @type {Mode} */
   mode: { kind: "analysis" },
@@ -110,7 +111,7 @@ export function complain(error) {
 
 /** In the chosen notation. @param {string} move */
 export function nameOf(move) {
-  return state.view?.names[move] ?? move;
+  return state.view?.choices[move]?.name ?? move;
 }
 
 /** @param {string[]} moves */

@@ -1,9 +1,9 @@
-// The drawing, and the ways to point at a move on it. The drawing has a target for each move, which says
-// whether that is legal.
+// The drawing, and the ways to point at a move on it. The drawing has an unseen target for each move, and
+// the server has said of each whether it is legal.
 
 import { byId, html, picture, show } from "../dom.js";
 import { countOf, sentence } from "../format.js";
-import { message, nameOf, on, remark, state } from "./state.js";
+import { message, on, remark, state } from "./state.js";
 
 /** In the drawing's units: from the middle of a cell to its edge, a little less; and from a wall's centre to the middle of either half. */
 const CELL_REACH = 16;
@@ -13,6 +13,12 @@ const SLIDE_MS = 110;
 const READING_MS = 4000;
 
 const surface = byId("surface");
+/** As it is drawn now. */
+let ground = "";
+/** @type {Map<string | undefined, SVGElement>} */
+let byMove = new Map();
+/** A move that was chosen before its position had come. It waits for that, so that a slow server loses none. */
+let early = "";
 /** What the pointer or the cursor is on. @type {SVGElement | undefined} */
 let aimed;
 /** That of the keyboard. */
@@ -25,8 +31,10 @@ let saidAt = 0;
 /** @type {(move: string) => unknown} */
 let take = () => {};
 
-const targets = () => /** @type {SVGElement[]} */ ([...surface.querySelectorAll(".targets > *")]);
-const targetOf = (/** @type {string} */ move) => targets().find((target) => target.dataset.move === move);
+const targets = () => [...byMove.values()];
+const targetOf = (/** @type {string} */ move) => byMove.get(move);
+const choiceAt = (/** @type {SVGElement} */ target) => state.view?.choices[target.dataset.move ?? ""];
+const refusalAt = (/** @type {SVGElement} */ target) => choiceAt(target)?.refusal;
 const number = (/** @type {Element} */ element, /** @type {string} */ name) => Number(element.getAttribute(name));
 /** `h` or `v` for a wall, and otherwise nothing. */
 const sortOf = (/** @type {SVGElement} */ target) => target.dataset.move?.slice(2) ?? "";
@@ -51,7 +59,7 @@ function targetAt(event) {
   const cell = nearest(targets().filter((target) => !sortOf(target)), (target) => Math.max(...offset(target)));
   if (!cell || Math.max(...offset(cell)) > HALF_WALL + 5) return undefined;
   const isFinger = event.pointerType === "touch" && !isEditing();
-  const reach = isFinger ? (cell.dataset.refusal ? 0 : FINGER_REACH) : CELL_REACH;
+  const reach = isFinger ? (refusalAt(cell) ? 0 : FINGER_REACH) : CELL_REACH;
   if (Math.max(...offset(cell)) < reach) return cell;
   return nearest(targets().filter(sortOf), (wall) => {
     const [along, across] = sortOf(wall) === "h" ? offset(wall) : offset(wall).reverse();
@@ -60,12 +68,13 @@ function targetAt(event) {
 }
 
 /** Such as `e3h: Player 2 needs 2 steps more`. @param {SVGElement} target */
-function consequence({ dataset: { move = "", distances = "" } }) {
-  const detours = distances.split(" ").flatMap((steps, at) => {
-    const more = Number(steps) - (state.view?.distances[at] ?? 0);
+function consequence(target) {
+  const { name, distances = [] } = choiceAt(target) ?? {};
+  const detours = distances.flatMap((steps, at) => {
+    const more = steps - (state.view?.distances[at] ?? 0);
     return more > 0 ? `Player ${at + 1} needs ${countOf(more, "step")} more` : [];
   });
-  return `${nameOf(move)}: ${detours.join(", and ") || "neither route gets longer"}.`;
+  return `${name}: ${detours.join(", and ") || "neither route gets longer"}.`;
 }
 
 /** Shows what playing there would do. @param {SVGElement | undefined} target @param {boolean} [tellsAll] of a cell too */
@@ -74,19 +83,23 @@ function aim(target, tellsAll = false) {
   aimed?.classList.remove("aimed");
   aimed = target;
   target?.classList.add("aimed");
+  target?.classList.toggle("refused", Boolean(refusalAt(target)));
   if (!target || !(sortOf(target) || tellsAll)) return remark("");
   // An error has to be read, and the mouse may only be passing.
   if (!tellsAll && message.isError && !message.isFleeting && performance.now() < saidAt + READING_MS) return;
-  const { move = "", refusal } = target.dataset;
-  if (isEditing() || (!sortOf(target) && !refusal)) return remark(nameOf(move));
+  const { name = "", refusal } = choiceAt(target) ?? {};
+  if (isEditing() || (!sortOf(target) && !refusal)) return remark(name);
   remark(refusal ? sentence(refusal) : consequence(target), Boolean(refusal));
 }
 
 /** @param {SVGElement | undefined} target */
 function choose(target) {
   touched = "";
-  if (!target?.dataset.move || !state.isCurrent) return;
-  if (target.dataset.refusal && !isEditing()) return remark(sentence(target.dataset.refusal), true);
+  if (!target?.dataset.move) return;
+  early = state.isCurrent || isEditing() ? "" : target.dataset.move;
+  if (early) return;
+  const refusal = refusalAt(target);
+  if (refusal && !isEditing()) return remark(sentence(refusal), true);
   take(target.dataset.move);
   // It shows at once, however far away the server is.
   if (!state.isCurrent && !isEditing()) target.classList.add("chosen");
@@ -109,7 +122,7 @@ surface.addEventListener("pointerup", (event) => {
   aim(undefined);
   aim(target, true);
   touched = target.dataset.move ?? "";
-  if (!target.dataset.refusal) remark(`${consequence(target)} Touch it again to place it.`);
+  if (!refusalAt(target)) remark(`${consequence(target)} Touch it again to place it.`);
 });
 
 /** @param {SVGElement | undefined} target */
@@ -153,12 +166,28 @@ export function onMove(handler) {
 
 /** Outlines a move, in the place of any before. @param {string | undefined} move */
 export function outline(move) {
-  for (const target of targets()) target.classList.toggle("outlined", target.dataset.move === move);
+  surface.querySelector(".outlined")?.classList.remove("outlined");
+  targetOf(move ?? "")?.classList.add("outlined");
 }
 
 /** The lines of an analysis, as the server has drawn them. @param {string | null} drawing */
 export function showPlans(drawing) {
-  surface.querySelector(".plans")?.replaceChildren(...(drawing ? picture(drawing).children : []));
+  fill(".plans", drawing);
+}
+
+/** @param {string} group @param {string | null} drawing */
+function fill(group, drawing) {
+  surface.querySelector(group)?.replaceChildren(...(drawing ? picture(drawing).children : []));
+}
+
+/** It is most of the drawing, so it is read again only if it differs. @param {import("./state.js").View} view */
+function drawGround(view) {
+  if (view.ground === ground) return;
+  ground = view.ground;
+  surface.replaceChildren(picture(ground));
+  surface.style.setProperty("--cells", String(Math.max(...view.board.split("x").map(Number))));
+  const shapes = /** @type {SVGElement[]} */ ([...surface.querySelectorAll(".targets > *")]);
+  byMove = new Map(shapes.map((shape) => [shape.dataset.move, shape]));
 }
 
 /** @param {number} player */
@@ -179,15 +208,23 @@ function seat(player) {
 on("message", () => {
   saidAt = performance.now();
 });
+on("leaving", () => {
+  early = "";
+});
+// The rest of the page has to hear of the position first.
+on("position", () => queueMicrotask(() => early && choose(targetOf(early))));
 on("position", () => {
   const view = /** @type {import("./state.js").View} */ (state.view);
   const pawns = () => [...surface.querySelectorAll(".pawn circle")];
   const before = pawns().map(centreOf);
   aimed = undefined;
   touched = "";
-  surface.replaceChildren(picture(view.drawing));
+  drawGround(view);
+  fill(".pieces", view.pieces);
+  for (const marked of surface.querySelectorAll(".targets > [class]")) marked.removeAttribute("class");
+  for (const target of targets()) if (!sortOf(target) && !refusalAt(target)) target.classList.add("open");
+  surface.querySelector("svg")?.setAttribute("aria-label", view.fen);
   surface.dataset.fen = view.fen;
-  surface.style.setProperty("--cells", String(Math.max(...view.board.split("x").map(Number))));
   surface.dataset.turn = String(view.turn);
   for (const [at, pawn] of pawns().entries()) {
     const [from, to] = [before[at], centreOf(pawn)];

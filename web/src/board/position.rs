@@ -2,10 +2,10 @@
 
 use axum::Json;
 use qfarm_proto::pb;
-use qfarm_rules::{Move, Notation, Player};
+use qfarm_rules::{Move, Notation, Player, Position};
 use qfarm_text::Spelling;
 use serde::Deserialize;
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 use super::legal;
 use super::records::in_terms_of_the_page;
@@ -34,7 +34,14 @@ pub(super) async fn describe(Json(request): Json<Request>) -> Reply {
     let last_move = game.moves.last().copied();
     let picture =
         Picture { notation, last_move, is_flipped: request.is_flipped, ..Picture::new(position) };
-    let name = |mv: Move| (mv.to_string(), spelling.write(mv).into());
+    let choice = |mv: Move| {
+        let mut choice = json!({ "name": spelling.write(mv) });
+        match position.check(mv) {
+            Ok(()) => choice["distances"] = distances(&position.after(mv)),
+            Err(why) => choice["refusal"] = spelling.translate(&why.to_string()).into(),
+        }
+        (mv.to_string(), choice)
+    };
     Ok(Json(json!({
         "board": position.board().to_string(),
         "start": game.start.fen(),
@@ -42,9 +49,14 @@ pub(super) async fn describe(Json(request): Json<Request>) -> Reply {
         "turn": position.turn().number(),
         "winner": position.winner().map(Player::number),
         "hands": Player::ALL.map(|player| position.walls_in_hand(player)),
-        "distances": Player::ALL.map(|player| position.distance(player)),
+        "distances": distances(position),
         "typed": Vec::from_iter(typed.iter().map(Move::to_string)),
-        "names": Map::from_iter(all_moves(position.board()).map(name)),
-        "drawing": picture.playable(),
+        "choices": Map::from_iter(all_moves(position.board()).map(choice)),
+        "ground": picture.ground(),
+        "pieces": picture.pieces(),
     })))
+}
+
+fn distances(position: &Position) -> Value {
+    json!(Player::ALL.map(|player| position.distance(player)))
 }

@@ -35,6 +35,8 @@ const LINES: usize = 3;
 const FIRST_LOOK: Duration = Duration::from_millis(400);
 /// An opponent waits no longer for the store, which may be opening a large book.
 const LOOKUP_PATIENCE: Duration = Duration::from_secs(2);
+/// A level that is limited by depth may set out on a long proof. It then plays what it has.
+const LONGEST_REPLY: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
 pub(super) struct Analysis {
@@ -148,7 +150,7 @@ pub(super) async fn reply(
     }
     let seat = site.seats().take(visitor.ip()).await?;
     let interest = Interest(seat.control.clone());
-    let choosing = tokio::task::spawn_blocking(move || {
+    let mut choosing = tokio::task::spawn_blocking(move || {
         if level == Level::FULL {
             return think(&seat, &history, &[], level.limits(), |_| {}).ok().flatten();
         }
@@ -157,10 +159,15 @@ pub(super) async fn reply(
         style.threads = 1;
         Opponent::new(level, turn.seed, style).choose(&history, &seat.control).ok()
     });
-    let mv = choosing.await.ok().flatten().ok_or_else(|| Refusal::busy("the search has failed"))?;
-    if !interest.0.proceed() {
-        return Err(Refusal::busy("newer searches from this address have taken this one's place"));
-    }
+    let chosen = match tokio::time::timeout(LONGEST_REPLY, &mut choosing).await {
+        Ok(chosen) if interest.0.proceed() => chosen,
+        Ok(_) => return Err(Refusal::busy("newer searches from this address have ended this one")),
+        Err(_) => {
+            drop(interest);
+            choosing.await
+        }
+    };
+    let mv = chosen.ok().flatten().ok_or_else(|| Refusal::busy("the search has failed"))?;
     Ok(Json(json!({ "move": mv.to_string() })))
 }
 

@@ -14,7 +14,7 @@
 //! | the first move of a line | `plan`, `rank-0` to `rank-2`, and `one` or `two`: a `path` or a `rect`, and a `g` with its letter |
 //! | a later move of the best line | the same with `plan later`, `one` or `two`, and its number |
 //! | a goal's cell and a shortest route, on a playable board | `rect.goal` and `polyline.route`, with `one` or `two` |
-//! | each cell and each slot, on a playable board | in `g.targets`, with `data-move`, and either `data-refusal` or the `data-distances` after it |
+//! | each cell and each slot, on a playable board | in `g.targets`, with `data-move` |
 
 mod canvas;
 mod picture;

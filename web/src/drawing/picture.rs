@@ -1,12 +1,11 @@
 //! One position.
 
 use qfarm_rules::{Move, Notation, Player, Position};
-use qfarm_text::Spelling;
 use qfarm_text::figures::count_of;
 
 use super::canvas::{Canvas, FONT, INK, MARGIN, Point};
 use super::plans;
-use super::targets::{draw_routes, draw_targets};
+use super::targets::{draw_goals, draw_routes, draw_targets};
 
 const NAMESPACE: &str = r#"xmlns="http://www.w3.org/2000/svg""#;
 const PAPER: &str = "#fdfaf3";
@@ -69,24 +68,32 @@ impl<'a> Picture<'a> {
         canvas.ground(self.notation);
         self.draw_pieces(&mut canvas, "P");
         plans::draw(&mut canvas, self.position, self.lines);
-        self.finish_for_page(canvas)
+        let view = canvas.close_view();
+        canvas.finish(&format!(r#"{NAMESPACE} {view} aria-label="{}""#, self.position.fen()))
     }
 
-    /// The same with the routes, a target for every move, and an empty `g.plans` in the place of the lines.
-    pub(crate) fn playable(&self) -> String {
+    /// What a playable board keeps from move to move: all but an empty `g.pieces` and `g.plans`.
+    pub(crate) fn ground(&self) -> String {
+        let board = self.position.board();
         let mut canvas = self.canvas();
         canvas.ground(self.notation);
-        draw_routes(&mut canvas, self.position);
-        canvas.group(r#"class="pieces""#, |canvas| self.draw_pieces(canvas, "P"));
+        draw_goals(&mut canvas, board);
+        canvas.group(r#"class="pieces""#, |_| {});
         canvas.group(r#"class="plans""#, |_| {});
-        let spelling = Spelling::new(self.notation, self.position);
-        canvas.group(r#"class="targets" fill="none""#, |canvas| {
-            draw_targets(canvas, self.position, spelling);
-        });
-        self.finish_for_page(canvas)
+        canvas.group(r#"class="targets" fill="none""#, |canvas| draw_targets(canvas, board));
+        let view = canvas.close_view();
+        canvas.finish(&format!("{NAMESPACE} {view}"))
     }
 
-    /// Only the lines, for that group.
+    /// The routes, the walls and the pawns, for the first of those groups.
+    pub(crate) fn pieces(&self) -> String {
+        let mut canvas = self.canvas();
+        draw_routes(&mut canvas, self.position);
+        self.draw_pieces(&mut canvas, "P");
+        canvas.finish(NAMESPACE)
+    }
+
+    /// The lines, for the second.
     pub(crate) fn plans(&self) -> String {
         let mut canvas = self.canvas();
         plans::draw(&mut canvas, self.position, self.lines);
@@ -97,11 +104,6 @@ impl<'a> Picture<'a> {
         let mut canvas = Canvas::new(self.position.board());
         canvas.is_flipped = self.is_flipped;
         canvas
-    }
-
-    fn finish_for_page(&self, canvas: Canvas) -> String {
-        let view = canvas.close_view();
-        canvas.finish(&format!(r#"{NAMESPACE} {view} aria-label="{}""#, self.position.fen()))
     }
 
     fn draw_pieces(&self, canvas: &mut Canvas, pawn_prefix: &str) {

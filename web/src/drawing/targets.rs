@@ -1,7 +1,6 @@
-//! What makes a drawing playable: an unseen shape for every move, which says what comes of it, and the routes.
+//! What a playable drawing has besides: the goals, the routes, and an unseen shape for every move.
 
 use qfarm_rules::{Board, Move, Player, Position, Square};
-use qfarm_text::Spelling;
 
 use super::canvas::{Canvas, PAWN_RADIUS, side};
 
@@ -15,20 +14,9 @@ pub(crate) fn all_moves(board: Board) -> impl Iterator<Item = Move> {
     cells.map(Move::Pawn).chain(board.wall_slots().into_iter().map(Move::Wall))
 }
 
-pub(super) fn draw_targets(canvas: &mut Canvas, position: &Position, spelling: Spelling) {
-    for mv in all_moves(position.board()) {
-        let consequence = match position.check(mv) {
-            Ok(()) => {
-                let [one, two] = Player::ALL.map(|player| position.after(mv).distance(player));
-                format!(r#"data-distances="{one} {two}""#)
-            }
-            Err(why) => {
-                let why = spelling.translate(&why.to_string());
-                debug_assert!(!why.contains(['"', '<', '&']), "nothing here is escaped");
-                format!(r#"data-refusal="{why}""#)
-            }
-        };
-        let attributes = format!(r#"data-move="{mv}" {consequence}"#);
+pub(super) fn draw_targets(canvas: &mut Canvas, board: Board) {
+    for mv in all_moves(board) {
+        let attributes = format!(r#"data-move="{mv}""#);
         match mv {
             Move::Pawn(_) => canvas.circle(canvas.centre(mv), PAWN_RADIUS, &attributes),
             Move::Wall(wall) => canvas.bar(wall, &attributes),
@@ -36,18 +24,21 @@ pub(super) fn draw_targets(canvas: &mut Canvas, position: &Position, spelling: S
     }
 }
 
-/// Each player's goal, and a shortest route there.
+pub(super) fn draw_goals(canvas: &mut Canvas, board: Board) {
+    for player in Player::ALL {
+        let class = format!(r#"class="goal {}""#, side(player));
+        (0..board.width()).for_each(|file| canvas.tile(file, board.goal_rank(player), &class));
+    }
+}
+
+/// A shortest one of each player.
 pub(super) fn draw_routes(canvas: &mut Canvas, position: &Position) {
     for (player, shift) in [(Player::One, -ROUTE_SHIFT), (Player::Two, ROUTE_SHIFT)] {
-        let class = side(player);
-        let board = position.board();
-        for file in 0..board.width() {
-            canvas.tile(file, board.goal_rank(player), &format!(r#"class="goal {class}""#));
-        }
         let cells = [position.pawn(player)].into_iter().chain(position.shortest_route(player));
         let points = cells.map(|cell| canvas.centre(Move::Pawn(cell)));
         let points = points.map(|point| format!("{},{}", point.x + shift, point.y + shift));
         let points = Vec::from_iter(points).join(" ");
+        let class = side(player);
         canvas.add(format!(r#"<polyline class="route {class}" points="{points}" fill="none"/>"#));
     }
 }
