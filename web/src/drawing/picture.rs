@@ -79,8 +79,8 @@ impl<'a> Picture<'a> {
         canvas.ground(self.notation);
         draw_goals(&mut canvas, board);
         canvas.group(r#"class="pieces""#, |_| {});
-        canvas.group(r#"class="plans""#, |_| {});
         canvas.group(r#"class="targets" fill="none""#, |canvas| draw_targets(canvas, board));
+        canvas.group(r#"class="plans""#, |_| {});
         let view = canvas.close_view();
         canvas.finish(&format!("{NAMESPACE} {view}"))
     }
