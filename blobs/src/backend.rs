@@ -6,20 +6,31 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
-use qfarm_proto::pb::{ByteRange, ReadBlobRequest, WriteBlobRequest};
+use qfarm_proto::pb::{BlobExtent, ReadBlobsReply, ReadBlobsRequest, WriteBlobRequest};
 use qfarm_proto::{Backoff, Connection, explain, is_transient, mebibytes_up};
 
-use crate::{Blob, BlobName};
+use crate::{Blob, BlobError, BlobName};
 
 /// Blobs leave so much of a disk free, or a tenth of a small one, so that a store there can still be written.
 const RESERVE: u64 = 64 << 20;
 /// After this long, a bucket's silence is a failure.
 const RETRY_TIME: Duration = Duration::from_secs(30);
+const BLOBS_AT_ONCE: usize = 8;
+
+/// Some bytes of one blob.
+#[derive(Clone, Debug)]
+pub struct Extent {
+    /// Which blob.
+    pub name: BlobName,
+    /// Which bytes.
+    pub range: Range<u64>,
+}
 
 pub(crate) enum Backend {
     Memory(Arc<dyn ObjectStore>),
@@ -80,6 +91,28 @@ where
     }
 }
 
+/// A call costs as much as some 100 KiB do, so one serves all the blobs.
+async fn fetch_carried(
+    connection: &Connection,
+    extents: &[Extent],
+) -> Result<Vec<Bytes>, BlobError> {
+    let Some(first) = extents.first() else { return Ok(Vec::new()) };
+    let message = |Extent { name, range }: &Extent| BlobExtent {
+        name: name.to_bytes(),
+        start: range.start,
+        end: range.end,
+    };
+    let request = || ReadBlobsRequest { extents: extents.iter().map(message).collect() };
+    let reply = until_answered(|| async { connection.blobs().read_blobs(request()).await }).await;
+    let ReadBlobsReply { contents, unread, failure } =
+        reply.map_err(|why| BlobError::Unread(first.name, why))?;
+    if contents.len() != extents.len() {
+        let name = BlobName::from_bytes(&unread).unwrap_or(first.name);
+        return Err(BlobError::Unread(name, qfarm_proto::printable(&failure)));
+    }
+    Ok(contents.into_iter().map(Bytes::from).collect())
+}
+
 impl Backend {
     pub(crate) fn store(&self) -> Result<Arc<dyn ObjectStore>, String> {
         match self {
@@ -97,19 +130,22 @@ impl Backend {
         matches!(self, Backend::Folder(folder) if !folder.is_dir())
     }
 
-    pub(crate) async fn fetch(
-        &self,
-        name: BlobName,
-        ranges: Vec<Range<u64>>,
-    ) -> Result<Vec<Bytes>, String> {
-        let Backend::Carried(connection) = self else {
-            return self.store()?.get_ranges(&path_of(name), &ranges).await.map_err(cause_of);
+    /// The bytes of each.
+    pub(crate) async fn fetch(&self, extents: &[Extent]) -> Result<Vec<Bytes>, BlobError> {
+        if let Backend::Carried(connection) = self {
+            return fetch_carried(connection, extents).await;
+        }
+        let store = &self.store();
+        let of_one_blob = async |extents: &[Extent]| {
+            let name = extents[0].name;
+            let unread = |why: String| BlobError::Unread(name, why);
+            let ranges = Vec::from_iter(extents.iter().map(|extent| extent.range.clone()));
+            let store = store.clone().map_err(unread)?;
+            store.get_ranges(&path_of(name), &ranges).await.map_err(cause_of).map_err(unread)
         };
-        let ranges = ranges.into_iter().map(|Range { start, end }| ByteRange { start, end });
-        let request = &ReadBlobRequest { name: name.to_bytes(), ranges: ranges.collect() };
-        let reply =
-            until_answered(|| async { connection.blobs().read_blob(request.clone()).await });
-        Ok(reply.await?.ranges.into_iter().map(Bytes::from).collect())
+        let by_blob = extents.chunk_by(|one, next| one.name == next.name);
+        let reads = Vec::from_iter(by_blob.map(of_one_blob));
+        stream::iter(reads).buffered(BLOBS_AT_ONCE).try_concat().await
     }
 
     pub(crate) async fn put(&self, Blob { name, bytes }: Blob) -> Result<(), String> {

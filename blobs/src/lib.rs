@@ -2,7 +2,7 @@
 //!
 //! A [`Draft`] compresses pieces into a [`Blob`]. [`Blobs`] is a place where those are kept: a folder, a
 //! bucket, or the coordinator at the other end of a connection. Any piece can be read by itself, and is
-//! checked against the blob's name. Every call blocks.
+//! checked against the blob's name. Calls block, unless they say otherwise.
 //!
 //! This crate is a part of `qfarm`.
 
@@ -15,6 +15,7 @@ mod reading;
 #[cfg(test)]
 mod tests;
 
+pub use backend::Extent;
 pub use blob::{Blob, Draft};
 pub use errand::Patience;
 pub use name::BlobName;

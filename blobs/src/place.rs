@@ -1,6 +1,5 @@
 //! A place that keeps blobs, and its upkeep.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
@@ -13,7 +12,7 @@ use qfarm_proto::{Connection, Invalid, printable};
 
 use crate::backend::{Backend, cause_of, path_of, room_in};
 use crate::errand::{Errand, Patience};
-use crate::{Blob, BlobError, BlobName};
+use crate::{Blob, BlobError, BlobName, Extent};
 
 const BUCKET: &str = "s3://";
 const FOREVER: Patience<'static> = &|| true;
@@ -119,10 +118,9 @@ impl Blobs {
         errand.finish(patience, |why| BlobError::Unwritten(bytes, why))
     }
 
-    /// Some bytes of a blob as they are, for a reader that checks them itself.
-    pub fn fetch(&self, name: BlobName, ranges: Vec<Range<u64>>) -> Result<Vec<Bytes>, BlobError> {
-        let errand = self.start(|backend| async move { backend.fetch(name, ranges).await });
-        errand.finish(FOREVER, |why| BlobError::Unread(name, why))
+    /// The bytes of each as they are, for a reader that checks them itself. This alone does not block.
+    pub async fn fetch(&self, extents: &[Extent]) -> Result<Vec<Bytes>, BlobError> {
+        self.0.fetch(extents).await
     }
 
     /// `None` if it is not there.

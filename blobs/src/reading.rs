@@ -1,7 +1,6 @@
 //! Reading some pieces of many blobs, with several requests under way.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
 use bytes::Bytes;
 use zstd::bulk::Decompressor;
@@ -9,10 +8,11 @@ use zstd::bulk::Decompressor;
 use crate::blob::{MOST_PIECE_BYTES, Row, rows_of, table_of};
 use crate::errand::Patience;
 use crate::name::hash_of;
-use crate::{BlobError, BlobName, Blobs};
+use crate::{BlobError, BlobName, Blobs, Extent};
 
-const REQUESTS_AT_ONCE: usize = 8;
-const PIECES_PER_REQUEST: usize = 32;
+const REQUESTS_AT_ONCE: usize = 4;
+/// A request ends with the extent that brings it to this size.
+const REQUEST_BYTES: u64 = 1 << 20;
 
 /// Some pieces of one blob.
 #[derive(Clone, Debug)]
@@ -39,27 +39,24 @@ impl Blobs {
         take: Take<'_, E>,
     ) -> Result<u64, E> {
         let rows = self.wanted_rows(wants, patience)?;
-        let requests = wants.iter().zip(&rows).enumerate().flat_map(|(at, (want, rows))| {
-            let parts = want.pieces.chunks(PIECES_PER_REQUEST).zip(rows.chunks(PIECES_PER_REQUEST));
-            parts.map(move |(pieces, rows)| {
-                let ranges = rows.iter().map(|row| row.range.clone()).collect();
-                (want.name, ranges, (at, pieces, rows))
-            })
+        let wanted = wants.iter().zip(&rows).enumerate().flat_map(|(at, (want, rows))| {
+            want.pieces.iter().zip(rows).map(move |(&piece, row)| (at, piece, row))
         });
+        let extents = wanted
+            .clone()
+            .map(|(at, _, row)| Extent { name: wants[at].name, range: row.range.clone() });
         let mut decompressor = Decompressor::default();
         let mut unpacked = Vec::with_capacity(MOST_PIECE_BYTES);
         let mut fetched: u64 = wants.iter().map(|want| table_of(want.name).end).sum();
-        for reply in self.in_turn(requests, patience) {
-            let ((at, pieces, rows), packed) = reply?;
-            for ((&piece, row), packed) in pieces.iter().zip(rows).zip(&packed) {
-                if hash_of(packed) != row.hash
-                    || decompressor.decompress_to_buffer(packed, &mut unpacked).is_err()
-                {
-                    return Err(damaged(wants[at].name).into());
-                }
-                fetched += packed.len() as u64;
-                take(at, piece, &unpacked)?;
+        for ((at, piece, row), packed) in wanted.zip(self.in_turn(extents, patience)) {
+            let packed = packed?;
+            if hash_of(&packed) != row.hash
+                || decompressor.decompress_to_buffer(&packed, &mut unpacked).is_err()
+            {
+                return Err(damaged(wants[at].name).into());
             }
+            fetched += packed.len() as u64;
+            take(at, piece, &unpacked)?;
         }
         Ok(fetched)
     }
@@ -69,34 +66,48 @@ impl Blobs {
         wants: &[Want],
         patience: Patience<'_>,
     ) -> Result<Vec<Vec<Row>>, BlobError> {
-        let requests = wants.iter().map(|want| (want.name, vec![table_of(want.name)], want));
-        let wanted = |reply: Result<(&Want, Vec<Bytes>), BlobError>| {
-            let (Want { name, pieces }, table) = reply?;
-            let rows = rows_of(*name, &table[0]).ok_or_else(|| damaged(*name))?;
+        let tables = wants.iter().map(|&Want { name, .. }| Extent { name, range: table_of(name) });
+        let wanted = |(Want { name, pieces }, table): (&Want, Result<Bytes, BlobError>)| {
+            let rows = rows_of(*name, &table?).ok_or_else(|| damaged(*name))?;
             let wanted = pieces.iter().map(|&piece| rows.get(piece as usize).cloned());
             let wanted = wanted.collect::<Option<Vec<Row>>>();
             wanted.ok_or_else(|| BlobError::Unread(*name, "it has too few pieces".into()))
         };
-        self.in_turn(requests, patience).map(wanted).collect()
+        wants.iter().zip(self.in_turn(tables, patience)).map(wanted).collect()
     }
 
-    /// For each request, its last part and the bytes of each of its ranges.
-    fn in_turn<T>(
+    /// The bytes of each extent, up to the first failure.
+    fn in_turn(
         &self,
-        mut requests: impl Iterator<Item = (BlobName, Vec<Range<u64>>, T)>,
+        mut extents: impl Iterator<Item = Extent>,
         patience: Patience<'_>,
-    ) -> impl Iterator<Item = Result<(T, Vec<Bytes>), BlobError>> {
+    ) -> impl Iterator<Item = Result<Bytes, BlobError>> {
         let mut under_way = VecDeque::new();
-        std::iter::from_fn(move || {
-            for (name, ranges, tag) in requests.by_ref().take(REQUESTS_AT_ONCE - under_way.len()) {
-                let count = ranges.len();
-                let errand = self.start(|backend| async move { backend.fetch(name, ranges).await });
-                under_way.push_back((name, count, tag, errand));
+        let replies = std::iter::from_fn(move || {
+            while under_way.len() < REQUESTS_AT_ONCE {
+                let request = next_request(&mut extents);
+                let Some(&Extent { name, .. }) = request.first() else { break };
+                let errand = self.start(|backend| async move { Ok(backend.fetch(&request).await) });
+                under_way.push_back((name, errand));
             }
-            let (name, count, tag, errand) = under_way.pop_front()?;
-            let bytes = errand.finish(patience, |why| BlobError::Unread(name, why));
-            let whole = |bytes: Vec<Bytes>| (bytes.len() == count).then_some((tag, bytes));
-            Some(bytes.and_then(|bytes| whole(bytes).ok_or_else(|| damaged(name))))
+            let (name, errand) = under_way.pop_front()?;
+            Some(errand.finish(patience, |why| BlobError::Unread(name, why)).flatten())
+        });
+        replies.flat_map(|reply| match reply {
+            Ok(contents) => contents.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
         })
     }
+}
+
+fn next_request(extents: &mut impl Iterator<Item = Extent>) -> Vec<Extent> {
+    let mut request = Vec::new();
+    let mut bytes = 0;
+    while bytes < REQUEST_BYTES
+        && let Some(extent) = extents.next()
+    {
+        bytes += extent.range.end - extent.range.start;
+        request.push(extent);
+    }
+    request
 }

@@ -49,6 +49,35 @@ fn any_pieces_come_back_from_any_place() {
 }
 
 #[test]
+fn many_blobs_come_in_order_and_a_lost_one_is_named() {
+    let blobs = Blobs::in_memory();
+    // These do not shrink, so they take more requests than are under way at once.
+    let noise = |seed: u64| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        Vec::from_iter((0..150_000).map(|_| random.u8(..)))
+    };
+    let write = |number: u64| {
+        let mut draft = Draft::new(&[]);
+        (1..=3).for_each(|piece| draft.push(&noise(10 * number + piece)));
+        let blob = draft.finish();
+        blobs.write(blob.clone(), FOREVER).unwrap();
+        Want { name: blob.name(), pieces: vec![1, 3] }
+    };
+    let wants = Vec::from_iter((0..20).map(write));
+    let mut taken = Vec::new();
+    let mut take = |at: usize, piece: u32, bytes: &[u8]| {
+        assert!(bytes == noise(10 * at as u64 + u64::from(piece)));
+        taken.push((at, piece));
+        Ok::<(), BlobError>(())
+    };
+    blobs.read(&wants, FOREVER, &mut take).unwrap();
+    blobs.remove(vec![wants[7].name]).unwrap();
+    let failure = blobs.read(&wants, FOREVER, &mut take);
+    assert!(matches!(failure, Err(BlobError::Unread(lost, _)) if lost == wants[7].name));
+    assert_eq!(taken, Vec::from_iter((0..20).flat_map(|at| [(at, 1), (at, 3)])));
+}
+
+#[test]
 fn no_flipped_or_missing_byte_is_believed() {
     let folder = tempfile::tempdir().unwrap();
     let blobs = Blobs::in_folder(folder.path());

@@ -33,6 +33,7 @@ pub fn connect(
         .ok()
         .filter(|endpoint| is_plain_address(endpoint.uri()))
         .ok_or_else(|| refuse("an address is like http://127.0.0.1:7410"))?;
+    let endpoint = endpoint.max_frame_size(qfarm_proto::FRAME_BYTES);
     let endpoint = match scheme {
         "https" => {
             let tls = credentials.tls()?.timeout(TIMEOUT);

@@ -85,6 +85,7 @@ impl Coordinator {
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?);
         let mut server = Server::builder()
+            .max_frame_size(qfarm_proto::FRAME_BYTES)
             .http2_keepalive_interval(Some(KEEPALIVE))
             .http2_keepalive_timeout(Some(KEEPALIVE));
         if let Some(tls) = tls {

@@ -17,6 +17,8 @@ use crate::pb::work_client::WorkClient;
 
 /// Of a message of the `Blobs` service.
 pub const MOST_BLOB_BYTES: usize = 512 << 20;
+/// With HTTP/2's usual 16 KiB, a blob costs a system call at each end for every such frame.
+pub const FRAME_BYTES: u32 = 256 << 10;
 
 type Transport = BoxCloneSyncService<Request<Body>, Response<Body>, Status>;
 

@@ -16,7 +16,7 @@ mod schema;
 
 pub use arm::{Arm, Sum};
 pub use backoff::Backoff;
-pub use connection::{Connection, MOST_BLOB_BYTES, explain, is_transient};
+pub use connection::{Connection, FRAME_BYTES, MOST_BLOB_BYTES, explain, is_transient};
 pub use names::{
     MAX_NAME_LENGTH, build, check_worker_name, mebibytes_up, printable, set_version,
     steers_terminal, words,

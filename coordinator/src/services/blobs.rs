@@ -1,7 +1,7 @@
-use qfarm_blobs::{Blob, BlobError, BlobName};
+use qfarm_blobs::{Blob, BlobError, BlobName, Extent};
 use qfarm_proto::pb::blobs_server::Blobs;
 use qfarm_proto::pb::{
-    ByteRange, ReadBlobReply, ReadBlobRequest, WriteBlobReply, WriteBlobRequest,
+    BlobExtent, ReadBlobsReply, ReadBlobsRequest, WriteBlobReply, WriteBlobRequest,
 };
 use tonic::{Request, Response, Status};
 
@@ -27,27 +27,37 @@ impl Services {
 /// Without the words that the worker's own error has.
 fn cause_of(error: BlobError) -> String {
     match error {
-        BlobError::Unread(_, why) | BlobError::Unwritten(_, why) => why,
+        BlobError::Unwritten(_, why) => why,
         other => other.to_string(),
     }
 }
 
 #[tonic::async_trait]
 impl Blobs for Services {
-    async fn read_blob(&self, request: Request<ReadBlobRequest>) -> Reply<ReadBlobReply> {
-        let ReadBlobRequest { name, ranges } = request.into_inner();
-        let name = BlobName::from_bytes(&name).map_err(Error::from)?;
-        let add = |sum: u64, range: &ByteRange| {
-            sum.checked_add(range.end.checked_sub(range.start).filter(|&length| length > 0)?)
+    async fn read_blobs(&self, request: Request<ReadBlobsRequest>) -> Reply<ReadBlobsReply> {
+        let ReadBlobsRequest { extents } = request.into_inner();
+        let add = |sum: u64, extent: &BlobExtent| {
+            sum.checked_add(extent.end.checked_sub(extent.start).filter(|&length| length > 0)?)
         };
-        let bytes = ranges.iter().try_fold(0, add).filter(|&bytes| bytes <= MOST_READ_BYTES);
+        let bytes = extents.iter().try_fold(0, add).filter(|&bytes| bytes <= MOST_READ_BYTES);
         let bytes = bytes
-            .ok_or_else(|| Status::invalid_argument("a range is empty, or they are too long"))?;
-        let ranges = ranges.iter().map(|range| range.start..range.end).collect();
-        let read = self.with_stock(move |stock| stock.blobs.fetch(name, ranges)).await?;
-        let read = read.map_err(|why| Status::data_loss(cause_of(why)))?;
-        telemetry::count_carried("out", bytes);
-        Ok(Response::new(ReadBlobReply { ranges: read.into_iter().map(Vec::from).collect() }))
+            .ok_or_else(|| Status::invalid_argument("an extent is empty, or they are too long"))?;
+        let extent = |BlobExtent { name, start, end }: BlobExtent| {
+            BlobName::from_bytes(&name).map(|name| Extent { name, range: start..end })
+        };
+        let extents = extents.into_iter().map(extent).collect::<Result<Vec<Extent>, _>>();
+        let mut reply = ReadBlobsReply::default();
+        match self.stock.blobs.fetch(&extents.map_err(Error::from)?).await {
+            Ok(contents) => {
+                telemetry::count_carried("out", bytes);
+                reply.contents = contents.into_iter().map(Vec::from).collect();
+            }
+            Err(BlobError::Unread(name, why)) => {
+                (reply.unread, reply.failure) = (name.to_bytes(), why)
+            }
+            Err(other) => return Err(Status::data_loss(other.to_string())),
+        }
+        Ok(Response::new(reply))
     }
 
     async fn write_blob(&self, request: Request<WriteBlobRequest>) -> Reply<WriteBlobReply> {

@@ -1,5 +1,7 @@
 //! The kinds of measurement, for either method.
 
+use std::path::Path;
+
 use qfarm_client::{Error, Result};
 use qfarm_text::figures::three_digits;
 use tempfile::TempDir;
@@ -66,8 +68,13 @@ pub(super) struct LoopbackFarm {
 
 impl LoopbackFarm {
     pub(super) fn start(workers: u32) -> Result<LoopbackFarm> {
+        LoopbackFarm::start_with(workers, None)
+    }
+
+    /// The workers read and write any `blobs` themselves.
+    pub(super) fn start_with(workers: u32, blobs: Option<&Path>) -> Result<LoopbackFarm> {
         let store = tempfile::tempdir().map_err(Error::failed)?;
-        let coordinator = Background::coordinator(store.path(), "127.0.0.1:0")?;
+        let coordinator = Background::coordinator_with(store.path(), "127.0.0.1:0", blobs)?;
         let arguments = ["worker", "--threads", "1", "--coordinator", &coordinator.announced];
         let workers = (0..workers)
             .map(|_| Background::start(qfarm(arguments)?, "joined"))

@@ -145,9 +145,21 @@ impl Background {
 
     /// A coordinator on loopback, which announces its URL.
     pub(super) fn coordinator(store: &Path, listen: &str) -> Result<Background> {
+        Background::coordinator_with(store, listen, None)
+    }
+
+    /// The same with a folder of `blobs` that its workers share.
+    pub(super) fn coordinator_with(
+        store: &Path,
+        listen: &str,
+        blobs: Option<&Path>,
+    ) -> Result<Background> {
         let mut command =
             qfarm(["coordinator", "--listen", listen, "--http", "127.0.0.1:0", "--store"])?;
         command.arg(store);
+        if let Some(blobs) = blobs {
+            command.arg("--blobs").arg(blobs);
+        }
         Background::start(command, "listening on ")
     }
 }

@@ -13,9 +13,21 @@ use super::row::Row;
 const QUESTION: [&str; 8] =
     ["solve", "4", "7", "7", "--method", "retrograde", "--all-moves", "--json"];
 const LITTLE_MEMORY: [&str; 2] = ["--memory", "256M"];
-/// Each new worker has its first answers checked. A proven one has had so many.
-const WARM_UP: [&str; 9] =
-    ["solve", "5", "5", "4", "--method", "retrograde", "--memory", "1M", "--verify"];
+/// Each new worker has its first answers checked. A proven one has had those of this solve, whose time
+/// cuts short the proof that follows its shards.
+const WARM_UP: [&str; 11] = [
+    "solve",
+    "5",
+    "5",
+    "4",
+    "--method",
+    "retrograde",
+    "--memory",
+    "1M",
+    "--verify",
+    "--time",
+    "5s",
+];
 const GAMES: u64 = 20;
 
 /// `parts` are the arguments, in order.
@@ -42,8 +54,8 @@ fn check_same_moves(one: &Run, other: &Run) -> Result<()> {
         .ok_or_else(|| Error::Difference("two solves differ on a move".into()))
 }
 
-async fn on_workers(workers: u32, are_proven: bool) -> Result<Run> {
-    let farm = LoopbackFarm::start(workers)?;
+async fn on_workers(workers: u32, are_proven: bool, blobs: Option<&Path>) -> Result<Run> {
+    let farm = LoopbackFarm::start_with(workers, blobs)?;
     let place = ["--coordinator", farm.url()];
     if are_proven {
         with_json(&[&WARM_UP, &["--json"], &place], None).await?;
@@ -67,11 +79,18 @@ pub(super) async fn measure() -> Result<Vec<Row>> {
         slowest_lookup(&store).await?,
     ];
 
-    let one = on_workers(1, false).await?;
-    rows.push(Row::new("the same on one worker", &one));
+    rows.extend(on_farms(&whole, None).await?);
+    rows.extend(on_farms(&whole, Some(&folder.path().join("shared"))).await?);
+    Ok(rows)
+}
+
+async fn on_farms(whole: &Run, blobs: Option<&Path>) -> Result<Vec<Row>> {
+    let one = on_workers(1, false, blobs).await?;
+    let how = if blobs.is_some() { "in a shared folder" } else { "carried by the coordinator" };
+    let mut rows = vec![Row::new(format!("on one worker, with blobs {how}"), &one)];
     for (are_proven, name) in [(false, "on two new workers"), (true, "on two proven workers")] {
-        let two = on_workers(2, are_proven).await?;
-        check_same_moves(&whole, &two)?;
+        let two = on_workers(2, are_proven, blobs).await?;
+        check_same_moves(whole, &two)?;
         let times = ratio(&one, &two);
         rows.push(
             Row::new(name, &two)
