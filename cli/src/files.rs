@@ -37,7 +37,7 @@ pub(crate) fn read_games(path: &Path, options: Options) -> Result<Games> {
 }
 
 /// On one line, whatever it has in it.
-fn name_of(path: &Path) -> String {
+pub(crate) fn name_of(path: &Path) -> String {
     printable(&path.to_string_lossy())
 }
 

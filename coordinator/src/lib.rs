@@ -17,6 +17,7 @@ mod audit;
 mod catalogue;
 mod error;
 mod library;
+mod needs;
 mod observer;
 mod prune;
 mod relay;

@@ -1,17 +1,15 @@
 //! Finding what of a store is still needed, and dropping the rest. The scheduler carries on meanwhile.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use qfarm_blobs::{BlobName, Listed};
 use qfarm_kinds::solving::tables::{Table, kept_by};
-use qfarm_proto::UnitKey;
-use qfarm_proto::pb::{Failure, Job, JobState, Network, PruneRequest, StoreStats, UnitRecord};
-use qfarm_store::{Pruning, Reader, Records, StoreError};
+use qfarm_proto::pb::{Job, JobState, PruneRequest, StoreStats, UnitRecord};
+use qfarm_store::{Pruning, Reader};
 
-use crate::audit::replay;
 use crate::error::Error;
+use crate::needs::Lookups;
 use crate::scheduler::{Surroundings, stored_networks};
 use crate::standings::Standings;
 
@@ -95,7 +93,7 @@ fn needs(
     let mut blobs =
         HashSet::from_iter(kept.flat_map(|table| table.blobs(&surroundings.stock.blobs)));
     let standings = Standings::read(reader)?;
-    let lookups = Lookups { reader, keys: Mutex::default() };
+    let lookups = Lookups::new(reader);
     for job in reader.jobs(0) {
         let job = job?;
         if is_spent(&job) {
@@ -103,39 +101,8 @@ fn needs(
             stored_networks(job.question.as_ref(), &lookups)?;
             continue;
         }
-        let has_units = job.tally.as_ref().is_some_and(|tally| tally.units > 0);
-        // A check asks for more units, but only of a job whose own are all checked.
-        for verify in [true, false].into_iter().filter(|&verify| job.verify || !verify) {
-            match replay(&job, verify, &standings, surroundings, &lookups)?.run {
-                Ok(run) if job.state() != JobState::Cancelled => blobs.extend(run.plan.blobs()),
-                Err(Failure { reason, .. }) if has_units && !verify => {
-                    let why = format!("cannot tell which units job {} needs: {reason}", job.id);
-                    return Err(Error::NotNow(why));
-                }
-                Ok(_) | Err(_) => {}
-            }
-        }
+        let held = lookups.replay(&job, &standings, surroundings)?;
+        blobs.extend(held.into_iter().filter(|_| job.state() != JobState::Cancelled));
     }
-    Ok(Needs { units: lookups.keys.into_inner().unwrap_or_else(PoisonError::into_inner), blobs })
-}
-
-struct Lookups<'r> {
-    reader: &'r Reader,
-    keys: Mutex<HashSet<Vec<u8>>>,
-}
-
-impl Records for Lookups<'_> {
-    fn answers(&self, key: &UnitKey) -> Result<Option<UnitRecord>, StoreError> {
-        self.keys.lock().unwrap_or_else(PoisonError::into_inner).insert(key.as_ref().to_vec());
-        self.reader.answers(key)
-    }
-
-    fn network(&self, name: &str) -> Result<Option<Network>, StoreError> {
-        self.keys.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into());
-        self.reader.network(name)
-    }
-
-    fn jobs_under(&self, prefix: &[u8]) -> Result<Vec<Job>, StoreError> {
-        self.reader.jobs_under(prefix)
-    }
+    Ok(Needs { units: lookups.into_keys(), blobs })
 }

@@ -48,7 +48,9 @@ impl Coordinator {
         let scheduler = Scheduler::new(store, stock.clone(), settings.clone(), fastrand::u64(..))?;
         let relay = scheduler.relay.clone();
         let (scheduler, ended) = Handle::spawn(scheduler)?;
-        let services = Services { scheduler, reader, relay, stock, settings, inside: false };
+        let selection = Default::default();
+        let services =
+            Services { scheduler, reader, relay, stock, settings, selection, inside: false };
         Ok(Coordinator { services, ended: Some(ended), listeners: JoinSet::new() })
     }
 

@@ -83,11 +83,11 @@ macro_rules! table {
 
 table! {
     counting if (true) {
-        questions: [Perft, Suite],
-        outcomes: [Perft, Suite],
-        units: [Count, Parts, Slice],
+        questions: [Perft, Suite, Estimate],
+        outcomes: [Perft, Suite, Estimate],
+        units: [Count, Parts, Slice, Estimate],
         differences: [Count],
-        methods: [Tree: TREE, Sets: SETS, Slices: SLICES],
+        methods: [Tree: TREE, Sets: SETS, Slices: SLICES, Estimate: ESTIMATE],
     }
     analysis if (true) {
         questions: [Analyze, Review],
@@ -106,9 +106,9 @@ table! {
     solving if (true) {
         questions: [Solve, Frontier],
         outcomes: [Solve],
-        units: [Retrograde, Proof, Shard, Index, Table],
+        units: [Retrograde, Proof, Shard, Index, Table, Claims],
         differences: [Solve],
-        methods: [Retrograde: RETROGRADE, Proof: PROOF, Shards: SHARDS],
+        methods: [Retrograde: RETROGRADE, Proof: PROOF, Shards: SHARDS, Claims: CLAIMS],
     }
     games if (true) {
         questions: [Match, SelfPlay],

@@ -34,6 +34,7 @@ const ADDED: &[&str] = &[
     "CountDifference.between_methods",
     "CountDifference.part",
     "CrossCheck.has_lines",
+    "CrossCheck.other_code",
     "FrontierQuestion.disk",
     "Job.label",
     "Job.long_units",
@@ -50,9 +51,12 @@ const ADDED: &[&str] = &[
     "ReviewQuestion.side_lines",
     "ReviewedMove.nodes",
     "ReviewedMove.runner_up",
+    "ShardUnit.certifies",
+    "Solution.certificate",
     "Solution.line",
     "Solution.tables",
     "Solution.unasked_moves",
+    "SolveQuestion.certify",
     "SolveQuestion.from_tables",
     "SolveQuestion.keep",
     "SolveQuestion.shard_bytes",
@@ -67,6 +71,9 @@ const ADDED: &[&str] = &[
     "Values.line",
     "Vote.busy_us",
     "Vote.informants",
+    "Written.has_exits",
+    "Written.positions",
+    "Written.samples",
 ];
 
 pub(crate) fn derive(

@@ -1,6 +1,6 @@
 //! What a job's record says, whatever its kind.
 
-use crate::pb::{Failure, Job, JobState, Outcome, Priority, Tally};
+use crate::pb::{Failure, Job, JobState, Outcome, Priority, Solution, Tally};
 
 impl Job {
     /// Its outcome, or else what it has found so far.
@@ -18,6 +18,13 @@ impl Tally {
     /// The units that were computed more than once.
     pub fn checked(&self) -> u64 {
         self.checked_by_another.saturating_add(self.checked_by_same).saturating_add(self.replayed)
+    }
+}
+
+impl Solution {
+    /// Whether all of a certificate is made.
+    pub fn has_certificate(&self) -> bool {
+        self.certificate.as_ref().is_some_and(|certificate| certificate.is_whole)
     }
 }
 

@@ -27,6 +27,8 @@ test("every kind of job tells its result", async (t) => {
     book: ["book grow --positions 5 --nodes 2000", "Best lines"],
     solve: ["solve 3 3 1 --all-moves", "with 1 wall,", "Player 2 wins", "Player 1 loses whatever it plays", "Every move"],
     proof: [["solve", "--board", "3x3", "--fen", " / / a2 c3 / 0 0 / 1", "--method", "proof"], "Player 1 wins in 1 ply,"],
+    certificate: ["solve 4 3 3 --certificate proof", "Its certificate has"],
+    estimate: ["perft 4 --estimate", "Estimate", "random lines"],
     shards: ["solve 4 4 3 --keep", "Its tables are kept", "Most on disk"],
     frontier: ["frontier --boards 2-5x3,2-3x5 --walls 0-3", "Winners"],
     selfplay: ["selfplay 4 --nodes 200", "of 4 games, and Player 2 won", "Mean plies"],

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use qfarm_client::{Farm, Finished, Request, Resources, Result};
 use qfarm_kinds::Host;
 use qfarm_proto::Game;
-use qfarm_proto::pb::{Job, Label, Network, Question};
+use qfarm_proto::pb::{Answer, Job, Label, Network, Question};
 use qfarm_rules::Notation;
 
 use super::observer::Terminal;
@@ -56,6 +56,24 @@ impl Asking<'_> {
         out: Option<&Path>,
         report: impl Fn(&Finished, Form, Option<GamesFile<'_>>) -> Result<()>,
     ) -> Result<()> {
+        let fetch = async |farm: &mut Farm, job: &Job| match out {
+            Some(_) => farm.games(job.id).await,
+            None => Ok(Vec::new()),
+        };
+        let report = |finished: &Finished, form: Form, answers: Option<Vec<Answer>>| {
+            let file =
+                out.zip(answers.as_deref()).map(|(path, answers)| GamesFile { path, answers });
+            report(finished, form, file)
+        };
+        self.run_and_fetch(fetch, report).await
+    }
+
+    /// The same, with what `fetch` takes from the farm once the job has ended.
+    pub(crate) async fn run_and_fetch<T>(
+        self,
+        fetch: impl AsyncFnOnce(&mut Farm, &Job) -> Result<T>,
+        report: impl Fn(&Finished, Form, Option<T>) -> Result<()>,
+    ) -> Result<()> {
         let Asking { options, question, verify, notation, networks, played, names, host } = self;
         let played = played.filter(|game| !game.moves.is_empty()).map(|game| (&game).into());
         options.farm.check_detach(options.detach)?;
@@ -76,9 +94,9 @@ impl Asking<'_> {
         }
         let label = Some(Label { command: typed_command(), names });
         // The job may have somebody else's label by its end, or none at an earlier release's coordinator.
-        let report = |finished: &Finished, form: Form, out: Option<GamesFile<'_>>| {
+        let report = |finished: &Finished, form: Form, fetched: Option<T>| {
             let job = Job { label: label.clone(), ..finished.job.clone() };
-            report(&Finished { job, ..*finished }, form, out)
+            report(&Finished { job, ..*finished }, form, fetched)
         };
         let request = Request {
             question,
@@ -101,9 +119,8 @@ impl Asking<'_> {
                 return print_id(job.id, options.json);
             }
             let finished = farm.follow(job).await?;
-            let Some(path) = out else { return report(&finished, form, None) };
-            let answers = farm.games(finished.job.id).await?;
-            report(&finished, form, Some(GamesFile { path, answers: &answers }))
+            let fetched = fetch(farm, &finished.job).await?;
+            report(&finished, form, Some(fetched))
         };
         let visit = Visit { farm: &options.farm, resources, terminal, dashboard };
         visit.run_or(command, |so_far| report(so_far, form, None)).await

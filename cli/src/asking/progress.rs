@@ -214,6 +214,12 @@ fn read_solving(job: &Job) -> Reading {
                 format!("no win within {} plies, {}", first.min(second).max(1) - 1, nodes(job))
             }
             None if only.winner() == Winner::Unknown => "solving".into(),
+            None if let Some(made) = &only.certificate => format!(
+                "{}; certifying layer {}, {} positions",
+                title(only.winner()),
+                made.layers,
+                magnitude(made.positions as f64)
+            ),
             None => format!("{}; proving, {}", title(only.winner()), nodes(job)),
         },
         _ => format!("{} of proofs", nodes(job)),

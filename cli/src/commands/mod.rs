@@ -18,7 +18,7 @@ use self::counting::{diff, perft, suite};
 use self::farm::{coordinator, jobs, store, token, verify, worker, workers};
 use self::games::{matches, self_play, train};
 use self::records::{convert, show};
-use self::solving::{frontier, solve, tables};
+use self::solving::{check, frontier, solve, tables};
 use crate::reports::perft::Shape;
 use crate::terminal::log::LogOptions;
 use crate::terminal::output::print;
@@ -51,7 +51,7 @@ Exit status: 0 done, 1 a check found a difference, 2 bad input, 3 other failure,
 pub(crate) enum Command {
     /// Count the lines of exactly DEPTH plies
     #[command(after_help = perft::PERFT_EXAMPLES)]
-    Perft(perft::Arguments),
+    Perft(perft::PerftArguments),
     /// Count the lines of DEPTH plies that start with each legal move
     #[command(after_help = perft::DIVIDE_EXAMPLES)]
     Divide(perft::Arguments),
@@ -67,6 +67,8 @@ pub(crate) enum Command {
     Book(book::Arguments),
     /// Find who wins a small board or an endgame
     Solve(solve::Arguments),
+    /// Check a certificate that `solve --certificate` has written
+    Check(check::Arguments),
     /// Fill a table of winners, by board and walls
     Frontier(frontier::Arguments),
     /// List or remove the tables that `solve --keep` has kept
@@ -125,7 +127,7 @@ impl Command {
 
     pub(crate) async fn run(self) -> Result<()> {
         match self {
-            Command::Perft(arguments) => perft::run(arguments, Shape::Total).await,
+            Command::Perft(arguments) => perft::run_perft(arguments).await,
             Command::Divide(arguments) => perft::run(arguments, Shape::Divide).await,
             Command::Board(arguments) => board::run(arguments).await,
             Command::Analyze(arguments) => analyze::run(arguments).await,
@@ -133,6 +135,7 @@ impl Command {
             Command::Lookup(arguments) => book::lookup::run(arguments).await,
             Command::Book(arguments) => book::run(arguments).await,
             Command::Solve(arguments) => solve::run(arguments).await,
+            Command::Check(arguments) => check::run(&arguments),
             Command::Frontier(arguments) => frontier::run(arguments).await,
             Command::Tables(arguments) => tables::run(arguments).await,
             Command::Diff(arguments) => diff::run(arguments).await,

@@ -1,10 +1,10 @@
 //! How much of a job is checked, and how.
 
 use qfarm_kinds::counting::counts_in;
-use qfarm_kinds::of_job;
 use qfarm_kinds::solving::solutions_of;
+use qfarm_kinds::{Words, of_job};
 use qfarm_proto::Sum;
-use qfarm_proto::pb::{Job, PerftQuestion, Tally};
+use qfarm_proto::pb::{Job, OtherCode, PerftQuestion, Tally};
 use qfarm_text::figures::{count_of, percent};
 
 use super::solutions;
@@ -48,10 +48,31 @@ pub(crate) fn describe(job: &Job) -> String {
         method => (format!("the {method} method"), ""),
     };
     if check.agreed {
-        format!("{units}, and {who} agrees{why}")
+        let others = check.other_code.map_or(String::new(), describe_other_code);
+        format!("{units}, and {who} agrees{why}{others}")
+    } else if check.other_code.is_some_and(|checks| checks.estimate.is_some())
+        && job.dispute.is_some()
+    {
+        format!("{units}, and {who} agrees, but a check by other code does not")
     } else if tally.is_contradicted() {
         format!("{units}, but {who} differs")
     } else {
         format!("{units}, and {} by {who}", percent(check.units_done, check.units))
     }
+}
+
+/// With what each can and cannot find.
+fn describe_other_code(OtherCode { estimate, tolerance, positions, plies }: OtherCode) -> String {
+    let estimate = match estimate {
+        Some(estimate) if tolerance > 0.0 => format!(
+            "so does an estimate by the plain move generator, {}, which finds any error of over one part in {:.0}, and no smaller one",
+            estimate.words(),
+            1.0 / tolerance
+        ),
+        Some(_) | None => "an estimate was too rough to tell".into(),
+    };
+    format!(
+        "; {estimate}; and both methods agree on {} inside it, to depths of up to {plies}, which finds a fault of any size, but only if those meet it",
+        count_of(positions.into(), "seeded position")
+    )
 }

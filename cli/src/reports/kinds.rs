@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::perft::Shape;
 use super::work::{Form, note_units, unknown_kind, with_work};
-use super::{analysis, book, frontier, matches, perft, review, self_play, solve, suite};
+use super::{analysis, book, estimate, frontier, matches, perft, review, self_play, solve, suite};
 use crate::terminal::output::{print, print_json};
 
 /// What its progress is measured in.
@@ -52,6 +52,9 @@ impl Kind {
         let self_play: Print = |finished, form| self_play::report(finished, form, None);
         match question.and_then(|question| question.kind.as_ref()) {
             Some(Asked::Perft(_)) => Kind::new(perft, Gauge::Units),
+            Some(Asked::Estimate(_)) => {
+                Kind::new(estimate::report, Gauge::Findings).printed_so_far()
+            }
             Some(Asked::Suite(_)) => Kind::new(suite::report, Gauge::Units),
             Some(Asked::Analyze(_)) => Kind::new(analysis::report, Gauge::Depths).printed_so_far(),
             Some(Asked::Review(_)) => Kind::new(review, Gauge::Steps("moves")),

@@ -8,6 +8,7 @@
 pub(crate) mod analysis;
 pub(crate) mod book;
 mod checks;
+pub(crate) mod estimate;
 pub(crate) mod frontier;
 pub(crate) mod job;
 pub(crate) mod kinds;

@@ -43,6 +43,11 @@ pub(crate) fn report(finished: &Finished, form: Form, shape: Shape) -> Result<()
         let mut document = with_work(document, finished);
         document["checked_by_method"] =
             json!(check.filter(|check| check.agreed).map(|check| check.method().to_string()));
+        if let Some(other_code) =
+            check.filter(|check| check.agreed).and_then(|check| check.other_code)
+        {
+            document["checked_by_other_code"] = json!(other_code);
+        }
         if shape == Shape::Divide {
             document["lines"] = json!(outcome.lines);
         }

@@ -1,5 +1,6 @@
 //! Who wins one position.
 
+use std::path::Path;
 use std::time::Duration;
 
 use qfarm_client::{Finished, Result};
@@ -10,10 +11,12 @@ use qfarm_proto::pb::{Job, Method, MoveValue, Solution, Winner, question};
 use qfarm_proto::{mebibytes_up, position_of, printable, words};
 use qfarm_rules::Position;
 use qfarm_text::Spelling;
-use qfarm_text::figures::{duration, mebibytes};
+use qfarm_text::figures::{count_of, duration, mebibytes};
+use serde_json::json;
 
 use super::solutions;
 use super::work::{Form, note_units, question_of, unknown_kind, with_work};
+use crate::files::name_of;
 use crate::terminal::output::{note, print, print_json};
 
 /// Says what a solve in shards will take, and warns of a solve that may never end.
@@ -26,8 +29,9 @@ pub(crate) fn note_choice(job: &Job) {
         } else {
             String::new()
         };
+        let then = if question.certify { "; its certificate comes after that" } else { "" };
         note!(
-            "in shards, it takes roughly {time} of one thread and {} of disk{kept}",
+            "in shards, it takes roughly {time} of one thread and {} of disk{kept}{then}",
             mebibytes_up(disk)
         );
     } else if !question.from_tables
@@ -46,7 +50,21 @@ pub(crate) fn note_choice(job: &Job) {
     }
 }
 
+/// A certificate that has been written.
+pub(crate) struct CertificateFile<'a> {
+    pub(crate) path: &'a Path,
+    pub(crate) bytes: u64,
+}
+
 pub(crate) fn report(finished: &Finished, form: Form) -> Result<()> {
+    report_with(finished, form, None)
+}
+
+pub(crate) fn report_with(
+    finished: &Finished,
+    form: Form,
+    file: Option<CertificateFile<'_>>,
+) -> Result<()> {
     let job = &finished.job;
     let outcome = solutions_of(job).ok_or_else(|| unknown_kind(job))?;
     let [solution] = &outcome.solutions[..] else { return Err(unknown_kind(job)) };
@@ -66,12 +84,19 @@ pub(crate) fn report(finished: &Finished, form: Form) -> Result<()> {
             job.id
         );
     }
+    note_certificate(job, solution, file.as_ref());
     if job.state().has_ended() && outcome.cut_short {
         note!("the time is up; the same command carries on for as long again");
     }
 
     if form.json {
-        return print_json(&with_work(solutions::to_json(solution, &position), finished));
+        let mut document = solutions::to_json(solution, &position);
+        if let Some((file, made)) = file.zip(solution.certificate.as_ref()) {
+            let name = file.path.to_string_lossy();
+            document["certificate"] =
+                json!({ "file": name, "bytes": file.bytes, "positions": made.positions });
+        }
+        return print_json(&with_work(document, finished));
     }
     let line = |value: &MoveValue| {
         format!("{}: {}\n", printable(&value.r#move), solutions::describe_move(value, &position))
@@ -82,6 +107,23 @@ pub(crate) fn report(finished: &Finished, form: Form) -> Result<()> {
         if moves.is_empty() { "" } else { "\n" },
         pairs(solution, &position)
     ))
+}
+
+fn note_certificate(job: &Job, solution: &Solution, file: Option<&CertificateFile<'_>>) {
+    let is_asked = matches!(question_of(job), Some(question::Kind::Solve(asked)) if asked.certify);
+    match file.zip(solution.certificate.as_ref()) {
+        Some((file, made)) => note!(
+            "wrote {}: {} in {}; `qfarm check` tests it",
+            name_of(file.path),
+            count_of(made.positions, "position"),
+            mebibytes(file.bytes)
+        ),
+        None if solution.has_certificate() => {
+            note!("its certificate is made; `qfarm solve` with --certificate FILE writes it")
+        }
+        None if is_asked => note!("it has no certificate yet"),
+        None => {}
+    }
 }
 
 fn pairs(solution: &Solution, position: &Position) -> String {

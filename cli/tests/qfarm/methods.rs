@@ -50,6 +50,8 @@ fn verify_says_what_checked_a_count() {
         ("perft 5", "and the tree method agrees", Value::from("tree")),
         ("divide 4 --method tree", "and the sets method agrees", "sets".into()),
         ("perft 8", "and a second decomposition agrees", "sets".into()),
+        ("perft 8", "which finds any error of over one part in", "sets".into()),
+        ("perft 8", "both methods agree on 8 seeded positions", "sets".into()),
     ] {
         let ended = sandbox.run(&format!("{question} --verify --json"));
         assert!(ended.err.contains("checked: 100%") && ended.err.contains(words), "{ended:?}");

@@ -13,13 +13,13 @@ const QUESTION: &str = "solve 5 5 4 --all-moves";
 const LITTLE: &str = "--memory 1M";
 const ENDGAME: &str = "d3f3h3d4g4d5h5c6e6g6 / b1c4f5a6b7h7 / e4 e6";
 
-fn files_in(folder: &Path) -> Vec<PathBuf> {
+pub(crate) fn files_in(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     paths.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] }).collect()
 }
 
 /// In its table, which every reader needs.
-fn flip_a_bit_in_each(blobs: &[PathBuf]) {
+pub(crate) fn flip_a_bit_in_each(blobs: &[PathBuf]) {
     for (path, mut bytes) in blobs.iter().filter_map(|path| Some((path, fs::read(path).ok()?))) {
         bytes.first_mut().into_iter().for_each(|byte| *byte ^= 4);
         fs::write(path, bytes).unwrap();

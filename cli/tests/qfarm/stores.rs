@@ -288,3 +288,25 @@ fn prune_wins_back_room_and_keeps_what_jobs_need() {
     assert_eq!(store("prune --finished")["units"], 0);
     sandbox.run(&format!("perft 3 {}", farm.at)).counted("2062264");
 }
+
+#[test]
+fn an_export_of_chosen_jobs_has_all_that_they_need_and_nothing_else() {
+    let sandbox = Sandbox::new();
+    let chosen = ["perft 5 --method tree --verify", "review game.txt --depth 1"];
+    std::fs::write(sandbox.path("game.txt"), "e2 e8").unwrap();
+    for question in [chosen[0], "solve 3 3 1", chosen[1], "perft 4 --board 4x4"] {
+        sandbox.run(question).succeeded();
+    }
+    sandbox.run("store export chosen.jsonl --jobs 1,9").refused(2, "there is no job 9");
+    assert!(!sandbox.path("chosen.jsonl").exists());
+    sandbox.run("store export chosen.jsonl --jobs 1,3").succeeded();
+    sandbox.run("store import chosen.jsonl --store reader").succeeded();
+    let stats = sandbox.json("store stats --store reader");
+    assert_eq!(
+        (&stats["jobs"], &stats["units"]),
+        (&2.into(), &sandbox.json("store prune --store reader")["units"])
+    );
+    assert_eq!(sandbox.json("store check --store reader")["jobs_replayed"], 2);
+    assert!(sandbox.export("--store reader").iter().any(|entry| entry["network"].is_object()));
+    assert_eq!(sandbox.json("jobs show 1 --store reader")["label"]["command"], chosen[0]);
+}

@@ -8,9 +8,12 @@ mod tables;
 mod upkeep;
 mod work;
 
+use std::sync::{Arc, Mutex};
+
 use qfarm_store::Reader;
 
 use crate::actor::Handle;
+use crate::needs::Selection;
 use crate::relay::Relay;
 use crate::settings::Settings;
 use crate::stock::Stock;
@@ -22,6 +25,8 @@ pub(crate) struct Services {
     pub(crate) relay: Relay,
     pub(crate) stock: Stock,
     pub(crate) settings: Settings,
+    /// That of the latest export of chosen jobs, until its last page. It takes long to find.
+    pub(crate) selection: Arc<Mutex<Option<Selection>>>,
     /// The caller is in this process.
     pub(crate) inside: bool,
 }

@@ -1,3 +1,5 @@
+use std::sync::PoisonError;
+
 use qfarm_proto::pb::entry::Kind;
 use qfarm_proto::pb::upkeep_server::Upkeep;
 use qfarm_proto::pb::{
@@ -10,6 +12,7 @@ use tonic::{Request, Response, Status};
 use super::{Reply, Services};
 use crate::audit;
 use crate::error::Error;
+use crate::needs::Selection;
 use crate::prune::{Intent, count_blobs, prune};
 use crate::scheduler::Scheduler;
 
@@ -23,6 +26,28 @@ impl Services {
         let result = tokio::task::spawn_blocking(move || read(&reader)).await;
         let result = result.map_err(|_| Status::data_loss("reading the store failed"))?;
         Ok(Response::new(result.map_err(Error::from)?))
+    }
+
+    async fn export_jobs(
+        &self,
+        ExportRequest { after, jobs }: ExportRequest,
+    ) -> Reply<ExportReply> {
+        let latest = || self.selection.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = latest().take().filter(|known| known.asked == jobs && !after.is_empty());
+        let selection = match known {
+            Some(known) => known,
+            None => {
+                let surroundings =
+                    self.scheduler.call(|scheduler| Ok(scheduler.surroundings())).await?;
+                let found =
+                    self.read(move |reader| Ok(Selection::new(jobs, reader, &surroundings)));
+                found.await?.into_inner()?
+            }
+        };
+        let mut page = self.read(|reader| reader.export(after)).await?.into_inner();
+        page.entries.retain(|entry| selection.has(entry));
+        *latest() = Some(selection).filter(|_| !page.next.is_empty());
+        Ok(Response::new(ExportReply { is_of_jobs: true, ..page }))
     }
 
     async fn prune_as(&self, request: PruneRequest, intent: Intent) -> Reply<StoreStats> {
@@ -47,7 +72,10 @@ impl Services {
 #[tonic::async_trait]
 impl Upkeep for Services {
     async fn export(&self, request: Request<ExportRequest>) -> Reply<ExportReply> {
-        self.read(|reader| reader.export(request.into_inner().after)).await
+        match request.into_inner() {
+            request if !request.jobs.is_empty() => self.export_jobs(request).await,
+            request => self.read(|reader| reader.export(request.after)).await,
+        }
     }
 
     async fn import(&self, request: Request<ImportRequest>) -> Reply<ImportReply> {

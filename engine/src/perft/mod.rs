@@ -5,7 +5,7 @@ mod sets;
 mod split;
 mod tree;
 
-pub use estimate::certain_overflow;
+pub use estimate::{Estimate, certain_overflow};
 pub use sets::{Costs, Ending, Part, Partition, Sets, Slice};
 pub use split::{Split, SplitError};
 pub use tree::Tree;

@@ -1,5 +1,6 @@
 //! Perft against the reference counts, and against a plain recursion over the rules.
 
+mod estimate;
 mod sets;
 mod split;
 mod tree;

@@ -1,7 +1,11 @@
+use qfarm_engine::perft::Estimate;
 use qfarm_proto::Sum;
-use qfarm_proto::pb::{Answer, Counts, Method, Outcome, SuiteOutcome, Unit};
+use qfarm_proto::pb::{
+    Answer, Counts, EstimateOutcome, EstimateQuestion, Method, Moments, Outcome, SuiteOutcome, Unit,
+};
 use qfarm_rules::Position;
 
+use super::estimate::moments_of;
 use super::self_test::plain_perft;
 use super::{Perft, suite_of};
 use crate::drill::{Drill, Expected, Sample};
@@ -31,10 +35,24 @@ fn jobs() -> Vec<Sample> {
     let totals = SuiteOutcome { nodes: rows.iter().map(total).collect() };
     let is_right = move |outcome: &Outcome| outcome.arm() == Some(&totals);
     samples.push(Sample::new(suite_of(rows), Expected::Passing(Box::new(is_right))));
+
+    let Perft { root, depth, .. } = twin;
+    let board = root.board().to_string();
+    let estimate = EstimateQuestion { board, fen: root.fen(), depth, time_ms: 0, one_part_in: 200 };
+    let nodes = plain_perft(&root, depth) as f64;
+    let is_near = move |outcome: &Outcome| {
+        outcome
+            .arm::<EstimateOutcome>()
+            .is_some_and(|found| (found.estimate / nodes - 1.0).abs() < 0.02)
+    };
+    samples.push(Sample::new(estimate, Expected::Passing(Box::new(is_near))));
     samples
 }
 
 fn falsify(_: &Unit, answer: &Answer, error: u8) -> Option<Answer> {
+    if answer.arm::<Moments>().is_some() {
+        return Some(moments_of(Estimate { mean: 1e6 * f64::from(error), ..Estimate::default() }));
+    }
     let mut counts: Vec<u128> = answer.arm::<Counts>()?.values()?.collect();
     counts[0] += u128::from(error);
     Some(Counts::new(&counts).into())

@@ -1,9 +1,10 @@
-//! Counting: perft of one position, and suites of many counts.
+//! Counting: perft of one position, suites of many counts, and estimates.
 
 mod check;
 mod compute;
 #[cfg(feature = "testing")]
 pub(crate) mod drill;
+mod estimate;
 mod plan;
 mod question;
 pub(crate) mod self_test;

@@ -1,16 +1,18 @@
-// The divide of a count, and how each line is checked.
+// The divide of a count, and how each line is checked; or an estimate.
 
 import { besideBoard } from "../position.js";
 import { card, html, quiet, table } from "../dom.js";
-import { MILLION, count, percent } from "../format.js";
+import { MILLION, count, countOf, percent } from "../format.js";
 
 /**
  * @typedef {{ checked_by_another: number, checked_by_same: number, replayed: number }} Checks
- * @typedef {{ method: string, agreed: boolean, has_lines: boolean, units: number, units_done: number }} CrossCheck
+ * @typedef {{ estimate: number, standard_error: number, lines: number }} Estimate
+ * @typedef {{ estimate: Estimate | null, tolerance: number, positions: number, plies: number }} OtherCode
+ * @typedef {{ method: string, agreed: boolean, has_lines: boolean, units: number, units_done: number, other_code: OtherCode | null }} CrossCheck
  * @typedef {Checks & { move: string, nodes: string, done: number }} LineTally
  * @typedef {Checks & { cross_check: CrossCheck | null, lines: LineTally[] }} Particulars
- * @typedef {{ perft?: { method: string, total_only: boolean } }} Question
- * @typedef {{ perft?: { nodes: string, lines: { move: string, nodes: string }[] } }} Outcome
+ * @typedef {{ perft?: { method: string, total_only: boolean }, estimate?: object }} Question
+ * @typedef {{ perft?: { nodes: string, lines: { move: string, nodes: string }[] }, estimate?: Estimate }} Outcome
  * @typedef {JobPage<Question, Outcome, Particulars>} Page
  */
 
@@ -26,6 +28,25 @@ function describeChecks(checks, whole) {
   return kinds.filter(([part]) => part > 0).map(([part, how]) => share(part) + how);
 }
 
+/** @param {Estimate} estimate */
+function describeEstimate({ estimate, standard_error }) {
+  return `${estimate.toExponential(6)} ± ${standard_error.toExponential(1)}`;
+}
+
+/** @param {OtherCode | null} checks */
+function describeOtherCode(checks) {
+  if (!checks?.estimate) return "";
+  const estimate = checks.tolerance ? `It agrees with an estimate of ${describeEstimate(checks.estimate)}.` : "An estimate was too rough to tell.";
+  return ` ${estimate} Both methods agree on ${countOf(checks.positions, "seeded position")} inside it.`;
+}
+
+/** @param {Estimate | undefined} estimate */
+function estimated(estimate) {
+  if (!estimate) return card("Estimate", quiet("No random line has ended yet."));
+  const basis = `From ${countOf(estimate.lines, "random line")}, with its standard error. It finds a gross mistake in a count, and never a small one.`;
+  return card("Estimate", html("p", {}, describeEstimate(estimate)), quiet(basis));
+}
+
 /** @param {Page} page @param {Tally & Particulars} tally */
 function divide({ job, state }, tally) {
   const check = tally.cross_check;
@@ -38,7 +59,7 @@ function divide({ job, state }, tally) {
     ? tally.lines.map((line) => ({ ...line, checks: describeChecks(line, MILLION) }))
     : (job.outcome?.perft?.lines ?? []).map((line) => ({ ...line, done: MILLION, checks: forAll }));
   const verdict = check?.agreed
-    ? quiet(`The total is the same by ${other}.`)
+    ? quiet(`The total is the same by ${other}.${describeOtherCode(check.other_code)}`)
     : check && quiet(`Counted again by ${other}: ${count(check.units_done)} of ${count(check.units)} units.`);
   if (lines.length === 0) {
     const why = state === "done" || job.question.perft?.total_only
@@ -62,5 +83,7 @@ function divide({ job, state }, tally) {
 
 /** @param {Page} page */
 export function findings(page) {
+  const { question, outcome, so_far } = page.job;
+  if (question.estimate) return besideBoard(page, estimated((outcome ?? so_far)?.estimate));
   return besideBoard(page, page.job.tally && divide(page, page.job.tally));
 }

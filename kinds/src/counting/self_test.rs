@@ -7,6 +7,7 @@ use qfarm_proto::pb::{Counts, Method, Unit, Way};
 use qfarm_rules::{Move, Player, Position, Wall, WallSet};
 
 use super::count_unit;
+use super::estimate::estimate_unit;
 use super::slice::slice_unit;
 use super::unit::parts_unit;
 use crate::ComputeError;
@@ -30,6 +31,13 @@ pub(crate) static SLICES: Exam = Exam::Cases(LazyLock::new(|| {
     let nodes = plain_slice(&position, 3, None, wall);
     let [first, second] = both_ways(&slice_unit(&position, 3, slice), nodes);
     Ok(Cases::new(first, [second]))
+}));
+
+/// Workers vote on every digit, so here they must be the same.
+pub(crate) static ESTIMATE: Exam = Exam::Cases(LazyLock::new(|| {
+    let mut case = Case::as_computed_here(estimate_unit(&crowded_position()?, 4, 0, 32))?;
+    case.may_be_declined = true;
+    Ok(Cases::new(case, []))
 }));
 
 /// The lines in which `wanted` has the lowest slot of all new walls, given the `lowest` so far.

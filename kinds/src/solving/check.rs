@@ -1,5 +1,5 @@
 use qfarm_proto::pb::{
-    Answer, Difference, FrontierQuestion, Job, ProofUnit, RetrogradeUnit, SolveOutcome,
+    Answer, ClaimsUnit, Difference, FrontierQuestion, Job, ProofUnit, RetrogradeUnit, SolveOutcome,
     SolveQuestion, Unit, Values, Winner, difference,
 };
 use qfarm_proto::{Invalid, Sum};
@@ -75,13 +75,14 @@ fn suffices(job: &Job, verify: bool) -> bool {
 }
 
 impl CheckJob for SolveQuestion {
-    /// Only its plan can tell whether its tables are all still there.
+    /// Only its plan can tell whether its tables and its certificate are all still there.
     fn suffices(&self, job: &Job, verify: bool) -> bool {
-        suffices(job, verify) && !self.keep
+        suffices(job, verify) && !self.keep && !self.certify
     }
 
     fn may_hold(&self, unit: &Unit) -> bool {
-        (self.shard_bytes > 0 || self.from_tables) && is_sharded(unit)
+        (self.shard_bytes > 0 || self.from_tables || self.certify) && is_sharded(unit)
+            || self.certify && unit.arm::<ClaimsUnit>().is_some()
     }
 
     fn stake(&self, disputed: &Job) -> Stake {

@@ -66,17 +66,18 @@ fn log_notices() -> impl FnMut(Notice<'_>) {
     }
 }
 
+pub(super) fn prover(assignment: &Assignment<'_>) -> std::io::Result<Arc<Prover>> {
+    let &Assignment { is_cold, workbench, .. } = assignment;
+    let make = |bytes| Prover::new(bytes, workbench.equipment.instructions);
+    if is_cold { make(COLD_TABLE).map(Arc::new) } else { workbench.tables.get("proof", make) }
+}
+
 impl Compute for ProofUnit {
     fn compute(&self, assignment: &Assignment<'_>) -> Result<Answer, ComputeError> {
-        let &Assignment { is_cold, workbench, control, .. } = assignment;
         let inquiry = inquiry_of(self)?;
-        let make = |bytes| Prover::new(bytes, workbench.equipment.instructions);
-        let prover = match is_cold {
-            true => Arc::new(make(COLD_TABLE)?),
-            false => workbench.tables.get("proof", make)?,
-        };
+        let prover = prover(assignment)?;
         let began = Instant::now();
-        let reply = prover.answer(&inquiry, control)?;
+        let reply = prover.answer(&inquiry, assignment.control)?;
         let bounds = Bounds {
             plies: reply.plies,
             hint: words(reply.hint),

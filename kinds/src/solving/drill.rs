@@ -10,7 +10,7 @@ use crate::drill::{Drill, Expected, Sample};
 
 pub(crate) const DRILL: Drill = Drill { jobs, falsify };
 
-/// Workers vote only on shards.
+/// Workers vote only on shards and claims.
 fn falsify(_: &Unit, answer: &Answer, error: u8) -> Option<Answer> {
     let written = answer.arm::<Written>()?.clone();
     Some(Written { audited: written.audited + u64::from(error), ..written }.into())
@@ -35,7 +35,18 @@ fn jobs() -> Vec<Sample> {
     };
     let in_shards = SolveQuestion { shard_bytes: 1 << 11, ..solve("2x5", 2, Method::Retrograde) };
     let kept = SolveQuestion { keep: true, shard_bytes: 1 << 13, ..solve("4x3", 2, Method::Auto) };
+    let certified = |question| SolveQuestion { certify: true, ..question };
+    let has_certificate = |winner: Winner| {
+        Expected::Passing(Box::new(move |outcome: &Outcome| {
+            let solution = outcome.arm::<SolveOutcome>().and_then(|found| found.solutions.first());
+            solution
+                .is_some_and(|solution| solution.winner() == winner && solution.has_certificate())
+        }))
+    };
+    let by_tables = SolveQuestion { shard_bytes: 1 << 12, ..solve("3x3", 1, Method::Retrograde) };
     vec![
+        Sample::new(certified(by_tables), has_certificate(Player2)),
+        Sample::new(certified(solve("2x3", 1, Method::Proof)), has_certificate(Player1)),
         Sample::new(in_shards, Expected::Words("Player2".into())),
         Sample::new(kept, Expected::Words("Player2".into())),
         Sample::new(solve("4x3", 3, Method::Proof), Expected::Words("Player1".into())),

@@ -1,5 +1,6 @@
 //! Solving: who wins one position, and a frontier of many starts.
 
+pub mod certificate;
 mod check;
 mod compute;
 #[cfg(feature = "testing")]

@@ -18,6 +18,7 @@ import { moverOf } from "../lines.js";
  * @property {string} line
  * @property {{ move: string, winner: string, depth: number }[]} moves
  * @property {{ bytes: number } | null} tables
+ * @property {Certificate | null} certificate
  * @property {{ shards: Shards | null }[]} attempts
  */
 
@@ -30,6 +31,8 @@ import { moverOf } from "../lines.js";
  * @property {number} bytes_read
  * @property {number} most_bytes
  */
+
+/** @typedef {{ is_whole: boolean, layers: number, positions: number, bytes: number }} Certificate */
 
 /** @type {Record<string, [mark: string, words: string]>} */
 const WINNERS = {
@@ -60,6 +63,14 @@ function describeSolution(solution) {
 }
 
 const mebibytes = (/** @type {number} */ bytes) => `${Math.ceil(bytes / 2 ** 20).toLocaleString("en")} MiB`;
+
+/** @param {Certificate} certificate */
+function describeCertificate({ is_whole, layers, positions, bytes }) {
+  const size = `${countOf(positions, "position")} in ${countOf(layers, "layer")}, and ${mebibytes(bytes)} of blobs`;
+  return is_whole
+    ? `Its certificate has ${size}. The command that asked for it writes the file.`
+    : `Its certificate is being made. So far it has ${size}.`;
+}
 
 /** @param {Solution[]} solutions */
 function shards(solutions) {
@@ -130,6 +141,7 @@ export function findings(page) {
       solution.move && html("p", {}, `${moverOf(page.fen)} ${aim(solution)} `, html("code", {}, solution.move), "."),
       solution.line && html("p", {}, "A winning line: ", html("code", {}, solution.line)),
       solution.tables && html("p", {}, `Its tables are kept, in ${mebibytes(solution.tables.bytes)}.`),
+      solution.certificate && html("p", {}, describeCertificate(solution.certificate)),
     );
   const found = solutions.flatMap((solution) => [verdict(solution), values(solution, page.fen)]);
   return [besideBoard(page, found.length > 0 ? found : card("Solution", quiet("Nothing is proved yet."))), shards(solutions)];

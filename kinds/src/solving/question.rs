@@ -50,7 +50,7 @@ pub fn solved_position(question: &SolveQuestion) -> Result<Position, Invalid> {
 pub fn budget_of(question: &SolveQuestion) -> Option<Budget> {
     let position = solved_position(question).ok()?;
     let is_sharded = question.shard_bytes > 0 && !question.from_tables;
-    is_sharded.then(|| Sharding::new(&position, question.shard_bytes, question.keep).budget)
+    is_sharded.then(|| Sharding::of(question, &position).budget)
 }
 
 impl QuestionKind for SolveQuestion {

@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use qfarm_engine::solve::Inquiry;
+use qfarm_engine::solve::claims::Thesis;
 use qfarm_engine::solve::shards::EDITION;
+use qfarm_engine::solve::{Inquiry, Retrograde, Value};
+use qfarm_engine::{Control, InstructionSet};
 use qfarm_proto::pb::{Answer, Bounds, ShardUnit, Values};
-use qfarm_proto::{Sum, words};
+use qfarm_proto::{Sum, position_of, words};
 
+use super::certificate::{Strategy, claims_unit};
 use super::unit::{proof_unit, retrograde_unit};
 use crate::self_test::{Case, Cases, Exam, tiny_position};
 
@@ -51,6 +54,18 @@ pub(crate) static SHARDS: Exam = Exam::Cases(LazyLock::new(|| {
     Ok(Cases::new(case, []))
 }));
 
+/// Likewise those of claims. With one wall in hand the next layer is of races, so no blob is read.
+pub(crate) static CLAIMS: Exam = Exam::Cases(LazyLock::new(|| {
+    let position = position_of("3x4", " /  / a2 b3 / 1 0 / 2")?;
+    let solution =
+        Retrograde::new(InstructionSet::best()).solve(&position, &Control::new(), |_| {})?;
+    let thesis = Thesis { root: position, wins: solution.moves[0].1 == Value::Loss };
+    let unit = claims_unit(&thesis, 0, 0..=u128::MAX, None, Strategy::Tables(None), 1);
+    let mut case = Case::as_computed_here(unit)?;
+    case.may_be_declined = true;
+    Ok(Cases::new(case, []))
+}));
+
 fn values_in_any_order(answer: &Answer) -> Answer {
     let Some(values) = answer.arm::<Values>() else { return answer.clone() };
     let sorted = |moves: &str| words(moves.split(' ').collect::<BTreeSet<_>>());
@@ -72,7 +87,6 @@ fn wins_in_time(answer: &Answer) -> Answer {
 #[cfg(test)]
 mod tests {
     use qfarm_blobs::BlobName;
-    use qfarm_engine::Control;
     use qfarm_proto::pb::{Method, Written};
 
     use super::*;

@@ -40,8 +40,10 @@ pub(super) fn solve(
     circumstances: &Circumstances<'_>,
 ) -> Result<Vec<Question>, Invalid> {
     let position = solved_position(asked)?;
-    let from_tables =
-        !asked.keep && asked.method() != Method::Proof && (circumstances.is_in_tables)(&position);
+    let from_tables = !asked.keep
+        && !asked.certify
+        && asked.method() != Method::Proof
+        && (circumstances.is_in_tables)(&position);
     let chosen = match choose(asked, &position, circumstances) {
         // Should the tables go, the job has this to fall back on.
         choice if from_tables => Choice { from_tables, ..choice.unwrap_or(Choice::NONE) },
@@ -94,7 +96,9 @@ fn choose(
     let is_worth_spreading = !is_solved
         && brief.forecast.seconds >= WORTH_SPREADING
         && (circumstances.spread)(Method::Shards) >= LEAST_SPREAD;
-    if fits && !is_worth_spreading && !asked.keep {
+    // A whole solve forgets each layer, and a certificate's strategy reads them all.
+    let needs_layers = asked.keep || asked.certify && asked.method() != Method::Proof;
+    if fits && !is_worth_spreading && !needs_layers {
         return Ok(Choice::WHOLE);
     }
 
@@ -102,18 +106,22 @@ fn choose(
     let has_room = |sharding: &Sharding| {
         (circumstances.room)().is_none_or(|room| sharding.budget.disk <= room)
     };
-    let can_run = asked.keep || (circumstances.is_offered)(Method::Shards);
+    let can_run = needs_layers || (circumstances.is_offered)(Method::Shards);
     // Where the farm sets the limit, a larger worker may yet join.
     let allowed = circumstances.allowed_memory;
-    let may_wait = brief.forecast.memory <= allowed.unwrap_or(GREATEST_MEMORY) && !asked.keep;
-    match Sharding::within(position, memory, brief.forecast.seconds, asked.keep) {
+    let may_wait = brief.forecast.memory <= allowed.unwrap_or(GREATEST_MEMORY) && !needs_layers;
+    let sharding = Sharding::within(position, memory, brief.forecast.seconds, asked.keep);
+    match sharding.map(|sharding| sharding.certifying_if(asked.certify, position)) {
         // The forecast is rough, and a full disk only pauses a job.
         Ok(sharding)
-            if can_run && (has_room(&sharding) || asked.keep || is_insisted_on && !fits) =>
+            if can_run
+                && (has_room(&sharding)
+                    || asked.keep
+                    || is_insisted_on && (needs_layers || !fits)) =>
         {
             Ok(Choice::shards(sharding.shard_bytes))
         }
-        _ if fits && !asked.keep => Ok(Choice::WHOLE),
+        _ if fits && !needs_layers => Ok(Choice::WHOLE),
         _ if !is_insisted_on || may_wait => Ok(Choice::NONE),
         Ok(_) => Err(too_large(brief.forecast.memory, memory)),
         Err(needed) if needed <= MOST_SHARD_BYTES => Err(too_large(2 * needed, memory)),
@@ -142,7 +150,7 @@ pub(super) fn kinship(
         == (other.method, other.time_ms, other.from_tables);
     let is_done = || other.key().is_ok_and(|key| !(circumstances.finished_under)(&key).is_empty());
     let is_small_enough = other.shard_bytes <= own.shard_bytes
-        || other.keep && is_done()
+        || (other.keep || other.certify) && is_done()
         || memory_at_hand(circumstances).is_none_or(|memory| other.shard_bytes <= memory / 2);
     let has_begun = if other.shard_bytes > 0 { is_small_enough } else { is_running && other.fits };
     if is_same && has_begun { Kinship::Twin } else { Kinship::Apart }

@@ -1,6 +1,6 @@
 use qfarm_engine::solve::Retrograde;
 use qfarm_proto::pb::{
-    Confirmation, FrontierQuestion, Job, Method, ProofUnit, RetrogradeUnit, SolveOutcome,
+    Confirmation, FrontierQuestion, Job, Method, ProofUnit, RetrogradeUnit, Solution, SolveOutcome,
     SolveQuestion, Winner,
 };
 use qfarm_proto::{position_of, printable};
@@ -22,6 +22,11 @@ pub fn winner_of(player: Player) -> Winner {
     }
 }
 
+/// The player who wins, if one does.
+pub(super) fn player_of(winner: Winner) -> Option<Player> {
+    Player::ALL.into_iter().find(|&player| winner_of(player) == winner)
+}
+
 /// `Player1`, `Player2`, `Draw` or `Unknown`.
 pub fn title(winner: Winner) -> &'static str {
     match winner {
@@ -39,8 +44,12 @@ impl Words for SolveQuestion {
         let method = if is_chosen { format!(", by {}", self.method()) } else { String::new() };
         let moves = if self.all_moves { ", for all moves" } else { "" };
         let kept = if self.keep { ", with its tables kept" } else { "" };
+        let certified = if self.certify { ", with a certificate" } else { "" };
         let position = describe(solved_position(self));
-        format!("solution of {position}{method}{moves}{kept}{}", time_limit(self.time_ms))
+        format!(
+            "solution of {position}{method}{moves}{kept}{certified}{}",
+            time_limit(self.time_ms)
+        )
     }
 }
 
@@ -119,8 +128,11 @@ impl Report for SolveQuestion {
     fn share_done(&self, job: &Job) -> Option<Share> {
         let of_unit = job.long_units.first().map(|unit| unit.millionths.into());
         let of_shards = || {
-            let latest = solutions_of(job)?.solutions.first()?.attempts.last()?;
-            Some(latest.shards?.millionths.into())
+            // Nobody can tell how far a strategy will lead.
+            let is_measured =
+                |solution: &&Solution| solution.certificate.is_none() || solution.has_certificate();
+            let solution = solutions_of(job)?.solutions.first().filter(is_measured)?;
+            Some(solution.attempts.last()?.shards?.millionths.into())
         };
         of_unit
             .or_else(of_shards)
@@ -128,13 +140,13 @@ impl Report for SolveQuestion {
             .or(Share::of_time(job, self.time_ms))
     }
 
-    /// That of a retrograde solve. Nobody can tell when a proof will end.
+    /// That of a retrograde solve. Nobody can tell when a proof or a certificate will end.
     fn forecast(&self) -> Option<f64> {
         let position = solved_position(self).ok()?;
         let is_retrograde =
             self.method() == Method::Retrograde || self.method() == Method::Auto && self.fits;
         let whole = || Retrograde::forecast(&position).seconds;
-        (is_retrograde && !self.from_tables)
+        (is_retrograde && !self.from_tables && !self.certify)
             .then(|| budget_of(self).map_or_else(whole, |budget| budget.seconds))
     }
 

@@ -1,23 +1,28 @@
 //! `perft` and `divide`, which differ in whether they ask for the count under each move.
 
+use std::time::Duration;
+
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qfarm_client::Result;
 use qfarm_engine::perft::MAX_DEPTH;
 use qfarm_kinds::counting::MAX_UNIT_SIZE;
 use qfarm_kinds::counting::Perft;
-use qfarm_proto::pb::Method;
+use qfarm_proto::pb::{EstimateQuestion, Method, Question};
+use qfarm_rules::Position;
 
 use crate::asking::Asking;
 use crate::options::job::JobOptions;
 use crate::options::position::PositionOptions;
-use crate::options::values::up_to;
+use crate::options::values::{parse_time, up_to};
+use crate::reports::estimate;
 use crate::reports::perft::{Shape, report};
 
 pub(crate) const PERFT_EXAMPLES: &str = "\
 Examples:
   qfarm perft 8
   qfarm perft 4 e2 e8 d4h --verify
+  qfarm perft 20 --estimate
   qfarm perft 9 --board 4x4 --walls 3 --json
   qfarm perft 3 --fen 'd4f4e7 / a2a8 / e4 e6 / 7 8 / 2'
   qfarm perft 12 --coordinator http://127.0.0.1:7410 --detach
@@ -30,6 +35,18 @@ Examples:
   qfarm divide 1 d8v
 
 After `divide`, `perft` of the same position and depth is answered from the store.";
+
+#[derive(Args)]
+pub(crate) struct PerftArguments {
+    #[command(flatten)]
+    count: Arguments,
+    /// Estimate the count from random lines, to one part in 100,000
+    #[arg(long, conflicts_with_all = ["method", "split", "unit_size"])]
+    estimate: bool,
+    /// Estimate for this long instead, such as 90s, 20m or 8h
+    #[arg(long, requires = "estimate", value_parser = parse_time, allow_hyphen_values = true)]
+    time: Option<Duration>,
+}
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -58,17 +75,39 @@ pub(crate) struct Arguments {
     position: PositionOptions,
 }
 
-pub(crate) async fn run(arguments: Arguments, shape: Shape) -> Result<()> {
-    let Arguments { depth, line, method, verify, split, unit_size, job, position } = arguments;
-    let game = position.game(&line)?;
-    let root = game.end();
-    let question =
-        Perft { root, depth, method, split, unit_size, total_only: shape == Shape::Total };
-    let asking = Asking {
-        verify,
-        notation: position.notation(),
-        played: Some(game),
-        ..Asking::new(&job, question.into())
+impl Arguments {
+    /// `question` is given the position.
+    fn asking(&self, question: impl FnOnce(Position) -> Question) -> Result<Asking<'_>> {
+        let game = self.position.game(&self.line)?;
+        let asking = Asking::new(&self.job, question(game.end()));
+        Ok(Asking {
+            verify: self.verify,
+            notation: self.position.notation(),
+            played: Some(game),
+            ..asking
+        })
+    }
+}
+
+pub(crate) async fn run_perft(
+    PerftArguments { count, estimate, time }: PerftArguments,
+) -> Result<()> {
+    if !estimate {
+        return run(count, Shape::Total).await;
+    }
+    let question = |root: Position| EstimateQuestion {
+        board: root.board().to_string(),
+        fen: root.fen(),
+        depth: count.depth,
+        time_ms: time.map_or(0, |time| time.as_millis() as u64),
+        one_part_in: 0,
     };
-    asking.run(|finished, form| report(finished, form, shape)).await
+    count.asking(|root| question(root).into())?.run(estimate::report).await
+}
+
+pub(crate) async fn run(arguments: Arguments, shape: Shape) -> Result<()> {
+    let Arguments { depth, method, split, unit_size, .. } = arguments;
+    let total_only = shape == Shape::Total;
+    let question = |root| Perft { root, depth, method, split, unit_size, total_only }.into();
+    arguments.asking(question)?.run(|finished, form| report(finished, form, shape)).await
 }

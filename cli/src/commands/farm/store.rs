@@ -18,6 +18,7 @@ use crate::terminal::output::{note, print, print_json, table};
 #[command(after_help = "\
 Examples:
   qfarm store export backup.jsonl --coordinator http://127.0.0.1:7410
+  qfarm store export results.jsonl --jobs 3,7
   qfarm store import backup.jsonl --store restored
   qfarm store prune --finished --older-than 30d --dry-run
   qfarm store check")]
@@ -34,7 +35,12 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Write all answers, positions, books, jobs and standings as JSON Lines, but no blobs; - is standard output
-    Export { file: PathBuf },
+    Export {
+        file: PathBuf,
+        /// Only these jobs, such as 3,7, with all that it takes to check and to repeat them
+        #[arg(long, visible_alias = "job", value_name = "IDS", value_delimiter = ',')]
+        jobs: Vec<u64>,
+    },
     /// Merge an export in; conflicts are reported and left out; - is standard input
     Import { file: PathBuf },
     /// Check every record, book and kept table, and each finished job against its units
@@ -65,8 +71,8 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         arguments.farm.check_store_exists()?;
     }
     match arguments.command {
-        Command::Export { file } => {
-            visit.run(async |farm| transfer::export(farm, &file, json).await).await
+        Command::Export { file, jobs } => {
+            visit.run(async |farm| transfer::export(farm, &file, jobs, json).await).await
         }
         Command::Import { file } => {
             let export = CheckedExport::open(&file)?;

@@ -21,17 +21,18 @@ use crate::terminal::output::{note, print, print_json};
 const BATCH_ENTRIES: usize = 1000;
 const BATCH_BYTES: usize = 1 << 20;
 
-pub(super) async fn export(farm: &mut Farm, path: &Path, json: bool) -> Result<()> {
+/// With no `jobs`, all of the store.
+pub(super) async fn export(farm: &mut Farm, path: &Path, jobs: Vec<u64>, json: bool) -> Result<()> {
     let failed = |why| cannot_write(path, why);
     let to_stdout = path == Path::new("-");
     let entries = if to_stdout {
-        write_export(farm, io::stdout(), &failed).await?
+        write_export(farm, jobs, io::stdout(), &failed).await?
     } else {
         // Behind a link too, an earlier export is replaced only by a whole one.
         let target =
             if path.is_file() { path.canonicalize().map_err(failed)? } else { path.to_owned() };
         let mut output = Output::create(&target, Readers::Owner).map_err(failed)?;
-        let entries = write_export(farm, output.file(), &failed).await?;
+        let entries = write_export(farm, jobs, output.file(), &failed).await?;
         output.finish().map_err(failed)?;
         entries
     };
@@ -41,13 +42,17 @@ pub(super) async fn export(farm: &mut Farm, path: &Path, json: bool) -> Result<(
 
 async fn write_export(
     farm: &mut Farm,
+    jobs: Vec<u64>,
     out: impl Write,
     failed: &impl Fn(io::Error) -> Error,
 ) -> Result<u64> {
     let mut writer = ExportWriter::new(BufWriter::new(out)).map_err(failed)?;
-    let mut request = ExportRequest::default();
+    let mut request = ExportRequest { after: Vec::new(), jobs };
     loop {
         let page = farm.call(async |to| to.upkeep().export(request.clone()).await).await?;
+        if !request.jobs.is_empty() && !page.is_of_jobs {
+            return Err(Error::failed("that coordinator can only export all of its jobs"));
+        }
         page.entries.iter().try_for_each(|entry| writer.write(entry)).map_err(failed)?;
         if page.damaged > 0 {
             note!("left out {}", count_of(page.damaged, "damaged record"));

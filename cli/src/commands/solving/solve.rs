@@ -1,19 +1,22 @@
 //! `solve`: who wins a position.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use qfarm_client::{Error, Result};
+use qfarm_client::{Error, Farm, Result};
 use qfarm_kinds::solving::solved_position;
-use qfarm_proto::pb::{Method, Question, SolveQuestion, question};
+use qfarm_proto::pb::{Job, Method, Question, SolveQuestion, question};
 use qfarm_rules::{Board, ByPlayer};
 
+use super::certificate;
 use crate::asking::Asking;
+use crate::files::check_writable;
 use crate::options::job::JobOptions;
 use crate::options::position::PositionOptions;
 use crate::options::values::{parse_hands, parse_time, up_to};
-use crate::reports::solve::report;
+use crate::reports::solve::{report, report_with};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -21,6 +24,7 @@ Examples:
   qfarm solve 5 5 5
   qfarm solve 5 5 5,4
   qfarm solve 4 7 7 --keep --memory 256M
+  qfarm solve 3 9 10 --certificate 3x9.cert
   qfarm solve 4 5 4 --method proof --verify
   qfarm solve --board 5x5 --walls 5 --moves 'c2 c4' --all-moves
   qfarm solve --fen 'd3f3h3d4g4d5h5c6e6g6 / b1c4f5a6b7h7 / e4 e6 / 2 2 / 1'
@@ -48,6 +52,9 @@ pub(crate) struct Arguments {
     /// Keep tables, which give the value of every move in any position that can follow
     #[arg(long)]
     keep: bool,
+    /// Write a proof of the result, which anybody can test with `qfarm check FILE`
+    #[arg(long, value_name = "FILE")]
+    certificate: Option<PathBuf>,
     /// End after this time, such as 90s, 20m or 8h, with what is proved by then
     #[arg(long, value_parser = parse_time, allow_hyphen_values = true)]
     time: Option<Duration>,
@@ -70,6 +77,7 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<()> {
     if arguments.keep {
         arguments.job.farm.check_has_store("--keep")?;
     }
+    arguments.certificate.as_deref().map(check_writable).transpose()?;
     let game = arguments.position.game(&[])?;
     let position = game.end();
     let question = SolveQuestion {
@@ -79,6 +87,7 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<()> {
         all_moves: arguments.all_moves,
         time_ms: arguments.time.map_or(0, |time| time.as_millis() as u64),
         keep: arguments.keep,
+        certify: arguments.certificate.is_some(),
         ..SolveQuestion::default()
     };
     solved_position(&question).map_err(Error::usage)?;
@@ -89,5 +98,9 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<()> {
         played: Some(game),
         ..Asking::new(&arguments.job, question)
     };
-    asking.run(report).await
+    let Some(path) = &arguments.certificate else { return asking.run(report).await };
+    let fetch = async |farm: &mut Farm, job: &Job| certificate::fetch(farm, job, path).await;
+    asking
+        .run_and_fetch(fetch, |finished, form, file| report_with(finished, form, file.flatten()))
+        .await
 }

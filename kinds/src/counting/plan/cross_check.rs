@@ -1,17 +1,33 @@
-//! A count that is repeated: by the other method, or else by another decomposition.
+//! A count that is repeated: by the other method, or else by another decomposition. That shares the count's
+//! code, so an estimate follows it, and then some seeded positions by both methods.
 //!
 //! The two plans' units do not correspond, so their outcomes are compared. If those differ, the other
 //! plan's units are checked as the job's own were, which outvotes any faulty worker. If they
 //! still differ the program is at fault, and divide narrows a difference between methods down.
 
-use qfarm_proto::Sum;
-use qfarm_proto::pb::{Answer, CountDifference, CrossCheck, Method, Outcome, PerftOutcome};
+use qfarm_proto::pb::{
+    Answer, CountDifference, CrossCheck, EstimateOutcome, Method, OtherCode, Outcome, PerftOutcome,
+};
+use qfarm_proto::{Sum, position_of};
 use qfarm_rules::Position;
 
+use super::choice::seconds;
+use super::seeded::Seeded;
 use crate::counting::check::{Disagreement, children, first_disagreement};
+use crate::counting::estimate::{Goal, Sampling};
 use crate::counting::{Perft, count_unit};
 use crate::plan::composite::{Director, PartId, Parts, compose};
-use crate::{Plan, Progress, Role, Setback, Single, UnitStates};
+use crate::{Plan, Progress, Role, Setback, Single, UnitStates, Words};
+
+/// The estimate and the seeded positions may each take this share of the count's time, within these seconds.
+const SHARE_OF_TIME: f64 = 0.25;
+const LEAST_SECONDS: f64 = 0.25;
+const MOST_SECONDS: f64 = 200.0;
+const PLIES_PER_SECOND: f64 = 5e6;
+/// A dispute withholds a count, so it takes so many standard errors. A rough estimate has none to trust.
+const STANDARD_ERRORS: f64 = 8.0;
+const MOST_RELATIVE_ERROR: f64 = 1e-3;
+const LEAST_TOLERANCE: f64 = 1e-9;
 
 pub(super) fn plan(
     perft: Perft,
@@ -20,15 +36,19 @@ pub(super) fn plan(
     other: Box<dyn Plan>,
 ) -> Box<dyn Plan> {
     let mut parts = Parts::default();
-    let director = CrossChecked {
+    let mut director = CrossChecked {
         perft,
         own: parts.run(own, None),
         other: parts.add(other, Some(Role::Witness)),
         other_method,
         stage: Stage::Counting,
         has_lines: false,
+        other_code: None,
         smallest: None,
     };
+    if !director.has_two_methods() {
+        director.other_code = Some(ByOtherCode::new(&perft, &mut parts));
+    }
     compose(parts, director)
 }
 
@@ -40,15 +60,50 @@ struct CrossChecked {
     stage: Stage,
     /// Whether divide lines were compared.
     has_lines: bool,
+    other_code: Option<ByOtherCode>,
     /// So far, once the outcomes are known to differ.
     smallest: Option<CountDifference>,
+}
+
+#[derive(Clone, Copy)]
+struct ByOtherCode {
+    estimate: PartId,
+    seeded: PartId,
+    /// So far.
+    findings: OtherCode,
+}
+
+impl ByOtherCode {
+    fn new(perft: &Perft, parts: &mut Parts) -> ByOtherCode {
+        let seconds = (SHARE_OF_TIME * seconds(perft)).clamp(LEAST_SECONDS, MOST_SECONDS);
+        let most_plies = (seconds * PLIES_PER_SECOND) as u64;
+        let goal = Goal::Precision { one_part_in: Goal::USUAL_PRECISION, most_plies };
+        let sampling = Sampling::new(perft.root, perft.depth, goal);
+        let seeded = Seeded::new(&perft.root, perft.depth, seconds);
+        let (positions, plies) = seeded.size();
+        ByOtherCode {
+            estimate: parts.add(Box::new(sampling), Some(Role::Witness)),
+            seeded: parts.add(Box::new(seeded), Some(Role::Witness)),
+            findings: OtherCode { positions, plies, ..OtherCode::default() },
+        }
+    }
+}
+
+/// As a share of the estimate, or 0 if that is too rough.
+fn tolerance_of(&EstimateOutcome { estimate, standard_error, .. }: &EstimateOutcome) -> f64 {
+    match standard_error / estimate {
+        error @ ..=MOST_RELATIVE_ERROR => (STANDARD_ERRORS * error).max(LEAST_TOLERANCE),
+        _ => 0.0,
+    }
 }
 
 /// One part runs at a time.
 enum Stage {
     Counting,
     Repeating,
-    /// The other plan's units are asked again. An answer that changes then has outvoted a worker, and
+    Estimating,
+    CountingSeeded,
+    /// The differing plan's units are asked again. An answer that changes then has outvoted a worker, and
     /// the whole job is replayed.
     Rechecking,
     ProbingByTree(Probe),
@@ -101,31 +156,79 @@ impl CrossChecked {
         let other = count_of(parts.plan(self.other));
         self.has_lines = !own.lines.is_empty() && !other.lines.is_empty();
         if own.nodes == other.nodes && (!self.has_lines || own.lines == other.lines) {
-            return Stage::Ended;
+            let Some(other_code) = self.other_code else { return Stage::Ended };
+            parts.start(other_code.estimate);
+            return Stage::Estimating;
         }
         let [first, second] = match self.other_method == Method::Sets {
             true => [own.nodes, other.nodes],
             false => [other.nodes, own.nodes],
         };
         let totals = Disagreement { at: 0, first, second };
-        self.smallest = Some(totals.on(&self.perft.root, self.perft.depth));
+        let between_methods = self.has_two_methods();
+        let smallest =
+            CountDifference { between_methods, ..totals.on(&self.perft.root, self.perft.depth) };
+        self.inquire(self.other, smallest, parts)
+    }
+
+    fn compare_estimate(&mut self, parts: &mut Parts) -> Stage {
+        let Some(other_code) = &mut self.other_code else { return Stage::Ended };
+        let outcome = parts.plan(other_code.estimate).outcome().unwrap_or_default();
+        let found: EstimateOutcome = outcome.arm().copied().unwrap_or_default();
+        let tolerance = tolerance_of(&found);
+        other_code.findings.estimate = Some(found);
+        other_code.findings.tolerance = tolerance;
+        let nodes = count_of(parts.plan(self.own)).nodes;
+        let is_off = |nodes: f64| (nodes - found.estimate).abs() > tolerance * found.estimate;
+        if tolerance == 0.0 || !nodes.parse().is_ok_and(is_off) {
+            parts.start(other_code.seeded);
+            return Stage::CountingSeeded;
+        }
+        let part = other_code.estimate;
+        let totals = Disagreement {
+            at: 0,
+            first: nodes,
+            second: format!("an estimate of {}", found.words()),
+        };
+        self.inquire(part, totals.on(&self.perft.root, self.perft.depth), parts)
+    }
+
+    fn compare_seeded(&mut self, seeded: PartId, parts: &mut Parts) -> Stage {
+        let Err(Setback::Disputed(difference)) = parts.plan(seeded).outcome() else {
+            return Stage::Ended;
+        };
+        let smallest: CountDifference = difference.arm().cloned().unwrap_or_default();
+        self.inquire(seeded, CountDifference { between_methods: true, ..smallest }, parts)
+    }
+
+    fn inquire(&mut self, part: PartId, smallest: CountDifference, parts: &mut Parts) -> Stage {
+        self.smallest = Some(smallest);
         parts.dispute();
-        parts.echo(self.other, Role::Inquiry);
+        parts.echo(part, Role::Inquiry);
         Stage::Rechecking
+    }
+
+    /// Only a difference between the methods can be followed down.
+    fn narrow(&self, parts: &mut Parts) -> Stage {
+        let smallest = self.smallest.as_ref().filter(|smallest| smallest.between_methods);
+        let count = smallest.and_then(|smallest| {
+            Some((position_of(&smallest.board, &smallest.fen).ok()?, smallest.depth))
+        });
+        count.map_or(Stage::Ended, |(position, depth)| probe_below(&position, depth, parts))
     }
 }
 
 impl Director for CrossChecked {
-    fn part_ended(&mut self, parts: &mut Parts, _: PartId, last_answer: Option<&Answer>) {
+    fn part_ended(&mut self, parts: &mut Parts, part: PartId, last_answer: Option<&Answer>) {
         self.stage = match (std::mem::replace(&mut self.stage, Stage::Ended), last_answer) {
             (Stage::Counting, _) => {
                 parts.start(self.other);
                 Stage::Repeating
             }
             (Stage::Repeating, _) => self.compare(parts),
-            (Stage::Rechecking, _) if self.has_two_methods() => {
-                probe_below(&self.perft.root, self.perft.depth, parts)
-            }
+            (Stage::Estimating, _) => self.compare_estimate(parts),
+            (Stage::CountingSeeded, _) => self.compare_seeded(part, parts),
+            (Stage::Rechecking, _) => self.narrow(parts),
             (Stage::ProbingByTree(probe), Some(by_tree)) => {
                 probe.ask(Method::Sets, parts);
                 Stage::ProbingBySets(probe, by_tree.clone())
@@ -133,31 +236,88 @@ impl Director for CrossChecked {
             (Stage::ProbingBySets(probe, by_tree), Some(by_sets)) => {
                 let Some(found) = first_disagreement(&by_tree, by_sets) else { return };
                 let child = probe.positions[found.at];
-                self.smallest = Some(found.on(&child, probe.depth));
+                self.smallest = Some(CountDifference {
+                    between_methods: true,
+                    ..found.on(&child, probe.depth)
+                });
                 probe_below(&child, probe.depth, parts)
             }
-            (Stage::Rechecking | Stage::Ended, _)
-            | (Stage::ProbingByTree(_) | Stage::ProbingBySets(..), None) => Stage::Ended,
+            (Stage::Ended, _) | (Stage::ProbingByTree(_) | Stage::ProbingBySets(..), None) => {
+                Stage::Ended
+            }
         };
     }
 
     fn progress(&self, parts: &Parts, states: Option<UnitStates<'_>>) -> Progress {
         let mut progress = parts.progress(self.own, states);
         progress.bytes += parts.progress(self.other, None).bytes;
-        let units = parts.units(self.other);
+        let later =
+            self.other_code.iter().flat_map(|other_code| [other_code.estimate, other_code.seeded]);
+        let units = later.chain([self.other]).map(|part| parts.units(part));
         progress.particulars.cross_check = Some(CrossCheck {
             method: self.other_method.into(),
-            units: units.whole,
-            units_done: units.part,
+            units: units.clone().map(|units| units.whole).sum(),
+            units_done: units.map(|units| units.part).sum(),
             agreed: matches!(self.stage, Stage::Ended) && self.smallest.is_none(),
             has_lines: self.has_lines,
+            other_code: self.other_code.map(|other_code| other_code.findings),
         });
         progress
     }
 
     fn outcome(&self, parts: &Parts) -> Result<Outcome, Setback> {
         let Some(smallest) = self.smallest.clone() else { return parts.plan(self.own).outcome() };
-        let between_methods = self.has_two_methods();
-        Err(Setback::Disputed(Box::new(CountDifference { between_methods, ..smallest }.into())))
+        Err(Setback::Disputed(Box::new(smallest.into())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use qfarm_proto::pb::{CountUnit, Counts, Task, Unit};
+
+    use super::*;
+    use crate::counting::unit::{counts_of, positions_of};
+    use crate::{Control, Equipment, Planning, Workbench, of_difference, of_unit};
+
+    /// The dispute of a verified perft 7 by sets, whose counts pass through `bug`.
+    fn dispute(bug: impl Fn(&Unit, u128) -> u128) -> Option<String> {
+        let perft =
+            Perft { method: Method::Sets, total_only: true, ..Perft::new(Position::default(), 7) };
+        let verified = |planning: &Planning<'_>| {
+            super::super::plan(perft, &Planning { verify: true, ..*planning })
+        };
+        let mut plan = super::super::freely(verified).unwrap();
+        let workbench = Workbench::new(Equipment::new(1, 64 << 20));
+        let mut index = 0;
+        while index < plan.agenda().unit_count {
+            let unit = plan.unit(index).unwrap();
+            let task = Task { unit: Some(unit.clone()), ..Task::default() };
+            let mut answer = workbench.answer(&task, &Control::new()).unwrap();
+            if of_unit(&unit).algorithm() == Method::Sets {
+                let counts =
+                    Vec::from_iter(counts_of(&answer).unwrap().map(|count| bug(&unit, count)));
+                answer = Counts::new(&counts).into();
+            }
+            plan.absorb(index, &answer);
+            index += 1;
+        }
+        let Err(Setback::Disputed(difference)) = plan.outcome() else { return None };
+        Some(of_difference(Some(&difference)).words())
+    }
+
+    #[test]
+    fn other_code_finds_the_bugs_that_both_decompositions_share() {
+        assert_eq!(dispute(|_, count| count), None);
+        let gross = dispute(|_, count| count + count / 1000).unwrap();
+        assert!(gross.contains("against an estimate of 3.566"), "{gross}");
+
+        let has_walls = |unit: &CountUnit| !positions_of(unit).unwrap()[0].walls().is_empty();
+        let small = dispute(|unit, count| count + u128::from(unit.arm().is_some_and(has_walls)));
+        assert!(
+            small
+                .as_ref()
+                .is_some_and(|words| words.starts_with("perft 1 ") && words.ends_with("by sets")),
+            "{small:?}"
+        );
     }
 }

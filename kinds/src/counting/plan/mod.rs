@@ -1,11 +1,13 @@
 //! `choice` picks the method. `positions`, `parts` and `slices` are the plans of one count, and
-//! `divide` adds theirs up. `cross_check` sets one method beside the other, and `suite` is many counts.
+//! `divide` adds theirs up. `cross_check` sets one method beside the other, with `seeded` positions where
+//! it cannot. `suite` is many counts.
 
 pub(super) mod choice;
 mod cross_check;
 mod divide;
 mod parts;
 mod positions;
+mod seeded;
 mod slices;
 mod suite;
 

@@ -7,6 +7,8 @@ use qfarm_engine::solve::shards::{Cut, EDITION, Layers};
 use qfarm_proto::pb::{ShardUnit, StoredLayer, StoredPass, Unit};
 use qfarm_rules::Position;
 
+use super::certifier::Solved;
+use super::means::Sharding;
 use crate::solving::shards::index_unit;
 
 /// The number of a layer's index among its units.
@@ -20,12 +22,21 @@ struct Ended {
     bytes: u64,
 }
 
+impl Ended {
+    fn release(&mut self) -> Vec<BlobName> {
+        self.bytes = 0;
+        std::mem::take(&mut self.blobs)
+    }
+}
+
 pub(super) struct Chain {
     root: Position,
     layers: Layers,
     shard_bytes: u64,
     /// The layers up to this one stay.
     last_kept: usize,
+    /// The others stay too, until it is told to [let go](Chain::let_go).
+    certifies: bool,
     /// The one that is under way, or 0 after the last.
     pub(super) layer: usize,
     cut: Cut,
@@ -48,12 +59,14 @@ pub(super) struct Step {
 
 impl Chain {
     /// With its first units.
-    pub(super) fn begin(root: Position, shard_bytes: u64, keeps: bool) -> (Chain, Step) {
+    pub(super) fn begin(root: Position, sharding: &Sharding) -> (Chain, Step) {
+        let &Sharding { shard_bytes, keeps, certifies, .. } = sharding;
         let layers = Layers::new(&root);
         let mut chain = Chain {
             root,
             shard_bytes,
             last_kept: if keeps { layers.last_kept() } else { 0 },
+            certifies,
             layer: layers.stored().end,
             layers,
             cut: Cut { shard_ranks: 1, block_ranks: 1 },
@@ -100,6 +113,7 @@ impl Chain {
             block_ranks: self.cut.block_ranks,
             children: self.ended.last().map(|ended| ended.stored.clone()),
             keeps: self.last_kept > 0,
+            certifies: self.certifies,
         };
         unit.into()
     }
@@ -127,12 +141,21 @@ impl Chain {
         Step { units: self.begin_layer(), released }
     }
 
-    /// The blobs of `layer`, which is the latest to have ended, unless it is kept.
+    /// The blobs of `layer`, which is the latest to have ended, unless it stays.
     pub(super) fn release(&mut self, layer: usize) -> Vec<BlobName> {
-        let is_kept = self.is_kept(layer);
-        let Some(latest) = self.ended.last_mut().filter(|_| !is_kept) else { return Vec::new() };
-        latest.bytes = 0;
-        std::mem::take(&mut latest.blobs)
+        let stays = self.certifies || self.is_kept(layer);
+        self.ended.last_mut().filter(|_| !stays).map_or(Vec::new(), Ended::release)
+    }
+
+    /// Once it has ended: the blobs of all layers that are not kept.
+    pub(super) fn let_go(&mut self) -> impl Iterator<Item = BlobName> {
+        self.ended.iter_mut().rev().skip(self.last_kept).flat_map(Ended::release)
+    }
+
+    /// Once it has ended, if it certifies.
+    pub(super) fn solved(&self) -> Solved {
+        let stored = self.ended.iter().rev().map(|ended| ended.stored.clone()).collect();
+        Solved { shard_bytes: self.shard_bytes, stored }
     }
 
     /// Those of the layer that has ended last.

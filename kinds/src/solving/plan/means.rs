@@ -1,7 +1,7 @@
 //! How a retrograde solve is done: whole, in shards, or not at all because tables have the position.
 
-use qfarm_engine::solve::shards::Budget;
-use qfarm_proto::pb::Tables;
+use qfarm_engine::solve::shards::{Budget, Layers};
+use qfarm_proto::pb::{SolveQuestion, Tables};
 use qfarm_rules::Position;
 
 /// The sizes of shard that a solve may be given. A larger one reads less in vain.
@@ -24,6 +24,8 @@ pub(super) enum Means {
 pub(crate) struct Sharding {
     pub(crate) shard_bytes: u64,
     pub(super) keeps: bool,
+    /// It holds every layer until its certificate is made.
+    pub(super) certifies: bool,
     pub(crate) budget: Budget,
     /// For each pass, the layer after which stored answers need their blobs.
     pub(super) last_whole: [usize; 2],
@@ -32,7 +34,21 @@ pub(crate) struct Sharding {
 impl Sharding {
     pub(crate) fn new(position: &Position, shard_bytes: u64, keeps: bool) -> Sharding {
         let budget = Budget::of(position, shard_bytes, keeps);
-        Sharding { shard_bytes, keeps, budget, last_whole: [usize::MAX; 2] }
+        Sharding { shard_bytes, keeps, certifies: false, budget, last_whole: [usize::MAX; 2] }
+    }
+
+    /// Of a settled question about `position`.
+    pub(crate) fn of(question: &SolveQuestion, position: &Position) -> Sharding {
+        Sharding::new(position, question.shard_bytes, question.keep)
+            .certifying_if(question.certify, position)
+    }
+
+    pub(crate) fn certifying_if(mut self, certifies: bool, position: &Position) -> Sharding {
+        if certifies {
+            let passes = Layers::roots(position).len() as u64;
+            self.budget.disk = passes.saturating_mul(Layers::new(position).all_bytes());
+        }
+        Sharding { certifies, ..self }
     }
 
     /// For workers with so much `memory`, where a whole solve would take so many `seconds`. The error is the

@@ -2,7 +2,9 @@
 //!
 //! `policy` says what a position gets, `solver` and `proofs` see it through, and `ledger` has its units.
 //! `means` are the ways to do a retrograde solve; `sharded` and `chain` do it in shards.
+//! `certifier` follows the strategy afterwards.
 
+mod certifier;
 mod chain;
 mod ledger;
 mod means;
@@ -15,15 +17,16 @@ mod tests;
 
 use std::time::Duration;
 
-use qfarm_blobs::BlobName;
+use qfarm_blobs::{BlobError, BlobName};
 use qfarm_engine::solve::Forecast;
 use qfarm_proto::pb::{
     Answer, Difference, Failure, FrontierQuestion, Method, Outcome, Solution, SolveOutcome,
     SolveQuestion, Tables, Unit,
 };
 use qfarm_proto::{Sum, position_of};
-use qfarm_rules::Position;
+use qfarm_rules::{Player, Position};
 
+use self::certifier::Certifier;
 use self::ledger::Ledger;
 pub(super) use self::means::{MOST_SHARD_BYTES, SHARD_SIZES, Sharding};
 pub(super) use self::policy::Brief;
@@ -46,21 +49,32 @@ fn resumed_in_shards(brief: Brief, sharding: Sharding, past: &dyn Past) -> Resul
     Ok(brief.in_shards(Sharding { last_whole, ..sharding }))
 }
 
+/// Finds what is lost of a certificate by searches. Its winner is not known until the proof is replayed.
+fn examine_searched_claims(position: &Position, past: &dyn Past) -> Result<(), BlobError> {
+    past.list_blobs()?;
+    let examine = |winner| Certifier::new(position, Some(winner), |_| None).replay(past).map(drop);
+    Player::ALL.into_iter().try_for_each(examine)
+}
+
 impl Planned for SolveQuestion {
     fn plan(&self, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
         let brief = Brief {
             all_moves: self.all_moves,
+            certifies: self.certify,
             fits: self.fits,
             seconds: (self.time_ms > 0).then(|| self.time_ms as f64 / 1000.0),
             ..Brief::new(solved_position(self)?, self.method(), planning.verify)
         };
         let position = brief.position;
+        if self.certify {
+            examine_searched_claims(&position, planning.past).map_err(Failure::fault)?;
+        }
         // Tables may have gone since the question was settled.
         let tables = self.from_tables.then(|| planning.past.tables_for(&position)).flatten();
         let brief = if let Some(tables) = tables {
             brief.by_tables(tables)
         } else if self.shard_bytes > 0 {
-            let sharding = Sharding::new(&position, self.shard_bytes, self.keep);
+            let sharding = Sharding::of(self, &position);
             if sharding.budget.memory > MOST_SHARD_BYTES {
                 return Err(Failure::limit("the solve is too large even for shards"));
             }

@@ -68,6 +68,7 @@ pub(crate) struct Brief {
     pub(super) method: Method,
     pub(super) all_moves: bool,
     pub(super) verify: bool,
+    pub(super) certifies: bool,
     /// It is the first step of another job. To verify is only to audit, and all known moves are told.
     pub(super) is_preliminary: bool,
     pub(super) patience: Patience,
@@ -100,6 +101,7 @@ impl Brief {
             method,
             all_moves: false,
             verify,
+            certifies: false,
             is_preliminary: false,
             patience: Patience::ONE_POSITION,
             seconds: None,

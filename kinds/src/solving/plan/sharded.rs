@@ -4,14 +4,17 @@ use std::collections::VecDeque;
 
 use qfarm_blobs::{BlobError, BlobName};
 use qfarm_engine::solve::shards::{EDITION, Layers};
-use qfarm_proto::pb::{Answer, ShardTally, Tables, Unit};
-use qfarm_rules::Position;
+use qfarm_proto::Sum;
+use qfarm_proto::pb::{Answer, ShardTally, Tables, Unit, Winner};
+use qfarm_rules::{Player, Position};
 
+use super::certifier::Certifier;
 use super::chain::{Chain, INDEX, Step};
 use super::ledger::{Ledger, Tag};
 use super::means::Sharding;
 use crate::plan::checked;
-use crate::solving::shards::{table_unit, written};
+use crate::solving::shards::{table_unit, winners_by_table, written};
+use crate::solving::words::player_of;
 use crate::{Demand, Past};
 
 /// In a tag, for the unit that follows both passes.
@@ -29,7 +32,7 @@ pub(super) struct Sharded {
 
 fn begin_chains(position: &Position, sharding: &Sharding) -> (Vec<Chain>, Vec<Step>) {
     let roots = Layers::roots(position).into_iter();
-    roots.map(|root| Chain::begin(root, sharding.shard_bytes, sharding.keeps)).unzip()
+    roots.map(|root| Chain::begin(root, sharding)).unzip()
 }
 
 fn tables_of(position: &Position, chains: &[Chain]) -> Tables {
@@ -49,7 +52,8 @@ fn root_unit(position: &Position, chains: &[Chain], keeps: bool) -> Unit {
 /// For each pass, the layer after which its stored answers count only if their blobs are there.
 ///
 /// Most layers are gone by the time that their answers are replayed. So a solve with anything left to
-/// compute goes back to the last layer that is whole, and makes again what is missing from there on.
+/// compute goes back to the last layer that is whole, and makes again what is missing from there on. A
+/// certificate that is not whole needs them all.
 pub(super) fn last_whole_layers(
     position: &Position,
     sharding: &Sharding,
@@ -62,8 +66,27 @@ pub(super) fn last_whole_layers(
     for ((chain, step), last_whole) in chains.iter_mut().zip(steps).zip(&mut last_whole) {
         has_ended &= replay(chain, step, past, last_whole)?;
     }
-    has_ended = has_ended && past.answer(&root_unit(position, &chains, sharding.keeps)).is_some();
-    Ok(if has_ended { [0; 2] } else { last_whole })
+    let root = has_ended.then(|| root_unit(position, &chains, sharding.keeps));
+    let winner = root.and_then(|root| {
+        let winners = winners_by_table(root.arm()?, past.answer(&root)?.arm()?).ok()?;
+        Some(winners[0].1)
+    });
+    Ok(match winner {
+        None if sharding.certifies => [usize::MAX; 2],
+        None => last_whole,
+        Some(winner)
+            if sharding.certifies && !certifier(position, winner, &chains).replay(past)? =>
+        {
+            [usize::MAX; 2]
+        }
+        Some(_) => [0; 2],
+    })
+}
+
+fn certifier(position: &Position, winner: Winner, chains: &[Chain]) -> Certifier {
+    let pass =
+        |attacker: Player| chains.get(attacker as usize).or(chains.first()).map(Chain::solved);
+    Certifier::new(position, player_of(winner), pass)
 }
 
 /// Says whether all of the pass is answered, and all that it keeps is intact.
@@ -164,6 +187,16 @@ impl Sharded {
     /// Once it has ended, if it keeps any.
     pub(super) fn kept(&self) -> Option<Tables> {
         self.sharding.keeps.then(|| tables_of(&self.position, &self.chains))
+    }
+
+    /// Once it has ended, if it certifies.
+    pub(super) fn certifier(&self, winner: Winner) -> Certifier {
+        certifier(&self.position, winner, &self.chains)
+    }
+
+    /// Releases the layers that only its certificate has needed.
+    pub(super) fn let_go(&mut self, ledger: &mut Ledger) {
+        ledger.released.extend(self.chains.iter_mut().flat_map(Chain::let_go));
     }
 
     pub(super) fn blobs(&self) -> impl Iterator<Item = BlobName> {

@@ -1,4 +1,4 @@
-//! One position, from its first attempt to its check.
+//! One position, from its first attempt to its check and its certificate.
 
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use qfarm_proto::pb::{
 use qfarm_proto::{Invalid, Sum};
 use qfarm_rules::{ByPlayer, Move, Player};
 
+use super::certifier::Certifier;
 use super::ledger::{Ledger, Open, Tag};
 use super::means::Means;
 use super::policy::{Approach, Brief};
@@ -22,8 +23,8 @@ use crate::plan::checked;
 use crate::solving::check::difference_on;
 use crate::solving::question::contradict;
 use crate::solving::shards::{is_sharded, table_unit, winners_by_table};
-use crate::solving::title;
 use crate::solving::unit::{reply_of, retrograde_unit, root_of, winners_of};
+use crate::solving::words::{player_of, title};
 
 /// A move, and who wins after it.
 #[derive(Clone, Copy)]
@@ -121,9 +122,11 @@ pub(super) struct Solver {
     /// The last is under way, unless the solver has ended.
     attempts: Vec<Attempt>,
     proving: Option<Proving>,
-    /// Until it has ended, and after that if it keeps its tables.
+    /// Until it has ended, and after that if its tables are kept or certified from.
     sharded: Option<Sharded>,
     kept: Option<Tables>,
+    /// Once it is there, all units are its own.
+    certifier: Option<Certifier>,
     fallback: Option<Approach>,
     /// By the last attempt that has ended and was no check.
     found: Found,
@@ -141,6 +144,7 @@ impl Solver {
             proving: None,
             sharded: None,
             kept: None,
+            certifier: None,
             fallback: None,
             found: Found::default(),
             confirmation: Confirmation::None,
@@ -196,7 +200,8 @@ impl Solver {
 
     /// An answer that workers vote on cannot say how long it has taken.
     pub(super) fn note_time(&mut self, open: &Open, busy: Duration) {
-        if let Some(attempt) = self.attempts.last_mut().filter(|_| is_sharded(&open.unit)) {
+        let is_of_attempt = is_sharded(&open.unit) && self.certifier.is_none();
+        if let Some(attempt) = self.attempts.last_mut().filter(|_| is_of_attempt) {
             attempt.busy_us = attempt.busy_us.saturating_add(busy.as_micros() as u64);
         }
     }
@@ -210,13 +215,13 @@ impl Solver {
         attempt.audited = sharded.audited;
         if has_ended {
             self.kept = sharded.kept();
-            self.sharded.take_if(|_| self.kept.is_none());
+            self.sharded.take_if(|_| self.kept.is_none() && !self.brief.certifies);
         }
         !has_ended
     }
 
     pub(super) fn absorb(&mut self, open: &Open, answer: &Answer, ledger: &mut Ledger) {
-        if self.absorb_shard(open, answer, ledger) {
+        if self.absorb_claims(open, answer, ledger) || self.absorb_shard(open, answer, ledger) {
             return;
         }
         let Some(Finding { news, busy_us }) = checked(Finding::of(&open.unit, answer)) else {
@@ -246,11 +251,36 @@ impl Solver {
         let attempt = *attempt;
         self.proving = None;
         ledger.cancel_all_of(self.number);
+        let attempts = self.attempts.len();
         if attempt.is_check {
             self.compare(&attempt, &found);
         } else {
             self.keep(&attempt, found, ledger);
         }
+        if self.brief.certifies && self.attempts.len() == attempts && self.dispute.is_none() {
+            self.certify(ledger);
+        }
+    }
+
+    /// From the tables if it has any, and otherwise by searches.
+    fn certify(&mut self, ledger: &mut Ledger) {
+        let Some(Valued { winner, .. }) = self.found.best else { return };
+        let certifier = match &self.sharded {
+            Some(sharded) => sharded.certifier(winner),
+            None => Certifier::new(&self.brief.position, player_of(winner), |_| None),
+        };
+        self.certifier.insert(certifier).start(self.number, ledger);
+    }
+
+    /// Says whether the answer was for its certificate.
+    fn absorb_claims(&mut self, open: &Open, answer: &Answer, ledger: &mut Ledger) -> bool {
+        let Some(certifier) = &mut self.certifier else { return false };
+        certifier.absorb(open.tag, answer, ledger);
+        if let Some(sharded) = self.sharded.as_mut().filter(|_| certifier.has_ended()) {
+            sharded.let_go(ledger);
+            self.kept = sharded.kept();
+        }
+        true
     }
 
     /// Goes on to the other method if something is left unknown, and otherwise to a check.
@@ -307,7 +337,8 @@ impl Solver {
     }
 
     pub(super) fn blobs(&self) -> impl Iterator<Item = BlobName> {
-        self.sharded.iter().flat_map(Sharded::blobs)
+        let of_claims = self.certifier.iter().flat_map(Certifier::blobs);
+        self.sharded.iter().flat_map(Sharded::blobs).chain(of_claims)
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -341,6 +372,7 @@ impl Solver {
             attempts: self.attempts.clone(),
             line: line.clone(),
             tables: self.kept.clone(),
+            certificate: self.certifier.as_ref().map(Certifier::certificate),
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::{Assignment, Compute, ComputeError, UnitKind};
 const OTHER_BYTES: usize = 8 << 20;
 
 /// Makes the blob durable, and says what it is.
-fn write(draft: Draft, assignment: &Assignment<'_>) -> Result<Written, ComputeError> {
+pub(crate) fn write(draft: Draft, assignment: &Assignment<'_>) -> Result<Written, ComputeError> {
     let blob = draft.finish();
     let written =
         Written { blob: blob.name().to_bytes(), bytes: blob.size(), ..Written::default() };

@@ -40,14 +40,14 @@ pub(super) fn check_cut(ranks: u64, block_ranks: u64) -> Result<(), Invalid> {
 
 /// A [`StoredLayer`] that is in range.
 #[derive(Clone, Copy)]
-pub(super) struct Stored {
+pub(crate) struct Stored {
     pub(super) index: BlobName,
-    pub(super) block_ranks: u64,
+    pub(crate) block_ranks: u64,
     blocks_per_shard: u64,
 }
 
 impl Stored {
-    pub(super) fn of(layer: &StoredLayer) -> Result<Stored, Invalid> {
+    pub(crate) fn of(layer: &StoredLayer) -> Result<Stored, Invalid> {
         let &StoredLayer { ref index, shard_ranks, block_ranks } = layer;
         check_cut(shard_ranks, block_ranks)?;
         let blocks_per_shard = shard_ranks.div_ceil(block_ranks);
@@ -55,7 +55,7 @@ impl Stored {
     }
 
     /// Gives `reader` all the blocks that it needs, and says how many bytes that has fetched.
-    pub(super) fn feed(
+    pub(crate) fn feed(
         &self,
         reader: &mut dyn Reader,
         blobs: &Blobs,
@@ -68,7 +68,7 @@ impl Stored {
         let piece_of = |blocks: &&[u64]| 1 + (shard_of(blocks[0]) / NAMES_PER_PIECE) as u32;
         let mut pieces = Vec::from_iter(by_shard.iter().map(piece_of));
         pieces.dedup();
-        let (names, of_index) = self.read_index(pieces, blobs, patience)?;
+        let (names, of_index) = read_index(self.index, pieces, blobs, patience)?;
 
         let want = |blocks: &&[u64]| {
             let name =
@@ -83,27 +83,31 @@ impl Stored {
         })?;
         Ok(of_index + of_shards)
     }
+}
 
-    /// The blob of each of its shards.
-    pub(super) fn shards(&self, blobs: &Blobs) -> Result<Vec<BlobName>, BlobError> {
-        let (names, _) = self.read_index((1..self.index.pieces()).collect(), blobs, &|| true)?;
-        Ok(names.into_iter().flatten().collect())
-    }
+/// All that `index` names, in order.
+pub(crate) fn blobs_in_index(
+    index: BlobName,
+    blobs: &Blobs,
+    patience: Patience<'_>,
+) -> Result<Vec<BlobName>, BlobError> {
+    let (names, _) = read_index(index, (1..index.pieces()).collect(), blobs, patience)?;
+    Ok(names.into_iter().flatten().collect())
+}
 
-    /// By shard, the names in some pieces; and how many bytes were fetched.
-    fn read_index(
-        &self,
-        pieces: Vec<u32>,
-        blobs: &Blobs,
-        patience: Patience<'_>,
-    ) -> Result<(Vec<Option<BlobName>>, u64), BlobError> {
-        let mut names = Vec::new();
-        let wants = [Want { name: self.index, pieces }];
-        let fetched = blobs.read(&wants, patience, &mut |_, piece, bytes| {
-            names.resize((piece as usize - 1) * NAMES_PER_PIECE, None);
-            let read = names_in(bytes).map_err(|why| BlobError::Unread(self.index, why.0));
-            read.map(|read| names.extend(read))
-        })?;
-        Ok((names, fetched))
-    }
+/// By shard, the names in some pieces; and how many bytes were fetched.
+fn read_index(
+    index: BlobName,
+    pieces: Vec<u32>,
+    blobs: &Blobs,
+    patience: Patience<'_>,
+) -> Result<(Vec<Option<BlobName>>, u64), BlobError> {
+    let mut names = Vec::new();
+    let wants = [Want { name: index, pieces }];
+    let fetched = blobs.read(&wants, patience, &mut |_, piece, bytes| {
+        names.resize((piece as usize - 1) * NAMES_PER_PIECE, None);
+        let read = names_in(bytes).map_err(|why| BlobError::Unread(index, why.0));
+        read.map(|read| names.extend(read))
+    })?;
+    Ok((names, fetched))
 }

@@ -12,7 +12,7 @@ use qfarm_proto::pb::{
 use qfarm_proto::{Invalid, position_of};
 use qfarm_rules::{ByPlayer, Move, Player, Position};
 
-use super::stored::Stored;
+use super::stored::{Stored, blobs_in_index};
 use super::unit::check_edition;
 use crate::ComputeError;
 use crate::positions::unfinished;
@@ -78,8 +78,9 @@ impl Table {
 
     /// All of its own, but for the shards of an index that cannot be read.
     pub fn blobs(&self, blobs: &Blobs) -> Vec<BlobName> {
-        let of_layer =
-            |layer: &Stored| layer.shards(blobs).into_iter().flatten().chain([layer.index]);
+        let of_layer = |layer: &Stored| {
+            blobs_in_index(layer.index, blobs, &|| true).into_iter().flatten().chain([layer.index])
+        };
         self.passes.iter().flatten().flat_map(of_layer).collect()
     }
 

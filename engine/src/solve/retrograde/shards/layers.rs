@@ -154,6 +154,11 @@ impl Layers {
         self.stored().map(|layer| self.seconds(layer)).sum()
     }
 
+    /// The compressed bytes of all stored layers.
+    pub fn all_bytes(&self) -> u64 {
+        self.stored().map(|layer| self.bytes(layer)).sum::<f64>() as u64
+    }
+
     /// With the layers up to this one, any position is answered quickly: from the layer after it, or afresh.
     pub fn last_kept(&self) -> usize {
         let last = self.stored().end - 1;
@@ -184,7 +189,7 @@ impl Layers {
     }
 
     /// Of the average layout.
-    fn children(&self, layer: usize) -> f64 {
+    pub(super) fn children(&self, layer: usize) -> f64 {
         let later = if layer < self.space.last_layer { self.ranks(layer + 1) } else { 0 };
         (layer + 1) as f64 * later as f64 / self.ranks(layer) as f64
     }

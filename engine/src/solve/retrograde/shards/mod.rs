@@ -7,7 +7,9 @@
 //! - `layers`: how a solve is cut, and what it takes.
 //! - `block`: results as bytes. `parents`: the records that are made from them.
 //! - `shard`: solving one. `probe`: the values of one position's moves.
+//! - `advice`: the strategy of a certificate.
 
+pub(in crate::solve) mod advice;
 mod block;
 mod layers;
 mod parents;
