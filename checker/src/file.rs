@@ -11,6 +11,8 @@ use crate::rules::{Board, Cells, Layout, Position};
 const MAGIC: [u8; 20] = *b"qfarm certificate 1\n";
 /// Of a block, packed or not.
 const MOST_BLOCK_BYTES: usize = 256 << 10;
+/// About what a block in the cache takes beside its contents.
+const OVERHEAD_BYTES: usize = 256;
 
 /// Some positions of one layout, which differ only in the defender's cell.
 #[derive(Clone, Copy)]
@@ -68,7 +70,8 @@ impl Block {
         ensure(length <= MOST_BLOCK_BYTES, "a block is too long")?;
         let mut packed = vec![0; length];
         file.read_exact(&mut packed)?;
-        let bytes = zstd::bulk::decompress(&packed, MOST_BLOCK_BYTES)?;
+        let bytes = zstd::bulk::decompress(&packed, MOST_BLOCK_BYTES)
+            .map_err(|why| Refusal::Malformed(format!("a block is damaged or too long ({why})")))?;
         let mut block =
             Block { bytes, claim_bytes: 4 + board.cells().div_ceil(8), entries: vec![] };
         let mut start = 0;
@@ -179,7 +182,8 @@ impl<F: Read + Seek> Section<F> {
         let changed = || Refusal::Malformed("it has changed while it was read".into());
         let mut block = Block::read(&mut self.file, self.board)?.ok_or_else(changed)?;
         block.bytes.shrink_to_fit();
-        self.cached_bytes += block.bytes.len() + size_of_val(&block.entries[..]);
+        block.entries.shrink_to_fit();
+        self.cached_bytes += OVERHEAD_BYTES + block.bytes.len() + size_of_val(&block.entries[..]);
         Ok(self.cache.entry(number).or_insert(Rc::new(block)).clone())
     }
 

@@ -88,7 +88,12 @@ impl fmt::Display for Refusal {
 
 impl From<io::Error> for Refusal {
     fn from(error: io::Error) -> Refusal {
-        let is_cut_short = error.kind() == io::ErrorKind::UnexpectedEof;
-        Refusal::Malformed(if is_cut_short { "it ends too soon".into() } else { error.to_string() })
+        Refusal::Malformed(match error.kind() {
+            io::ErrorKind::UnexpectedEof => "it ends too soon".into(),
+            io::ErrorKind::NotSeekable => {
+                "it is read more than once, and so cannot be a pipe".into()
+            }
+            _ => error.to_string(),
+        })
     }
 }

@@ -51,7 +51,8 @@ impl Thesis {
         let mut count = 0;
         for number in 0..section.blocks() {
             progress(section.offset(number));
-            for (layout, claims) in section.block(number)?.entries() {
+            for (layout, mut claims) in section.block(number)?.entries() {
+                claims.sort_by_key(|claim| claim.hands);
                 self.prove_layout(root.board, layout, &claims, section)?;
                 count +=
                     claims.iter().map(|claim| claim.defenders.count_ones() as u64).sum::<u64>();

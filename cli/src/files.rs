@@ -141,7 +141,9 @@ fn file_behind(path: &Path) -> io::Result<Option<PathBuf>> {
     for _ in 0..MAX_LINKS {
         let folder = folder_of(&path).canonicalize()?;
         match path.symlink_metadata() {
-            _ if path.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+            _ if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") => {
+                return Err(io::ErrorKind::IsADirectory.into());
+            }
             _ if folder.starts_with("/proc") || folder.starts_with("/dev/fd") => return Ok(None),
             Ok(facts) if facts.is_symlink() => path = folder.join(path.read_link()?),
             Ok(facts) if !facts.is_file() => return Ok(None),

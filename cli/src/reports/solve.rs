@@ -84,7 +84,7 @@ pub(crate) fn report_with(
             job.id
         );
     }
-    note_certificate(job, solution, file.as_ref());
+    note_certificate(solution, file.as_ref());
     if job.state().has_ended() && outcome.cut_short {
         note!("the time is up; the same command carries on for as long again");
     }
@@ -109,8 +109,7 @@ pub(crate) fn report_with(
     ))
 }
 
-fn note_certificate(job: &Job, solution: &Solution, file: Option<&CertificateFile<'_>>) {
-    let is_asked = matches!(question_of(job), Some(question::Kind::Solve(asked)) if asked.certify);
+fn note_certificate(solution: &Solution, file: Option<&CertificateFile<'_>>) {
     match file.zip(solution.certificate.as_ref()) {
         Some((file, made)) => note!(
             "wrote {}: {} in {}; `qfarm check` tests it",
@@ -121,7 +120,6 @@ fn note_certificate(job: &Job, solution: &Solution, file: Option<&CertificateFil
         None if solution.has_certificate() => {
             note!("its certificate is made; `qfarm solve` with --certificate FILE writes it")
         }
-        None if is_asked => note!("it has no certificate yet"),
         None => {}
     }
 }

@@ -32,7 +32,9 @@ fn an_estimate_is_good_to_one_part_in_100_000_and_is_kept() {
 #[test]
 fn one_for_a_time_shows_what_it_has_when_it_is_stopped() {
     let sandbox = Sandbox::new();
-    assert_near_perft_6(&sandbox.json("perft 6 --estimate --time 300ms --no-store"));
+    assert_near_perft_6(&sandbox.json("perft 6 --estimate --time 300ms --store s"));
+    sandbox.run("verify 1 --store s").succeeded();
+    assert!(sandbox.json("jobs show 1 --store s")["tally"]["checked_by_same"].as_u64() > Some(0));
     let mut run = sandbox.start("perft 6 --estimate --time 1h --threads 1 --json");
     eventually("the store to be held", || sandbox.path("home").exists().then_some(()));
     sandbox.progress(1, "", 20);

@@ -1,7 +1,7 @@
 //! From a question to its job: one that the store has, or a new one.
 
 use prost::Message;
-use qfarm_kinds::solving::tables;
+use qfarm_kinds::solving::{is_certified, tables};
 use qfarm_kinds::{Circumstances, Kinship, Networks, Recollection, of_job, of_question, of_unit};
 use qfarm_proto::pb::{Job, JobState, Question, SubmitRequest, Tally, Unit};
 use qfarm_store::Records;
@@ -58,10 +58,12 @@ impl Scheduler {
             self.store.put_job(&job);
         }
         if !self.answers(&job, request) {
-            // Asking without --verify calls off no check that is under way, that has failed, or that tables have had.
+            // Asking without --verify calls off no check that is under way, that has failed, or that
+            // tables or a certificate have had.
             let is_checking = self.active.contains_key(&id)
                 || job.state() == JobState::Disputed
                 || tables::kept_by(&job).is_some()
+                || is_certified(&job)
                 || job.tally.as_ref().is_some_and(Tally::is_contradicted);
             let verify = request.verify || job.verify && is_checking;
             self.resume(job, verify)?;

@@ -152,9 +152,7 @@ fn unit_below(position: &Position, depth: u32, method: Method) -> Option<Unit> {
 
 impl CheckJob for PerftQuestion {
     fn suffices(&self, job: &Job, verify: bool) -> bool {
-        let check = job.tally.as_ref().and_then(|tally| tally.cross_check);
-        let is_cross_checked =
-            check.is_some_and(|check| check.method != self.method || check.other_code.is_some());
+        let is_cross_checked = job.tally.as_ref().is_some_and(|tally| tally.cross_check.is_some());
         !verify || units_are_checked(job) && is_cross_checked
     }
 

@@ -18,7 +18,9 @@ mod words;
 pub(crate) use check::is_disputed;
 pub(crate) use plan::{Preliminary, may_be_quick, walls_in_hands};
 pub(crate) use question::memory_at_hand;
-pub use question::{budget_of, frontier_rows, solutions_of, solved_count, solved_position};
+pub use question::{
+    budget_of, frontier_rows, is_certified, solutions_of, solved_count, solved_position,
+};
 pub use quick::quick_scores;
 pub(crate) use scores::{is_solved_by_shards, scores, scores_by_shards};
 pub use shards::tables;

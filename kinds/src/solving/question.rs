@@ -162,6 +162,12 @@ pub fn solutions_of(job: &Job) -> Option<&SolveOutcome> {
     job.findings()?.arm()
 }
 
+/// Whether `job` is a solve that has begun a certificate.
+pub fn is_certified(job: &Job) -> bool {
+    let solution = solutions_of(job).and_then(|outcome| outcome.solutions.first());
+    solution.is_some_and(|solution| solution.certificate.is_some())
+}
+
 /// How many of its positions have a winner or are drawn.
 pub fn solved_count(outcome: &SolveOutcome) -> usize {
     outcome.solutions.iter().filter(|solution| solution.winner() != Winner::Unknown).count()

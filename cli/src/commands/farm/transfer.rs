@@ -31,7 +31,9 @@ pub(super) async fn export(farm: &mut Farm, path: &Path, jobs: Vec<u64>, json: b
         // Behind a link too, an earlier export is replaced only by a whole one.
         let target =
             if path.is_file() { path.canonicalize().map_err(failed)? } else { path.to_owned() };
-        let mut output = Output::create(&target, Readers::Owner).map_err(failed)?;
+        // Chosen jobs are meant to be handed over.
+        let readers = if jobs.is_empty() { Readers::Owner } else { Readers::Anyone };
+        let mut output = Output::create(&target, readers).map_err(failed)?;
         let entries = write_export(farm, jobs, output.file(), &failed).await?;
         output.finish().map_err(failed)?;
         entries

@@ -9,7 +9,7 @@ use qfarm_kinds::solving::certificate::{WriteError, write};
 use qfarm_kinds::solving::solutions_of;
 use qfarm_proto::pb::Job;
 
-use crate::files::{Output, Readers, cannot_write};
+use crate::files::{Output, Readers, cannot_write, name_of};
 use crate::reports::solve::CertificateFile;
 
 /// `None` if `job` has ended without one.
@@ -35,4 +35,13 @@ pub(super) async fn fetch<'p>(
     })?;
     output.finish().map_err(unwritten)?;
     Ok(Some(CertificateFile { path, bytes }))
+}
+
+/// A script must not go on to check an older file.
+pub(super) fn missing(job: &Job, path: &Path) -> Error {
+    let why = match solutions_of(job).is_some_and(|outcome| outcome.cut_short) {
+        true => "the time was up first",
+        false => "a proof has found no winner, and only --method retrograde can certify a draw",
+    };
+    Error::Failed(format!("{} is not written: {why}", name_of(path)))
 }

@@ -20,8 +20,8 @@ Example:
   qfarm solve 5 5 5 --certificate 5x5.cert
   qfarm check 5x5.cert
 
-The checker shares no code with the rest of qfarm, and uses no store. The exit status is 1 if a claim
-does not follow, and 2 if the file is damaged or no certificate.")]
+The checker shares no code with the rest of qfarm, and uses no store.
+Exit status: 1 if a claim does not follow, 2 if the file is damaged or no certificate.")]
 pub(crate) struct Arguments {
     /// One that `qfarm solve --certificate` has written
     file: PathBuf,

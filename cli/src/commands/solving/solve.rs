@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use qfarm_client::{Error, Farm, Result};
+use qfarm_client::{Error, Farm, Finished, Result};
 use qfarm_kinds::solving::solved_position;
 use qfarm_proto::pb::{Job, Method, Question, SolveQuestion, question};
 use qfarm_rules::{Board, ByPlayer};
@@ -16,7 +16,8 @@ use crate::files::check_writable;
 use crate::options::job::JobOptions;
 use crate::options::position::PositionOptions;
 use crate::options::values::{parse_hands, parse_time, up_to};
-use crate::reports::solve::{report, report_with};
+use crate::reports::solve::{CertificateFile, report, report_with};
+use crate::reports::work::Form;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -100,7 +101,10 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<()> {
     };
     let Some(path) = &arguments.certificate else { return asking.run(report).await };
     let fetch = async |farm: &mut Farm, job: &Job| certificate::fetch(farm, job, path).await;
-    asking
-        .run_and_fetch(fetch, |finished, form, file| report_with(finished, form, file.flatten()))
-        .await
+    let report = |finished: &Finished, form: Form, fetched: Option<Option<CertificateFile<'_>>>| {
+        let has_ended_without = matches!(fetched, Some(None));
+        report_with(finished, form, fetched.flatten())?;
+        if has_ended_without { Err(certificate::missing(&finished.job, path)) } else { Ok(()) }
+    };
+    asking.run_and_fetch(fetch, report).await
 }

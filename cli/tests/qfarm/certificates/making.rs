@@ -118,6 +118,12 @@ fn it_goes_with_kept_tables_and_with_a_check() {
         (&solved["verified"], &sandbox.json("check c")["winner"]),
         (&"proof".into(), &"Player1".into())
     );
+    assert_eq!(sandbox.json("solve 4 3 3 --keep --certificate c")["verified"], "proof");
+    sandbox.run("solve 4 3 3 --method proof --verify --certificate c").succeeded();
+    assert_eq!(
+        sandbox.json("solve 4 3 3 --method proof --certificate c")["verified"],
+        "retrograde"
+    );
     assert_eq!(sandbox.json("lookup --board 4x3 --walls 3")["proven"], "win");
     assert_eq!(sandbox.json("store check")["problems"], serde_json::json!([]));
 }
@@ -126,6 +132,8 @@ fn it_goes_with_kept_tables_and_with_a_check() {
 fn a_false_or_damaged_file_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.run("solve 3 3 1 --certificate nowhere/c").refused(2, "cannot write nowhere/c");
+    sandbox.run("solve 3 3 1 --certificate new/").refused(2, "cannot write new/");
+    sandbox.run("solve 9 9 10 --time 50ms --certificate c").refused(3, "c is not written");
     sandbox.run("check c").refused(2, "c: No such file");
     sandbox.run("solve 3 3 1 --certificate c").succeeded();
     let whole = fs::read(sandbox.path("c")).unwrap();

@@ -42,7 +42,9 @@ impl QuestionKind for EstimateQuestion {
     }
 
     fn terms(&self) -> Terms {
-        let time_limit = TimeLimit::of_field(self.time_ms);
+        // A check needs the time again, or the estimate would shrink to its first checked units.
+        let time_limit =
+            TimeLimit::of_field(self.time_ms).map(|limit| TimeLimit { is_renewed: true, ..limit });
         let repeats = if time_limit.is_some() { Repeats::Never } else { Repeats::Always };
         Terms { time_limit, repeats, ..Terms::EXACT }
     }

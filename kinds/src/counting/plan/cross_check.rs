@@ -17,7 +17,7 @@ use crate::counting::check::{Disagreement, children, first_disagreement};
 use crate::counting::estimate::{Goal, Sampling};
 use crate::counting::{Perft, count_unit};
 use crate::plan::composite::{Director, PartId, Parts, compose};
-use crate::{Plan, Progress, Role, Setback, Single, UnitStates, Words};
+use crate::{Plan, Progress, Role, Setback, Share, Single, UnitStates, Words};
 
 /// The estimate and the seeded positions may each take this share of the count's time, within these seconds.
 const SHARE_OF_TIME: f64 = 0.25;
@@ -254,10 +254,12 @@ impl Director for CrossChecked {
         let later =
             self.other_code.iter().flat_map(|other_code| [other_code.estimate, other_code.seeded]);
         let units = later.chain([self.other]).map(|part| parts.units(part));
+        // After a difference no further check is begun, and a tally is contradicted once all are in.
+        let done = |units: Share| if self.smallest.is_some() { units.whole } else { units.part };
         progress.particulars.cross_check = Some(CrossCheck {
             method: self.other_method.into(),
             units: units.clone().map(|units| units.whole).sum(),
-            units_done: units.map(|units| units.part).sum(),
+            units_done: units.map(done).sum(),
             agreed: matches!(self.stage, Stage::Ended) && self.smallest.is_none(),
             has_lines: self.has_lines,
             other_code: self.other_code.map(|other_code| other_code.findings),
@@ -300,6 +302,10 @@ mod tests {
             }
             plan.absorb(index, &answer);
             index += 1;
+            assert_eq!(
+                plan.progress(None).particulars.is_contradicted(),
+                plan.agenda().is_disputed
+            );
         }
         let Err(Setback::Disputed(difference)) = plan.outcome() else { return None };
         Some(of_difference(Some(&difference)).words())

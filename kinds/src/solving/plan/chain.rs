@@ -175,9 +175,17 @@ impl Chain {
     }
 
     /// Once it has ended: the kept layers, or else the first.
+    fn first_layers(&self) -> impl Iterator<Item = &Ended> {
+        self.ended.iter().rev().take(self.last_kept.max(1))
+    }
+
+    /// Those, as tables name them.
     pub(super) fn stored(&self) -> StoredPass {
-        let first = self.ended.iter().rev().take(self.last_kept.max(1));
-        StoredPass { layers: first.map(|ended| ended.stored.clone()).collect() }
+        StoredPass { layers: self.first_layers().map(|ended| ended.stored.clone()).collect() }
+    }
+
+    pub(super) fn stored_bytes(&self) -> u64 {
+        self.first_layers().map(|ended| ended.bytes).fold(0, u64::saturating_add)
     }
 
     /// How much of its work is done, from 0 to 1.

@@ -41,7 +41,7 @@ fn tables_of(position: &Position, chains: &[Chain]) -> Tables {
         fen: position.fen(),
         edition: EDITION,
         passes: chains.iter().map(Chain::stored).collect(),
-        bytes: chains.iter().map(Chain::bytes).fold(0, u64::saturating_add),
+        bytes: chains.iter().map(Chain::stored_bytes).fold(0, u64::saturating_add),
     }
 }
 

@@ -278,7 +278,6 @@ impl Solver {
         certifier.absorb(open.tag, answer, ledger);
         if let Some(sharded) = self.sharded.as_mut().filter(|_| certifier.has_ended()) {
             sharded.let_go(ledger);
-            self.kept = sharded.kept();
         }
         true
     }
