@@ -44,7 +44,8 @@ test("every kind of job tells its result", async (t) => {
     for (const text of texts) await shows(page, "main", text);
     await inspectBoth(page, name);
   }
-  assert.match(box.run(`jobs wait 10 ${farm.at}`), /onerror.*\nqfarm --level 1 /);
+  const match = 1 + Object.keys(jobs).indexOf("match");
+  assert.match(box.run(`jobs wait ${match} ${farm.at}`), /onerror.*\nqfarm --level 1 /);
 
   await page.goto(`${farm.url}#/jobs/2`);
   await page.getByRole("link", { name: "Open on the board" }).click();

@@ -64,7 +64,8 @@ fn two_ways_that_differ_dispute_every_holder_of_the_unit_in_every_kind() {
             if undisturbed(&job).units.contains(&unit) {
                 assert_eq!((job.state(), &job.outcome), (JobState::Disputed, &None), "{job:?}");
                 let explanation = of_job(&job).explain_dispute(&job);
-                assert_eq!(explanation.contains("counting"), kind == "counting", "{explanation}");
+                let is_count = ["perft", "suite"].contains(&of_job(&job).command());
+                assert_eq!(explanation.contains("counting"), is_count, "{explanation}");
                 kinds_with_shared_units.extend((other != id).then_some(kind));
             } else {
                 assert!(is_right(sample, &job), "{job:?}");
