@@ -114,7 +114,7 @@ fn on_every_position_it_accepts_the_true_result_and_no_other() {
             for said in RESULTS {
                 let sections = Thesis::all_of(said)
                     .into_iter()
-                    .flat_map(|thesis| game.section(thesis).with(&[root], true));
+                    .flat_map(|thesis| game.section(thesis).under(&root));
                 let bytes = Vec::from_iter(header(&root, said).into_iter().chain(sections));
                 if said == game.truth[&root] {
                     let theorem = check(&bytes, usize::MAX).unwrap();

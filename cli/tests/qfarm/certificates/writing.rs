@@ -92,6 +92,19 @@ impl Section {
         )
     }
 
+    /// Its bytes with `root` claimed, and only the layouts that can follow from there.
+    pub(super) fn under(&self, root: &Position) -> Vec<u8> {
+        let (layout, row, cell) = self.place(root);
+        let mut claims = self.claims.get(&layout).cloned().unwrap_or_default();
+        *claims.entry(row).or_default() |= cell;
+        let follows = |&(later, _): &(&Layout, &Vec<u8>)| {
+            later.0 > layout.0 && later.1 & layout.1 == layout.1
+        };
+        let later = self.blocks.iter().filter(follows).map(|(_, block)| &block[..]);
+        [&block(&self.entry(layout, &claims))[..], &Vec::from_iter(later).concat(), &[0; 4]]
+            .concat()
+    }
+
     /// Its bytes, with one bit of one entry flipped before that is compressed.
     pub(super) fn with_a_flip(&self, random: &mut fastrand::Rng) -> Vec<u8> {
         let (&layout, claims) = random.choice(&self.claims).unwrap();
