@@ -1,6 +1,7 @@
 //! A solve in shards on a simulated farm, from the times and the bytes that a store has of its units.
 //!
-//! A layer begins when the one before has ended. All workers share one link to the blobs, and wait for it.
+//! A layer begins when the one before has ended. A worker waits for its bytes: on a link of its own, as with S3,
+//! or on one that all share, as when the coordinator carries them.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -75,8 +76,8 @@ async fn longest_pass(store: &Path) -> Result<(String, Pass)> {
     longest.ok_or_else(|| Error::usage("the store has no solve in shards"))
 }
 
-/// A shard holds the link for all of its bytes at once, before it computes.
-fn simulate(pass: &Pass, workers: usize) -> Duration {
+/// A shard holds its link for all of its bytes at once, before it computes.
+fn simulate(pass: &Pass, workers: usize, share_a_link: bool) -> Duration {
     let mut now = Duration::ZERO;
     for layer in pass.values() {
         let mut free = BinaryHeap::from(vec![Reverse(now); workers]);
@@ -85,7 +86,7 @@ fn simulate(pass: &Pass, workers: usize) -> Duration {
         for &Shard { busy, read, written } in layer.values().chain(checks) {
             let Some(Reverse(start)) = free.pop() else { break };
             let transfer = Duration::from_secs_f64((read + written) as f64 / BYTES_PER_SECOND);
-            link_free = link_free.max(start) + transfer;
+            link_free = if share_a_link { link_free.max(start) } else { start } + transfer;
             free.push(Reverse(link_free + busy + BETWEEN_UNITS));
         }
         now = free.into_iter().map(|Reverse(end)| end).max().unwrap_or(now) + BETWEEN_LAYERS;
@@ -112,14 +113,16 @@ pub(super) async fn measure(store: Option<&Path>) -> Result<Vec<Row>> {
         mebibytes(read)
     );
     let alone = busy(&pass);
-    let row = |workers: usize| {
-        let time = simulate(&pass, workers);
+    let row = |workers: usize, share_a_link: bool| {
+        let time = simulate(&pass, workers, share_a_link);
+        let links = if share_a_link { "on one link" } else { "with a link each" };
         let times = alone.div_duration_f64(time);
         let rate = mebibytes(((read + written) as f64 / time.as_secs_f64()) as u64);
         let remark = format!("{} times as fast, with {rate} a second", three_digits(times));
-        Row::new(format!("{workers} simulated workers"), &Run { time, ..Run::default() })
+        Row::new(format!("{workers} simulated workers, {links}"), &Run { time, ..Run::default() })
             .beside(times, remark)
     };
     let measured = Row::new(name, &Run { time: alone, ..Run::default() });
-    Ok([measured].into_iter().chain(WORKERS.map(row)).collect())
+    let rows = [false, true].map(|share_a_link| WORKERS.map(|workers| row(workers, share_a_link)));
+    Ok([measured].into_iter().chain(rows.into_iter().flatten()).collect())
 }
