@@ -1,6 +1,6 @@
 //! `perft`, `divide`, `show` and `bench`.
 
-use crate::harness::{PERFT_5, QFARM, Sandbox, testdata};
+use crate::harness::{PERFT_5, PERFT_6, QFARM, Sandbox, testdata};
 use crate::http::Http;
 
 #[test]
@@ -99,6 +99,9 @@ fn bad_input_is_refused_with_its_reason() {
         ("show --moves 'd8v e8v e7h'", "ply 3: e7h would cut Player 2 off"),
         ("perft 1 --fen ' / / e5 e5 / 1 1 / 1'", "--fen: both pawns stand on e5"),
         ("perft 65", "0 to 64"),
+        ("perft 3-65", "0 to 64"),
+        ("perft 3-1", "a range must rise"),
+        ("divide 1-3", "only a plain `perft`"),
         ("perft -1", "0 to 64"),
         ("perft 40", "2^128"),
         ("perft 1 --board 10x9", "2 to 9"),
@@ -155,4 +158,16 @@ fn bench_compares_counts_with_its_peer() {
     assert!(rows["rows"][1]["ratio"].as_f64().unwrap() > 0.0);
     sandbox.run(&bench("sh -c 'echo 7' {depth} {moves}")).refused(1, "117462856 against 7");
     sandbox.run(&bench("sh -c 'echo sorry' {depth} {moves}")).refused(3, "it printed: sorry");
+}
+
+#[test]
+fn a_range_of_depths_is_one_table() {
+    let sandbox = Sandbox::new();
+    assert_eq!(
+        sandbox.run("perft 0-2 --split 1").succeeded(),
+        "DEPTH  NODES\n0      1\n1      131\n2      16677\n"
+    );
+    let table = sandbox.json("perft 5..6 --verify");
+    assert_eq!([0, 1].map(|row| table["depths"][row]["nodes"].clone()), [PERFT_5, PERFT_6]);
+    assert_eq!(table["depths"][1]["depth"], 6);
 }

@@ -1,13 +1,13 @@
 //! `perft` and `divide`, which differ in whether they ask for the count under each move.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use qfarm_client::Result;
+use qfarm_client::{Error, Result};
 use qfarm_engine::perft::MAX_DEPTH;
-use qfarm_kinds::counting::MAX_UNIT_SIZE;
-use qfarm_kinds::counting::Perft;
+use qfarm_kinds::counting::{MAX_UNIT_SIZE, Perft, suite_of};
 use qfarm_proto::pb::{EstimateQuestion, Method, Question};
 use qfarm_rules::Position;
 
@@ -15,13 +15,14 @@ use crate::asking::Asking;
 use crate::options::job::JobOptions;
 use crate::options::position::PositionOptions;
 use crate::options::values::{parse_time, up_to};
-use crate::reports::estimate;
 use crate::reports::perft::{Shape, report};
+use crate::reports::{estimate, suite};
 
 pub(crate) const PERFT_EXAMPLES: &str = "\
 Examples:
   qfarm perft 8
   qfarm perft 4 e2 e8 d4h --verify
+  qfarm perft 1-9
   qfarm perft 20 --estimate
   qfarm perft 9 --board 4x4 --walls 3 --json
   qfarm perft 3 --fen 'd4f4e7 / a2a8 / e4 e6 / 7 8 / 2'
@@ -50,9 +51,9 @@ pub(crate) struct PerftArguments {
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// How many plies, 0 to 64
-    #[arg(value_parser = up_to(MAX_DEPTH), allow_negative_numbers = true)]
-    depth: u32,
+    /// How many plies, 0 to 64; `perft` also takes a range like 1-9, for a table
+    #[arg(value_name = "DEPTH", value_parser = parse_depths, allow_negative_numbers = true)]
+    depths: RangeInclusive<u32>,
     /// Moves to play first, after any --moves
     #[arg(value_name = "MOVE")]
     line: Vec<String>,
@@ -75,7 +76,33 @@ pub(crate) struct Arguments {
     position: PositionOptions,
 }
 
+fn parse_depths(text: &str) -> Result<RangeInclusive<u32>, String> {
+    let (first, last) = text.split_once("..").or(text.split_once('-')).unwrap_or((text, text));
+    let depths = up_to(MAX_DEPTH)(first)?..=up_to(MAX_DEPTH)(last)?;
+    if depths.is_empty() { Err("a range must rise, like 1-9".into()) } else { Ok(depths) }
+}
+
 impl Arguments {
+    /// For what takes no range.
+    fn depth(&self) -> Result<u32> {
+        let refuse = || Error::usage("only a plain `perft` takes a range of depths");
+        (self.depths.start() == self.depths.end())
+            .then_some(*self.depths.start())
+            .ok_or_else(refuse)
+    }
+
+    fn perft(&self, root: Position, depth: u32, shape: Shape) -> Perft {
+        let &Arguments { method, unit_size, .. } = self;
+        Perft {
+            root,
+            depth,
+            method,
+            split: self.split,
+            unit_size,
+            total_only: shape == Shape::Total,
+        }
+    }
+
     /// `question` is given the position.
     fn asking(&self, question: impl FnOnce(Position) -> Question) -> Result<Asking<'_>> {
         let game = self.position.game(&self.line)?;
@@ -93,21 +120,34 @@ pub(crate) async fn run_perft(
     PerftArguments { count, estimate, time }: PerftArguments,
 ) -> Result<()> {
     if !estimate {
-        return run(count, Shape::Total).await;
+        return if count.depth().is_ok() {
+            run(count, Shape::Total).await
+        } else {
+            run_range(count).await
+        };
     }
+    let depth = count.depth()?;
     let question = |root: Position| EstimateQuestion {
         board: root.board().to_string(),
         fen: root.fen(),
-        depth: count.depth,
+        depth,
         time_ms: time.map_or(0, |time| time.as_millis() as u64),
         one_part_in: 0,
     };
     count.asking(|root| question(root).into())?.run(estimate::report).await
 }
 
+async fn run_range(arguments: Arguments) -> Result<()> {
+    let count = |root: Position, depth: u32| Perft {
+        split: arguments.split.map(|split| split.min(depth)),
+        ..arguments.perft(root, depth, Shape::Total)
+    };
+    let question = |root| suite_of(arguments.depths.clone().map(|depth| count(root, depth)));
+    arguments.asking(question)?.run(suite::report_depths).await
+}
+
 pub(crate) async fn run(arguments: Arguments, shape: Shape) -> Result<()> {
-    let Arguments { depth, method, split, unit_size, .. } = arguments;
-    let total_only = shape == Shape::Total;
-    let question = |root| Perft { root, depth, method, split, unit_size, total_only }.into();
+    let depth = arguments.depth()?;
+    let question = |root| arguments.perft(root, depth, shape).into();
     arguments.asking(question)?.run(|finished, form| report(finished, form, shape)).await
 }
