@@ -8,7 +8,7 @@ use super::unit::{estimate_of, estimate_unit};
 use crate::plan::checked;
 use crate::{Agenda, Handling, Plan, Progress, Setback, Share, UnitStates};
 
-/// A ply takes about 200 ns. Units begin at 2 ms, and double after every few up to half a second. A long
+/// A ply takes about 400 ns. Units begin at 3 ms, and double after every few up to about a second. A long
 /// job's grow to some seconds.
 const FIRST_PLIES: u64 = 1 << 13;
 const UNITS_PER_DOUBLING: u32 = 4;

@@ -23,7 +23,7 @@ use crate::{Plan, Progress, Role, Setback, Share, Single, UnitStates, Words};
 const SHARE_OF_TIME: f64 = 0.25;
 const LEAST_SECONDS: f64 = 0.25;
 const MOST_SECONDS: f64 = 200.0;
-const PLIES_PER_SECOND: f64 = 5e6;
+const PLIES_PER_SECOND: f64 = 2.5e6;
 /// A dispute withholds a count, so it takes so many standard errors. A rough estimate has none to trust.
 const STANDARD_ERRORS: f64 = 8.0;
 const MOST_RELATIVE_ERROR: f64 = 1e-3;
