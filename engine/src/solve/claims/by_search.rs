@@ -5,7 +5,8 @@
 use qfarm_rules::{ByPlayer, Move, Player};
 
 use super::field::cell_of;
-use super::tract::{Choice, Game, Guide, Tract, Trail};
+use super::tract::{Choice, Game, Guide, Tract};
+use super::trail::Trail;
 use crate::Control;
 use crate::solve::{Inquiry, MAX_PROOF_PLIES, Prover, SolveError};
 

@@ -9,7 +9,8 @@ use super::Thesis;
 use super::field::Field;
 use super::key::{Family, Key, key_of, key_of_wall, walls_of};
 use super::row::{ANY_WALL, Claim, Coding, Exit, Row, merge};
-use super::tract::{Entry, Extent, Tract};
+use super::tract::{Entry, Tract};
+use super::trail::Extent;
 
 /// Some bytes are not the exits, or the directory, that they are said to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -109,7 +110,7 @@ impl Gathering {
                 *cells &= routes[Player::Two];
                 *cells != 0 && routes[Player::One] >> row.attacker() & 1 == 1
             });
-            (!claims.is_empty()).then(|| Entry::new(key, walls, claims))
+            (!claims.is_empty()).then_some(Entry { key, walls, claims })
         };
         let mut entries = Vec::from_iter(claims.into_iter().filter_map(legal));
         entries.sort_unstable_by_key(|entry| entry.key);

@@ -6,7 +6,7 @@
 //! there. Following the pawns from those claims gives the tract's own exits.
 //!
 //! - `key`, `row`: layouts and claims, and their bytes. `field`: pawn moves.
-//! - `gathering`: from exits to claims. `tract`: from claims to exits.
+//! - `gathering`: from exits to claims. `tract`: from claims to exits. `trail`: both as bytes.
 //! - `chase`: which pawn moves make progress. `by_search`: a strategy from proofs.
 
 mod by_search;
@@ -16,11 +16,13 @@ mod gathering;
 mod key;
 mod row;
 pub(super) mod tract;
+mod trail;
 
 use qfarm_rules::{Player, Position};
 
 pub use self::gathering::{BadExits, Gathering};
-pub use self::tract::{Tract, Trail};
+pub use self::tract::Tract;
+pub use self::trail::Trail;
 pub use super::retrograde::shards::advice::Advice;
 
 /// It must change with the strategy, and with the bytes of a [`Trail`].

@@ -5,9 +5,9 @@ use qfarm_engine::solve::shards::Layers;
 use qfarm_proto::pb::{Answer, ClaimsUnit, Written};
 
 use super::unit::Task;
-use super::{DIRECTORY, FIRST_EXITS};
+use super::{FIRST_EXITS, read_directories};
 use crate::solving::compute::prover;
-use crate::solving::shards::{blobs_in_index, write};
+use crate::solving::shards::write;
 use crate::{Assignment, Compute, ComputeError, UnitKind};
 
 impl Compute for ClaimsUnit {
@@ -47,14 +47,11 @@ fn gather(
     &Assignment { blobs, control, .. }: &Assignment<'_>,
 ) -> Result<u64, ComputeError> {
     let patience = &|| control.proceed();
-    let names = blobs_in_index(parents, blobs, patience)?;
-    let directories =
-        Vec::from_iter(names.iter().map(|&name| Want { name, pieces: vec![DIRECTORY] }));
     let mut exits = Vec::new();
-    let of_directories = blobs.read(&directories, patience, &mut |at, _, directory| {
+    let of_directories = read_directories(parents, blobs, patience, |name, directory| {
         let places = gathering.wanted(directory)?.into_iter();
         let pieces = Vec::from_iter(places.map(|place| FIRST_EXITS + place as u32));
-        exits.extend((!pieces.is_empty()).then_some(Want { name: names[at], pieces }));
+        exits.extend((!pieces.is_empty()).then_some(Want { name, pieces }));
         Ok::<(), ComputeError>(())
     })?;
     let of_exits = blobs.read(&exits, patience, &mut |_, _, piece| {

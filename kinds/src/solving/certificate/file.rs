@@ -8,8 +8,7 @@ use qfarm_proto::pb::Solution;
 use qfarm_proto::{Invalid, position_of};
 use zstd::bulk::Compressor;
 
-use super::{DIRECTORY, FIRST_EXITS};
-use crate::solving::shards::blobs_in_index;
+use super::{FIRST_EXITS, read_directories};
 use crate::solving::words::player_of;
 
 /// The file is made once and may be copied often, so it is packed harder than blobs are.
@@ -60,13 +59,10 @@ pub fn write(solution: &Solution, blobs: &Blobs, out: &mut dyn Write) -> Result<
 
 /// The pieces of one layer's claims, in order.
 fn claims_in(index: BlobName, blobs: &Blobs) -> Result<Vec<Want>, BlobError> {
-    let names = blobs_in_index(index, blobs, &|| true)?;
-    let directories =
-        Vec::from_iter(names.iter().map(|&name| Want { name, pieces: vec![DIRECTORY] }));
     let mut claims = Vec::new();
-    blobs.read(&directories, &|| true, &mut |at, _, directory| {
+    read_directories(index, blobs, &|| true, |name, directory| {
         let first = FIRST_EXITS + Trail::exits_in(directory) as u32;
-        claims.push(Want { name: names[at], pieces: (first..names[at].pieces()).collect() });
+        claims.push(Want { name, pieces: (first..name.pieces()).collect() });
         Ok::<(), BlobError>(())
     })?;
     Ok(claims)

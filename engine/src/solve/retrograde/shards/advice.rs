@@ -11,8 +11,9 @@ use super::block::Block;
 use super::{BadBlock, Layers, Reader};
 use crate::dispatch::dispatch_vector;
 use crate::solve::SolveError;
+use crate::solve::claims::Trail;
 use crate::solve::claims::chase::{Chase, NO_STATES, States};
-use crate::solve::claims::tract::{Choice, Entry, Game, Guide, Tract, Trail};
+use crate::solve::claims::tract::{Choice, Entry, Game, Guide, Tract};
 use crate::{Control, InstructionSet};
 
 /// However much memory there is, a tract should take no more than a second or two.
