@@ -87,7 +87,7 @@ table! {
         outcomes: [Perft, Suite, Estimate],
         units: [Count, Parts, Slice, Estimate],
         differences: [Count],
-        methods: [Tree: TREE, Sets: SETS, Slices: SLICES, Estimate: ESTIMATE],
+        methods: [Tree: TREE, Sets: SETS, Slices: SLICES, Estimate: ESTIMATE, Stats: STATS],
     }
     analysis if (true) {
         questions: [Analyze, Review],

@@ -27,7 +27,7 @@ fn open(folder: &TempDir) -> Result<Store, StoreError> {
 /// 1,310 records, which fill several of sled's segments.
 fn records() -> Vec<UnitRecord> {
     let record = |depth| UnitRecord {
-        unit: Some(CountUnit { method: 1, depth, positions: vec![9; 448] }.into()),
+        unit: Some(CountUnit { method: 1, depth, positions: vec![9; 448], last_move: 0 }.into()),
         votes: vec![Vote {
             answer: Some(Counts::new(&[7; 64]).into()),
             worker: "w".into(),

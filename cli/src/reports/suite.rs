@@ -1,7 +1,7 @@
 //! The counts of a suite, or of a range of depths.
 
 use qfarm_client::{Finished, Result};
-use qfarm_kinds::counting::counts_in;
+use qfarm_kinds::counting::{are_stats, counts_in};
 use qfarm_proto::pb::{PerftQuestion, outcome};
 use qfarm_text::figures::count_of;
 use serde_json::json;
@@ -21,6 +21,9 @@ pub(crate) fn counts(finished: &Finished) -> Result<Vec<u128>> {
 
 /// Prints the counts of a job whose file is not at hand.
 pub(crate) fn report(finished: &Finished, form: Form) -> Result<()> {
+    if finished.job.question.as_ref().is_some_and(|question| are_stats(counts_in(question))) {
+        return super::stats::report(finished, form);
+    }
     let counts: Vec<String> = counts(finished)?.iter().map(u128::to_string).collect();
     if form.json {
         print_json(&with_work(json!({ "counts": counts }), finished))

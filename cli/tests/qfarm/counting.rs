@@ -101,7 +101,8 @@ fn bad_input_is_refused_with_its_reason() {
         ("perft 65", "0 to 64"),
         ("perft 3-65", "0 to 64"),
         ("perft 3-1", "a range must rise"),
-        ("divide 1-3", "only a plain `perft`"),
+        ("divide 1-3", "no range of depths"),
+        ("perft 3 --stats --estimate", "cannot be used with"),
         ("perft -1", "0 to 64"),
         ("perft 40", "2^128"),
         ("perft 1 --board 10x9", "2 to 9"),
@@ -170,4 +171,31 @@ fn a_range_of_depths_is_one_table() {
     let table = sandbox.json("perft 5..6 --verify");
     assert_eq!([0, 1].map(|row| table["depths"][row]["nodes"].clone()), [PERFT_5, PERFT_6]);
     assert_eq!(table["depths"][1]["depth"], 6);
+}
+
+#[test]
+fn stats_tell_the_last_ply_by_sort_of_move() {
+    let sandbox = Sandbox::new();
+    // Player 2 on b3 can go to a3 or c3, and win by jumping over b2. Each slot is free.
+    let face_to_face = "--board 3x3 --walls 1 b2 --stats";
+    assert_eq!(
+        sandbox.run(&format!("perft 1 {face_to_face}")).succeeded(),
+        "steps: 2\njumps: 1\nside jumps: 0\nhorizontal walls: 4\nvertical walls: 4\nwins: 1\n\n\
+         Nodes searched: 11\n"
+    );
+    let [by_tree, by_sets] = ["tree", "sets"].map(|method| {
+        let table = sandbox.json(&format!("perft 0-5 {face_to_face} --method {method} --verify"));
+        assert_eq!(table["depths"][5]["method"], method);
+        [0, 3, 5].map(|depth| table["depths"][depth]["stats"].clone())
+    });
+    assert_eq!(by_tree, by_sets);
+    assert_eq!(by_tree[0]["steps"], "0");
+    assert_ne!(by_tree[2]["side_jumps"], "0");
+
+    let deep = sandbox.json("perft 6 --stats");
+    let count = |sort: &str| deep["stats"][sort].as_str().unwrap().parse::<u128>().unwrap();
+    let sorts = ["steps", "jumps", "side_jumps", "horizontal_walls", "vertical_walls"];
+    assert_eq!(sorts.map(count).iter().sum::<u128>().to_string(), PERFT_6);
+    assert_eq!(deep["nodes"], PERFT_6);
+    assert!(sandbox.run("jobs").succeeded().contains("statistics of perft 6 from the start"));
 }

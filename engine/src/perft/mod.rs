@@ -2,11 +2,13 @@
 
 mod estimate;
 mod sets;
+mod sort;
 mod split;
 mod tree;
 
 pub use estimate::{Estimate, certain_overflow};
 pub use sets::{Costs, Ending, Part, Partition, Sets, Slice};
+pub use sort::MoveSort;
 pub use split::{Split, SplitError};
 pub use tree::Tree;
 

@@ -2,6 +2,7 @@
 
 mod estimate;
 mod sets;
+mod sorts;
 mod split;
 mod tree;
 

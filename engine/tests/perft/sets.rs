@@ -173,7 +173,8 @@ fn both_methods_agree_on_random_positions() {
 #[test]
 fn large_sets_of_walls_agree_with_trying_each() {
     let mut random = fastrand::Rng::with_seed(5);
-    for _ in 0..400 {
+    // Each has another number of lanes.
+    for instructions in InstructionSet::available().into_iter().cycle().take(400) {
         let position = with_hands(&random_position(&mut random), 20, 20);
         let cell = position.pawn(Player::ALL[random.usize(..2)]);
         let allowed = slots_near(&position, cell, random.usize(12..=22), &mut random);
@@ -190,6 +191,11 @@ fn large_sets_of_walls_agree_with_trying_each() {
             ];
             let parts = endings.map(|ending| Part { forbidden, ..Part::new(k as u8, ending) });
             let counts = count_parts(&position, k, &parts);
+            let by_these = Sets::new(64 << 20, instructions);
+            assert_eq!(
+                by_these.count_parts(&position, k, &parts, &Control::new()).unwrap(),
+                counts
+            );
             let legal = [counts[0], counts[1] - counts[2] - counts[3]];
             assert_eq!(legal, [sets * factorial(k); 2], "{k} of {allowed:?} in {position:?}");
         }

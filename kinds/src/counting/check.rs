@@ -8,6 +8,7 @@ use qfarm_rules::{MAX_DEPTH, MoveSet, Position};
 
 use super::plan::automatic_plies;
 use super::slice::slice_of;
+use super::sorts::{decode, ending_with, words_of};
 use super::unit::{counts_of, encodings, parts_of, root_of};
 use super::words::lines_of;
 use super::{MAX_UNIT_SIZE, Perft, count_unit, counts_in, positions_of};
@@ -27,7 +28,7 @@ impl CheckUnit for CountUnit {
         {
             return Err(Invalid::because("the unit's method, depth or size is out of range"));
         }
-        Ok(())
+        decode(self.last_move).map(drop)
     }
 
     fn check_answer(&self, answer: &Answer) -> Result<(), Invalid> {
@@ -38,16 +39,21 @@ impl CheckUnit for CountUnit {
         let found = first_disagreement(first, second)
             .and_then(|found| Some((*positions_of(self).ok()?.get(found.at)?, found)));
         let Some((position, found)) = found else { return Narrowed::whole(self) };
+        let part = if self.last_move == 0 {
+            String::new()
+        } else {
+            format!("the lines{}", words_of(self.last_move))
+        };
         Narrowed {
-            difference: found.on(&position, self.depth).into(),
-            next: unit_below(&position, self.depth, self.method()),
+            difference: CountDifference { part, ..found.on(&position, self.depth) }.into(),
+            next: unit_below(&position, self.depth, self.method(), self.last_move),
         }
     }
 }
 
 impl CheckUnit for PartsUnit {
     fn check(&self) -> Result<(), Invalid> {
-        parts_of(self).map(drop)
+        parts_of(self).and(decode(self.last_move)).map(drop)
     }
 
     fn check_answer(&self, answer: &Answer) -> Result<(), Invalid> {
@@ -58,18 +64,20 @@ impl CheckUnit for PartsUnit {
         let Some((found, root)) = first_disagreement(first, second).zip(root_of(self).ok()) else {
             return Narrowed::whole(self);
         };
-        let part = self.parts.get(found.at).map_or(String::new(), Words::words);
+        let part = self.parts.get(found.at).map_or(String::new(), Words::words)
+            + &words_of(self.last_move);
         let is_worth_it = Costs::new(&root, self.depth).sets <= WORTH_PURSUING;
         Narrowed {
             difference: CountDifference { part, ..found.on(&root, self.depth) }.into(),
-            next: unit_below(&root, self.depth, Method::Sets).filter(|_| is_worth_it),
+            next: unit_below(&root, self.depth, Method::Sets, self.last_move)
+                .filter(|_| is_worth_it),
         }
     }
 }
 
 impl CheckUnit for SliceUnit {
     fn check(&self) -> Result<(), Invalid> {
-        slice_of(self).map(drop)
+        slice_of(self).and(decode(self.last_move)).map(drop)
     }
 
     fn check_answer(&self, answer: &Answer) -> Result<(), Invalid> {
@@ -145,9 +153,9 @@ pub(super) fn children(position: &Position, depth: u32) -> Vec<Position> {
     moves.map(|mv| position.after(mv).canonical()).collect()
 }
 
-fn unit_below(position: &Position, depth: u32, method: Method) -> Option<Unit> {
+fn unit_below(position: &Position, depth: u32, method: Method, last_move: i32) -> Option<Unit> {
     let children = children(position, depth);
-    (!children.is_empty()).then(|| count_unit(method, depth - 1, &children))
+    (!children.is_empty()).then(|| ending_with(count_unit(method, depth - 1, &children), last_move))
 }
 
 impl CheckJob for PerftQuestion {

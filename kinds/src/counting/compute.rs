@@ -1,9 +1,11 @@
 use std::sync::Arc;
 
 use qfarm_engine::perft::{CountError, Sets, Tree};
+use qfarm_proto::Invalid;
 use qfarm_proto::pb::{Answer, CountUnit, Counts, Method, PartsUnit, SliceUnit, Way};
 
 use super::slice::slice_of;
+use super::sorts::decode;
 use super::unit::{parts_of, positions_of};
 use crate::{Assignment, Compute, ComputeError, Equipment};
 
@@ -21,12 +23,12 @@ impl Compute for CountUnit {
         let &Assignment { way, workbench, control, .. } = assignment;
         let positions = positions_of(self)?;
         if self.method() == Method::Sets {
-            let sets = sets(&workbench.equipment);
+            let sets = sets(&workbench.equipment, self.last_move)?;
             let count = if way == Way::First { Sets::count } else { Sets::recount };
             let each = positions.iter().map(|position| count(&sets, position, self.depth, control));
             answer_of(each.collect())
         } else if self.method() == Method::Tree {
-            let tree = tree(self.depth, assignment)?;
+            let tree = tree(self.depth, assignment)?.ending_with(decode(self.last_move)?);
             let count = if way == Way::First { Tree::count_each } else { Tree::recount_each };
             answer_of(count(&tree, &positions, self.depth, control))
         } else {
@@ -40,7 +42,13 @@ impl Compute for PartsUnit {
         let &Assignment { way, workbench, control, .. } = assignment;
         let (root, parts) = parts_of(self)?;
         let count = if way == Way::First { Sets::count_parts } else { Sets::recount_parts };
-        answer_of(count(&sets(&workbench.equipment), &root, self.depth, &parts, control))
+        answer_of(count(
+            &sets(&workbench.equipment, self.last_move)?,
+            &root,
+            self.depth,
+            &parts,
+            control,
+        ))
     }
 }
 
@@ -49,14 +57,16 @@ impl Compute for SliceUnit {
         let &Assignment { way, workbench, control, .. } = assignment;
         let (root, slice) = slice_of(self)?;
         let count = if way == Way::First { Sets::count_slice } else { Sets::recount_slice };
-        let nodes = count(&sets(&workbench.equipment), &root, self.depth, slice, control);
+        let nodes =
+            count(&sets(&workbench.equipment, self.last_move)?, &root, self.depth, slice, control);
         answer_of(nodes.map(|nodes| vec![nodes]))
     }
 }
 
-fn sets(equipment: &Equipment) -> Sets {
+fn sets(equipment: &Equipment, last_move: i32) -> Result<Sets, Invalid> {
     let bytes = (equipment.memory / TERMS_DIVISOR).max(LEAST_TERMS_BYTES);
-    Sets::new(equipment.per_thread(bytes), equipment.instructions)
+    Ok(Sets::new(equipment.per_thread(bytes), equipment.instructions)
+        .ending_with(decode(last_move)?))
 }
 
 fn tree(depth: u32, assignment: &Assignment<'_>) -> std::io::Result<Arc<Tree>> {

@@ -1,4 +1,4 @@
-use qfarm_engine::perft::Estimate;
+use qfarm_engine::perft::{Estimate, MoveSort};
 use qfarm_proto::Sum;
 use qfarm_proto::pb::{
     Answer, Counts, EstimateOutcome, EstimateQuestion, Method, Moments, Outcome, SuiteOutcome, Unit,
@@ -6,7 +6,7 @@ use qfarm_proto::pb::{
 use qfarm_rules::Position;
 
 use super::estimate::moments_of;
-use super::self_test::plain_perft;
+use super::self_test::{plain_perft, plain_vertical};
 use super::{Perft, suite_of};
 use crate::drill::{Drill, Expected, Sample};
 
@@ -30,6 +30,10 @@ fn jobs() -> Vec<Sample> {
     let counts = [count("3x3", 2, 3, 1), twin, mirrored, by_sets];
     let mut samples: Vec<Sample> =
         counts.iter().map(|&perft| Sample::new(perft, Expected::Words(total(&perft)))).collect();
+
+    let vertical = Perft { last_move: Some(MoveSort::VerticalWall), ..twin };
+    let nodes = plain_vertical(&twin.root, twin.depth);
+    samples.push(Sample::new(vertical, Expected::Words(nodes.to_string())));
 
     let rows = [twin, by_sets];
     let totals = SuiteOutcome { nodes: rows.iter().map(total).collect() };

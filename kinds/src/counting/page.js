@@ -1,4 +1,4 @@
-// The divide of a count, and how each line is checked; or an estimate.
+// The divide of a count, and how each line is checked; the counts of a suite; or an estimate.
 
 import { besideBoard } from "../position.js";
 import { card, html, quiet, table } from "../dom.js";
@@ -11,8 +11,9 @@ import { MILLION, count, countOf, percent } from "../format.js";
  * @typedef {{ method: string, agreed: boolean, has_lines: boolean, units: number, units_done: number, other_code: OtherCode | null }} CrossCheck
  * @typedef {Checks & { move: string, nodes: string, done: number }} LineTally
  * @typedef {Checks & { cross_check: CrossCheck | null, lines: LineTally[] }} Particulars
- * @typedef {{ perft?: { method: string, total_only: boolean }, estimate?: object }} Question
- * @typedef {{ perft?: { nodes: string, lines: { move: string, nodes: string }[] }, estimate?: Estimate }} Outcome
+ * @typedef {{ counts: { fen: string, depth: number, last_move: string }[] }} Suite
+ * @typedef {{ perft?: { method: string, total_only: boolean }, suite?: Suite, estimate?: object }} Question
+ * @typedef {{ perft?: { nodes: string, lines: { move: string, nodes: string }[] }, suite?: { nodes: string[] }, estimate?: Estimate }} Outcome
  * @typedef {JobPage<Question, Outcome, Particulars>} Page
  */
 
@@ -45,6 +46,22 @@ function estimated(estimate) {
   if (!estimate) return card("Estimate", quiet("No random line has ended yet."));
   const basis = `From ${countOf(estimate.lines, "random line")}, with its standard error. It finds a gross mistake in a count, and never a small one.`;
   return card("Estimate", html("p", {}, describeEstimate(estimate)), quiet(basis));
+}
+
+/** @param {Suite} suite @param {string[] | undefined} totals */
+function counted({ counts }, totals) {
+  if (!totals) return card("Counts", quiet("They show when all are done."));
+  const rows = table(
+    ["Position", "Depth#", "Last move", "Nodes#"],
+    counts.map(({ fen, depth, last_move }, at) => [
+      {},
+      html("code", {}, fen),
+      count(depth),
+      last_move.replace("_", " "),
+      count(totals[at] ?? 0),
+    ]),
+  );
+  return card("Counts", html("div", { class: "tall" }, rows));
 }
 
 /** @param {Page} page @param {Tally & Particulars} tally */
@@ -85,5 +102,6 @@ function divide({ job, state }, tally) {
 export function findings(page) {
   const { question, outcome, so_far } = page.job;
   if (question.estimate) return besideBoard(page, estimated((outcome ?? so_far)?.estimate));
+  if (question.suite) return besideBoard(page, counted(question.suite, outcome?.suite?.nodes));
   return besideBoard(page, page.job.tally && divide(page, page.job.tally));
 }

@@ -1,11 +1,12 @@
+use qfarm_engine::perft::MoveSort;
 use qfarm_proto::pb::{
     Method, Outcome, PerftOutcome, PerftQuestion, Question, SuiteOutcome, SuiteQuestion,
 };
 use qfarm_proto::{Invalid, Sum, position_of};
 use qfarm_rules::{MAX_DEPTH, Position};
 
-use super::MAX_UNIT_SIZE;
 use super::plan::choice;
+use super::{MAX_UNIT_SIZE, sorts};
 use crate::{Circumstances, OutcomeKind, QuestionKind, Terms, keys};
 
 const MAX_COUNTS: usize = 10_000;
@@ -25,12 +26,27 @@ pub struct Perft {
     pub unit_size: Option<u32>,
     /// The outcome may come without divide lines.
     pub total_only: bool,
+    /// Only the lines that end with such a move count.
+    pub last_move: Option<MoveSort>,
 }
 
 impl Perft {
     /// The question with every choice left to the coordinator.
     pub fn new(root: Position, depth: u32) -> Perft {
-        Perft { root, depth, method: Method::Auto, split: None, unit_size: None, total_only: false }
+        Perft {
+            root,
+            depth,
+            method: Method::Auto,
+            split: None,
+            unit_size: None,
+            total_only: false,
+            last_move: None,
+        }
+    }
+
+    /// The most plies that it can be split by. Only a unit can tell the sort of the last move.
+    pub(super) fn deepest_split(&self) -> u32 {
+        self.depth.saturating_sub(self.last_move.is_some().into())
     }
 }
 
@@ -62,6 +78,7 @@ impl TryFrom<&PerftQuestion> for Perft {
             split: (split > 0).then_some(split),
             unit_size: (unit_size > 0).then_some(unit_size),
             total_only,
+            last_move: sorts::decode(question.last_move)?,
         })
     }
 }
@@ -76,6 +93,7 @@ impl From<Perft> for PerftQuestion {
             split: perft.split.unwrap_or(0),
             unit_size: perft.unit_size.unwrap_or(0),
             total_only: perft.total_only,
+            last_move: sorts::encode(perft.last_move),
         }
     }
 }
@@ -94,6 +112,7 @@ impl QuestionKind for PerftQuestion {
             key.extend(number.to_be_bytes());
         }
         key.extend(self.total_only.then_some(1));
+        key.extend(sorts::key_suffix(self.last_move));
         Ok(key)
     }
 
@@ -168,6 +187,9 @@ impl QuestionKind for SuiteQuestion {
     }
 
     fn abridged(&self) -> Question {
+        if sorts::are_stats(&self.counts) {
+            return self.clone().into();
+        }
         SuiteQuestion { counts: vec![PerftQuestion::default(); self.counts.len()] }.into()
     }
 }

@@ -3,12 +3,13 @@
 use std::sync::LazyLock;
 
 use qfarm_engine::perft::{Ending, Part, Slice};
-use qfarm_proto::pb::{Counts, Method, Unit, Way};
-use qfarm_rules::{Move, Player, Position, Wall, WallSet};
+use qfarm_proto::pb::{Counts, Method, MoveSort, Unit, Way};
+use qfarm_rules::{Move, Orientation, Player, Position, Wall, WallSet};
 
 use super::count_unit;
 use super::estimate::estimate_unit;
 use super::slice::slice_unit;
+use super::sorts::ending_with;
 use super::unit::parts_unit;
 use crate::ComputeError;
 use crate::self_test::{Case, Cases, Exam, crowded_position, late_position, tiny_position};
@@ -32,6 +33,27 @@ pub(crate) static SLICES: Exam = Exam::Cases(LazyLock::new(|| {
     let [first, second] = both_ways(&slice_unit(&position, 3, slice), nodes);
     Ok(Cases::new(first, [second]))
 }));
+
+pub(crate) static STATS: Exam = Exam::Cases(LazyLock::new(|| {
+    let position = tiny_position()?;
+    let nodes = plain_vertical(&position, 3);
+    let by = |method| {
+        let unit = count_unit(method, 3, &[position]);
+        both_ways(&ending_with(unit, MoveSort::VerticalWall.into()), nodes)
+    };
+    let ([first, second], by_sets) = (by(Method::Tree), by(Method::Sets));
+    Ok(Cases::new(first, by_sets.into_iter().chain([second])))
+}));
+
+/// The lines that end with a vertical wall.
+pub(super) fn plain_vertical(position: &Position, depth: u32) -> u128 {
+    let after = |mv: Move| match (depth, mv) {
+        (1, Move::Wall(wall)) => u128::from(wall.orientation() == Orientation::Vertical),
+        (1, Move::Pawn(_)) => 0,
+        _ => plain_vertical(&position.after(mv), depth - 1),
+    };
+    position.legal_moves().into_iter().map(after).sum()
+}
 
 /// Workers vote on every digit, so here they must be the same.
 pub(crate) static ESTIMATE: Exam = Exam::Cases(LazyLock::new(|| {

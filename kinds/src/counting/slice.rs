@@ -16,6 +16,7 @@ pub(super) fn slice_unit(root: &Position, depth: u32, slice: Slice) -> Unit {
         depth,
         first_walls: words(slice.first_walls),
         has_no_others: slice.has_no_others,
+        last_move: 0,
     };
     unit.into()
 }

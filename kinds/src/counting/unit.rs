@@ -6,6 +6,7 @@ use qfarm_proto::{Invalid, Sum, UnitKey, decode_positions, words};
 use qfarm_rules::{Board, MAX_DEPTH, Move, Position, Square, WallSet};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::sorts::key_suffix;
 use crate::{UnitKind, keys};
 
 /// The most positions in one unit.
@@ -20,7 +21,7 @@ pub fn count_unit(method: Method, depth: u32, positions: &[Position]) -> Unit {
     for position in positions {
         position.encode(&mut bytes);
     }
-    CountUnit { method: method.into(), depth, positions: bytes }.into()
+    CountUnit { method: method.into(), depth, positions: bytes, last_move: 0 }.into()
 }
 
 /// The positions of a unit, each validated.
@@ -48,7 +49,9 @@ impl UnitKind for CountUnit {
     fn key(&self) -> UnitKey {
         let header = [b'c', keys::LAYOUT, self.method as u8, self.depth as u8];
         let first = encodings(self).next().unwrap_or(&[]);
-        [&header, first, &xxh3_128(&self.positions).to_be_bytes()].concat().into()
+        let mut key = [&header, first, &xxh3_128(&self.positions).to_be_bytes()].concat();
+        key.extend(key_suffix(self.last_move));
+        key.into()
     }
 
     fn algorithm(&self) -> Method {
@@ -67,7 +70,14 @@ impl UnitKind for CountUnit {
 /// The unit that counts each of `parts` among the lines of `depth` plies from `position`.
 pub(super) fn parts_unit(position: &Position, depth: u32, parts: &[Part]) -> Unit {
     let parts = parts.iter().map(encode_part).collect();
-    PartsUnit { board: position.board().to_string(), fen: position.fen(), depth, parts }.into()
+    PartsUnit {
+        board: position.board().to_string(),
+        fen: position.fen(),
+        depth,
+        parts,
+        last_move: 0,
+    }
+    .into()
 }
 
 /// The position that the lines of a unit start from.
@@ -143,7 +153,9 @@ impl UnitKind for PartsUnit {
         let header = [b's', keys::LAYOUT, self.depth as u8];
         let of_root = root_of(self).map_or(0, |root| root.stable_hash());
         let of_parts = xxh3_128(self.parts.iter().map(line).collect::<String>().as_bytes());
-        [&header[..], &of_root.to_be_bytes(), &of_parts.to_be_bytes()].concat().into()
+        let mut key = [&header[..], &of_root.to_be_bytes(), &of_parts.to_be_bytes()].concat();
+        key.extend(key_suffix(self.last_move));
+        key.into()
     }
 
     fn algorithm(&self) -> Method {
@@ -173,7 +185,7 @@ mod tests {
             forbidden: String::new(),
         };
         let fen = " /  / c1 c5 / 3 3 / 1".into();
-        PartsUnit { board: "5x5".into(), fen, depth: 3, parts: vec![part] }
+        PartsUnit { board: "5x5".into(), fen, depth: 3, parts: vec![part], last_move: 0 }
     }
 
     #[test]

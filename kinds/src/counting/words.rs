@@ -5,7 +5,8 @@ use qfarm_proto::pb::{
 use qfarm_proto::printable;
 
 use super::plan::choice::{forecast, seconds};
-use super::{Perft, positions_of};
+use super::sorts::words_of;
+use super::{Perft, are_stats, positions_of};
 use crate::positions::describe;
 use crate::{Diagram, Nodes, Report, Share, Words, of_difference};
 
@@ -13,7 +14,7 @@ use crate::{Diagram, Nodes, Report, Share, Words, of_difference};
 impl Words for PerftQuestion {
     fn words(&self) -> String {
         let root = Perft::try_from(self).map(|perft| perft.root);
-        format!("perft {} from {}", self.depth, describe(root))
+        format!("perft {} from {}{}", self.depth, describe(root), words_of(self.last_move))
     }
 }
 
@@ -25,7 +26,15 @@ impl Words for PerftOutcome {
 
 impl Words for SuiteQuestion {
     fn words(&self) -> String {
-        format!("suite of {} counts", self.counts.len())
+        let (true, [first, .., last]) = (are_stats(&self.counts), &self.counts[..]) else {
+            return format!("suite of {} counts", self.counts.len());
+        };
+        let deeper = if last.depth == first.depth {
+            String::new()
+        } else {
+            format!(", to depth {}", last.depth)
+        };
+        format!("statistics of {}{deeper}", first.words())
     }
 }
 
@@ -43,6 +52,7 @@ impl Words for CountUnit {
             return "a malformed unit".into();
         };
         let count = format!("perft {} from '{}' on {}", self.depth, first.fen(), first.board());
+        let count = count + &words_of(self.last_move);
         if rest.is_empty() { count } else { format!("{count}, and {} more positions", rest.len()) }
     }
 }
@@ -50,20 +60,25 @@ impl Words for CountUnit {
 /// Such as `12 parts of perft 9 from '…' on 9x9`.
 impl Words for PartsUnit {
     fn words(&self) -> String {
-        let PartsUnit { board, fen, depth, parts } = self;
+        let PartsUnit { board, fen, depth, parts, last_move } = self;
+        let ending = words_of(*last_move);
         let noun = if parts.len() == 1 { "part" } else { "parts" };
-        printable(&format!("{} {noun} of perft {depth} from '{fen}' on {board}", parts.len()))
+        printable(&format!(
+            "{} {noun} of perft {depth} from '{fen}' on {board}{ending}",
+            parts.len()
+        ))
     }
 }
 
 /// Such as `the lines whose first walls are d1h`.
 pub(super) fn lines_of(slice: &SliceUnit) -> String {
-    match (slice.first_walls.as_str(), slice.has_no_others) {
+    let lines: String = match (slice.first_walls.as_str(), slice.has_no_others) {
         ("", false) => "all lines".into(),
         ("", true) => "the lines with no wall".into(),
         (walls, false) => format!("the lines whose first walls are {walls}"),
         (walls, true) => format!("the lines whose only walls are {walls}"),
-    }
+    };
+    lines + &words_of(slice.last_move)
 }
 
 impl Words for SliceUnit {

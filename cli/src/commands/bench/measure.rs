@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
 use super::peer::Peer;
-use super::process::{Background, Run, qfarm, time};
+use super::process::{Background, Run, build_at, qfarm, time};
 use super::row::Row;
 
 /// Titanium gives up on perft 5 after 20 s. Where it finishes, that takes this many perft 4s.
@@ -32,17 +32,23 @@ pub(super) struct Count<'a> {
     pub(super) depth: u32,
     /// Options that give the position.
     pub(super) position: &'a [&'a str],
+    /// Another build of this program.
+    pub(super) program: Option<&'a Path>,
 }
 
 impl<'a> Count<'a> {
-    pub(super) fn from_start(method: &'a str, depth: u32) -> Count<'a> {
-        Count { method, depth, position: &[] }
+    pub(super) const fn from_start(method: &'a str, depth: u32) -> Count<'a> {
+        Count { method, depth, position: &[], program: None }
     }
 
     pub(super) async fn run(self, place: &[&str]) -> Result<Run> {
         let depth = self.depth.to_string();
         let arguments = [&["perft", &depth, "--method", self.method], self.position, place];
-        counted(time(qfarm(arguments.concat())?).await?, "qfarm")
+        let command = match self.program {
+            Some(program) => build_at(program, arguments.concat()),
+            None => qfarm(arguments.concat())?,
+        };
+        counted(time(command).await?, "qfarm")
     }
 
     pub(super) async fn on_threads(self, threads: u32) -> Result<Run> {
@@ -141,22 +147,17 @@ impl Bench<'_> {
         peer_runs: u32,
         label: &str,
     ) -> Result<Vec<Row>> {
-        let add = |total: &mut Run, run: Run| {
-            total.time += run.time;
-            total.peak_bytes = total.peak_bytes.max(run.peak_bytes);
-            total.nodes = Some(total.nodes.unwrap_or(0) + run.nodes.unwrap_or(0));
-        };
         let mut our_total = Run::default();
         let mut peer_total = Run::default();
         for moves in MIDGAMES {
-            let count = Count { method, depth, position: &["--moves", moves] };
+            let count = Count { position: &["--moves", moves], ..Count::from_start(method, depth) };
             let ours = self.best(async || count.on_threads(1).await).await?;
             if let Some(peer) = self.peer {
                 let theirs = best_of(peer_runs, async || by_peer(peer, depth, moves).await).await?;
                 agree(&ours, &theirs, &format!("perft {depth} after {moves}"))?;
-                add(&mut peer_total, theirs);
+                peer_total.add(theirs);
             }
-            add(&mut our_total, ours);
+            our_total.add(ours);
         }
         let ours = Row::new(format!("8 midgames, perft {depth}{label}, one thread"), &our_total);
         if self.peer.is_none() {

@@ -1,6 +1,7 @@
 //! `bench`: whole processes are timed, this program's and a peer's, in one run.
 
 mod book;
+mod deep;
 mod load;
 mod measure;
 mod peer;
@@ -45,6 +46,9 @@ pub(crate) struct Arguments {
     /// An engine that speaks Titanium's protocol, to search beside qfarm, such as 'titanium uci'
     #[arg(long, value_name = "COMMAND")]
     search_peer: Option<String>,
+    /// For deep: another qfarm binary, to be timed beside this one
+    #[arg(long, value_name = "FILE")]
+    earlier: Option<PathBuf>,
     /// Run only these parts [default: perft5, midgames, threads, workers, sets, auto and search]
     #[arg(long, value_name = "PART", value_delimiter = ',')]
     only: Vec<Part>,
@@ -69,6 +73,10 @@ enum Part {
     Midgames5,
     /// Perft 9 and 10 by sets, on one and on two threads and workers; takes some minutes
     SetsScaling,
+    /// Perft 11 by sets, and eight middle games at depth 6 by tree, on one thread; takes some minutes
+    Deep,
+    /// Perft 11 by sets, on a farm of one new worker and of two
+    DeepWorkers,
     /// The method that auto picks, beside both methods
     Auto,
     /// Eight middle games searched for 2 s each, on one thread
@@ -158,6 +166,8 @@ async fn measure(arguments: &Arguments) -> Result<Vec<Row>> {
             Part::Sets => sets::depths(&bench).await?,
             Part::Midgames5 => sets::midgames(&bench).await?,
             Part::SetsScaling => sets::scaling(&bench).await?,
+            Part::Deep => deep::speed(&bench, arguments.earlier.as_deref()).await?,
+            Part::DeepWorkers => deep::workers(&bench).await?,
             Part::Search => search::speed(search_peer.as_deref()).await?,
             Part::SearchThreads => teams::threads(&arguments.teams).await?,
             Part::SearchFarm => teams::real(&arguments.teams).await?,

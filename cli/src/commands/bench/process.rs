@@ -28,16 +28,33 @@ pub(super) struct Run {
     pub(super) output: String,
 }
 
-/// This program, with none of the user's settings but the choice of instructions.
+impl Run {
+    /// Makes it a figure for both runs, one after the other.
+    pub(super) fn add(&mut self, next: Run) {
+        self.time += next.time;
+        self.peak_bytes = self.peak_bytes.max(next.peak_bytes);
+        self.nodes = Some(self.nodes.unwrap_or(0) + next.nodes.unwrap_or(0));
+    }
+}
+
+/// This program, as by [`build_at`].
 pub(super) fn qfarm<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Result<Command> {
-    let mut command = Command::new(std::env::current_exe().map_err(Error::failed)?);
+    Ok(build_at(&std::env::current_exe().map_err(Error::failed)?, arguments))
+}
+
+/// A build of qfarm, with none of the user's settings but the choice of instructions.
+pub(super) fn build_at<'a>(
+    program: &Path,
+    arguments: impl IntoIterator<Item = &'a str>,
+) -> Command {
+    let mut command = Command::new(program);
     for (name, _) in std::env::vars_os() {
         if name.as_encoded_bytes().starts_with(b"QFARM_") && name != "QFARM_SIMD" {
             command.env_remove(name);
         }
     }
     command.args(arguments);
-    Ok(command)
+    command
 }
 
 fn start(command: Command, input: Stdio, supervisor: &Supervisor) -> Result<Process> {

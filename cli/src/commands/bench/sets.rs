@@ -71,7 +71,10 @@ pub(super) async fn auto(bench: &Bench<'_>) -> Result<Vec<Row>> {
     for Reference { board, walls, moves, depth } in SLOW_ROWS {
         let name = format!("perft {depth} on {board}, {walls} walls, by auto");
         let position = &["--board", board, "--walls", walls, "--moves", moves];
-        let by = |at: usize| Count { method: ["auto", "tree", "sets"][at], depth, position };
+        let by = |at: usize| Count {
+            position,
+            ..Count::from_start(["auto", "tree", "sets"][at], depth)
+        };
         let [auto, tree, sets] =
             bench.in_turns(&name, async |at| by(at).on_threads(1).await).await?;
         let ratio = ratio(&auto, &tree).max(ratio(&auto, &sets));

@@ -7,7 +7,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qfarm_client::{Error, Result};
 use qfarm_engine::perft::MAX_DEPTH;
-use qfarm_kinds::counting::{MAX_UNIT_SIZE, Perft, suite_of};
+use qfarm_kinds::counting::{MAX_UNIT_SIZE, Perft, stats_of, suite_of};
 use qfarm_proto::pb::{EstimateQuestion, Method, Question};
 use qfarm_rules::Position;
 
@@ -16,13 +16,13 @@ use crate::options::job::JobOptions;
 use crate::options::position::PositionOptions;
 use crate::options::values::{parse_time, up_to};
 use crate::reports::perft::{Shape, report};
-use crate::reports::{estimate, suite};
+use crate::reports::{estimate, stats, suite};
 
 pub(crate) const PERFT_EXAMPLES: &str = "\
 Examples:
   qfarm perft 8
   qfarm perft 4 e2 e8 d4h --verify
-  qfarm perft 1-9
+  qfarm perft 1-9 --stats
   qfarm perft 20 --estimate
   qfarm perft 9 --board 4x4 --walls 3 --json
   qfarm perft 3 --fen 'd4f4e7 / a2a8 / e4 e6 / 7 8 / 2'
@@ -41,6 +41,9 @@ After `divide`, `perft` of the same position and depth is answered from the stor
 pub(crate) struct PerftArguments {
     #[command(flatten)]
     count: Arguments,
+    /// Also count the last ply's steps, jumps, side jumps, walls of each orientation, and wins
+    #[arg(long, conflicts_with = "estimate")]
+    stats: bool,
     /// Estimate the count from random lines, to one part in 100,000
     #[arg(long, conflicts_with_all = ["method", "split", "unit_size"])]
     estimate: bool,
@@ -85,7 +88,7 @@ fn parse_depths(text: &str) -> Result<RangeInclusive<u32>, String> {
 impl Arguments {
     /// For what takes no range.
     fn depth(&self) -> Result<u32> {
-        let refuse = || Error::usage("only a plain `perft` takes a range of depths");
+        let refuse = || Error::usage("`divide` and `--estimate` take no range of depths");
         (self.depths.start() == self.depths.end())
             .then_some(*self.depths.start())
             .ok_or_else(refuse)
@@ -100,7 +103,16 @@ impl Arguments {
             split: self.split,
             unit_size,
             total_only: shape == Shape::Total,
+            last_move: None,
         }
+    }
+
+    /// The total at each of the depths.
+    fn totals(&self, root: Position) -> impl Iterator<Item = Perft> {
+        self.depths.clone().map(move |depth| Perft {
+            split: self.split.map(|split| split.min(depth)),
+            ..self.perft(root, depth, Shape::Total)
+        })
     }
 
     /// `question` is given the position.
@@ -117,13 +129,17 @@ impl Arguments {
 }
 
 pub(crate) async fn run_perft(
-    PerftArguments { count, estimate, time }: PerftArguments,
+    PerftArguments { count, stats, estimate, time }: PerftArguments,
 ) -> Result<()> {
+    if stats {
+        let question = |root| suite_of(count.totals(root).flat_map(stats_of));
+        return count.asking(question)?.run(stats::report).await;
+    }
     if !estimate {
         return if count.depth().is_ok() {
             run(count, Shape::Total).await
         } else {
-            run_range(count).await
+            count.asking(|root| suite_of(count.totals(root)))?.run(suite::report_depths).await
         };
     }
     let depth = count.depth()?;
@@ -135,15 +151,6 @@ pub(crate) async fn run_perft(
         one_part_in: 0,
     };
     count.asking(|root| question(root).into())?.run(estimate::report).await
-}
-
-async fn run_range(arguments: Arguments) -> Result<()> {
-    let count = |root: Position, depth: u32| Perft {
-        split: arguments.split.map(|split| split.min(depth)),
-        ..arguments.perft(root, depth, Shape::Total)
-    };
-    let question = |root| suite_of(arguments.depths.clone().map(|depth| count(root, depth)));
-    arguments.asking(question)?.run(suite::report_depths).await
 }
 
 pub(crate) async fn run(arguments: Arguments, shape: Shape) -> Result<()> {

@@ -24,7 +24,31 @@ pub(super) fn compatible(free: WallSet, k: u32) -> u128 {
             }
             sets as u128
         }
-        _ => by_ranks(free, k as usize),
+        _ => by_ranks::<1>(free, k as usize, WallSet::EMPTY)[0],
+    }
+}
+
+/// The sum over those subsets of how many `marked` walls each holds. These are all walls of one axis.
+#[inline(always)]
+pub(super) fn marks_in_compatible(marked: WallSet, free: WallSet, k: u32) -> u128 {
+    let own = marked & free;
+    match k {
+        0 => 0,
+        1 => own.len() as u128,
+        2 => {
+            let overlaps = |axis| size(Runs::new(own, axis).above[0]);
+            let overlaps = overlaps(Axis::Horizontal) + overlaps(Axis::Vertical);
+            let crossings = size(free.horizontal & free.vertical);
+            (own.len() as i64 * (free.len() as i64 - 1) - 2 * overlaps - crossings) as u128
+        }
+        3..=5 => {
+            let mut marks = 0;
+            for wall in Singles::of(own) {
+                marks += by_formula(free - wall.clashes(), k - 1);
+            }
+            marks as u128
+        }
+        _ => by_ranks::<2>(free, k as usize, marked)[1],
     }
 }
 
@@ -40,7 +64,7 @@ struct Runs {
 impl Runs {
     #[inline(always)]
     fn new(free: WallSet, axis: Axis) -> Runs {
-        let slots = axis.of(free);
+        let slots: u64 = axis.of(free);
         let (above, below) = (slots & axis.down(slots), slots & axis.up(slots));
         let two_above = slots & axis.down(above);
         let above = [above, two_above, slots & axis.down(two_above)];
@@ -87,36 +111,51 @@ fn by_formula(free: WallSet, k: u32) -> i64 {
 }
 
 /// Rank by rank. For each choice of vertical walls in the latest rank it keeps the number of sets
-/// of each size. No board has more than 2^77 compatible sets.
+/// of each size. No board has more than 2^77 compatible sets. If there are two `SUMS`, the second is
+/// of the `marked` walls in those sets.
 #[inline(never)]
-fn by_ranks(free: WallSet, k: usize) -> u128 {
+fn by_ranks<const SUMS: usize>(free: WallSet, k: usize, marked: WallSet) -> [u128; SUMS] {
+    let add = |to: &mut [u128; SUMS], from: [u128; SUMS], ways: u8, new_marks: usize| {
+        for (sum, to) in to.iter_mut().enumerate() {
+            *to += (from[sum] + from[0] * (sum * new_marks) as u128) * u128::from(ways);
+        }
+    };
     let sizes = k + 1;
     let row = |vertical: u8| usize::from(vertical) * sizes..(usize::from(vertical) + 1) * sizes;
     let rank = |slots: u64, rank: u32| (slots >> (8 * rank)) as u8;
     let files = (0..8).fold(0, |files, at| files | rank(free.vertical, at));
-    let mut sets = vec![0_u128; row(files).end];
+    let mut sets = vec![[0; SUMS]; row(files).end];
     let mut next = sets.clone();
-    sets[0] = 1;
+    sets[0][0] = 1;
     let mut before = 0;
     for at in 0..8 {
         let (horizontal, vertical) = (rank(free.horizontal, at), rank(free.vertical, at));
         // From here on a row holds the sum over all subsets of its choice.
         for file in (0..8).map(|file| 1 << file).filter(|file| before & file != 0) {
             for rest in subsets(before ^ file) {
-                row(rest | file).zip(row(rest)).for_each(|(to, from)| sets[to] += sets[from]);
+                for (to, from) in row(rest | file).zip(row(rest)) {
+                    let from = sets[from];
+                    add(&mut sets[to], from, 1, 0);
+                }
             }
         }
         for chosen in subsets(vertical) {
             let (from, to) = (&sets[row(before & !chosen)], &mut next[row(chosen)]);
-            to.fill(0);
+            to.fill([0; SUMS]);
             let ways = IN_ONE_RANK[usize::from(horizontal & !chosen)];
-            for (added, ways) in (chosen.count_ones() as usize..).zip(ways.map(u128::from)) {
-                to.iter_mut().skip(added).zip(from).for_each(|(to, from)| *to += from * ways);
+            let verticals = chosen.count_ones() as usize;
+            for (horizontals, ways) in ways.into_iter().enumerate() {
+                let new_marks = if marked.vertical == 0 { horizontals } else { verticals };
+                for (to, &from) in to.iter_mut().skip(horizontals + verticals).zip(from) {
+                    add(to, from, ways, new_marks);
+                }
             }
         }
         (sets, next, before) = (next, sets, vertical);
     }
-    subsets(before).map(|chosen| sets[row(chosen)][k]).sum()
+    let mut all = [0; SUMS];
+    subsets(before).for_each(|chosen| add(&mut all, sets[row(chosen)][k], 1, 0));
+    all
 }
 
 fn subsets(of: u8) -> impl Iterator<Item = u8> {

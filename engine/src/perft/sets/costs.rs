@@ -85,7 +85,7 @@ fn layouts(walks: &Walks, most: usize) -> Vec<f64> {
         let (mut sieges, mut free, mut sets) = (start.clone(), walks.free, 1.0 / f64::from(PROBES));
         for (placed, layouts) in (1_u8..).zip(&mut layouts) {
             *layouts += sets;
-            free = sieges.iter().flatten().fold(free, |free, siege| free - siege.sealing);
+            free = sieges.iter().flatten().fold(free, |free, siege| free - siege.sealing.into());
             let Some(wall) = Singles::of(free).nth(dice.roll(free.len() as u32) as usize) else {
                 break;
             };

@@ -6,7 +6,8 @@ use bnum::types::I256;
 use qfarm_rules::WallSet;
 use rayon::prelude::*;
 
-use super::cutting::{Counter, Order};
+use super::branches::Order;
+use super::cutting::Counter;
 use super::part::Part;
 use super::terms::{Sum, Term, Weight, arrive};
 use super::walks::{Ancestors, Walks};
@@ -90,7 +91,7 @@ impl Expansion<'_> {
             self.proceed()?;
             let (order, control) = (self.order, self.control);
             dispatch_vector!(self.instructions, simd => {
-                worth(Counter { simd, order, control }, self.walks, part, terms)
+                worth(Counter { simd, order, marked: self.walks.marked(), control }, self.walks, part, terms)
             })
             .ok_or(CountError::Overflow)
         };

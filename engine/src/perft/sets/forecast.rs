@@ -6,7 +6,7 @@
 use fearless_simd::Simd;
 use qfarm_rules::{Player, Square, WallSet};
 
-use super::cutting::{Order, branches};
+use super::branches::branches;
 use super::part::{Ending, Part};
 use super::siege::Siege;
 use super::walks::Walks;
@@ -192,20 +192,18 @@ fn sample<S: Simd>(
     if k <= 2 {
         return PER_NODE;
     }
-    let (sealing, branches) = simd.vectorize(
-        #[inline(always)]
-        || branches(simd, siege, free, k, Order::TouchingFirst),
-    );
+    let (sealing, branches) = branches(simd, siege, free, k);
     free = free - sealing;
     let own = 2.0 * PER_NODE + sealing.len() as f64 * choosing(free, k - 1);
     let count = branches.clone().count() as u32;
     let taken = probes.min(count);
     let offset = dice.roll(count);
-    let (mut below, mut next) = (0.0, Siege::BLANK);
+    let mut below = 0.0;
     for (index, wall) in (0..).zip(branches) {
         free = free - wall;
         if (index * taken + offset) % count < taken {
-            siege.place(wall, &mut next);
+            let mut next = siege.clone();
+            next.place(wall.into());
             below += sample(simd, &mut next, free - wall.clashes(), k - 1, probes / taken, dice);
         }
     }

@@ -4,8 +4,10 @@
 //!    are most of the work, it is cut into `slice`s instead.
 //! 2. `walks` finds where the pawns can go, and `expansion` carries `terms` along those walks.
 //! 3. `worth` values each final term: the `compatible` sets of walls, less the `cutting` ones.
-//! 4. The search for those keeps a `siege` of each pawn, and is pruned by `reach`.
+//! 4. The search for those keeps a `siege` of each pawn, takes the `branches` of several side by side in
+//!    a `word`, and is pruned by `reach`.
 
+mod branches;
 mod compatible;
 mod costs;
 mod cutting;
@@ -19,20 +21,21 @@ mod slice;
 mod slots;
 mod terms;
 mod walks;
+mod word;
 mod worth;
 
 use bnum::types::I256;
 use qfarm_rules::Position;
 use rayon::prelude::*;
 
+use self::branches::Order;
 pub use self::costs::Costs;
-use self::cutting::Order;
 use self::expansion::Expansion;
 pub use self::part::{Ending, Part};
 pub use self::partition::Partition;
 pub use self::slice::Slice;
 use self::walks::{Ancestors, Walks};
-use super::{CountError, check_depth, checked_sum};
+use super::{CountError, MoveSort, check_depth, checked_sum};
 use crate::{Control, InstructionSet};
 
 /// A count is cut into about this many batches for each thread.
@@ -54,12 +57,30 @@ const LEAST_BATCH_SECONDS: f64 = 0.002;
 pub struct Sets {
     memory: usize,
     instructions: InstructionSet,
+    last_move: Option<MoveSort>,
 }
 
 impl Sets {
     /// A counter whose terms take about `memory` bytes at most. Any size gives the same counts.
     pub fn new(memory: usize, instructions: InstructionSet) -> Sets {
-        Sets { memory, instructions }
+        Sets { memory, instructions, last_move: None }
+    }
+
+    /// A counter of only the lines whose last move is of this sort, or with `None` of all lines.
+    ///
+    /// ```
+    /// use qfarm_engine::perft::{MoveSort, Sets};
+    /// use qfarm_engine::{Control, InstructionSet};
+    /// use qfarm_rules::Position;
+    ///
+    /// // The pawns can only meet that soon by walking straight at each other.
+    /// let jumps = Sets::new(64 << 20, InstructionSet::best()).ending_with(Some(MoveSort::Jump));
+    /// assert_eq!(jumps.count(&Position::default(), 8, &Control::new())?, 1);
+    /// # Ok::<(), qfarm_engine::perft::CountError>(())
+    /// ```
+    #[must_use]
+    pub fn ending_with(&self, last_move: Option<MoveSort>) -> Sets {
+        Sets { last_move, ..*self }
     }
 
     /// The number of lines of exactly `depth` plies from `position`.
@@ -69,7 +90,7 @@ impl Sets {
         depth: u32,
         control: &Control,
     ) -> Result<u128, CountError> {
-        self.whole(position, depth, Order::TouchingFirst, control)
+        self.whole(position, depth, Order::First, control)
     }
 
     /// The same number as [`count`](Sets::count), to check it: from the other side of the board, and
@@ -80,7 +101,7 @@ impl Sets {
         depth: u32,
         control: &Control,
     ) -> Result<u128, CountError> {
-        self.whole(&position.rotated(), depth, Order::ByAxis, control)
+        self.whole(&position.rotated(), depth, Order::Second, control)
     }
 
     /// For each of `parts`, how many of its lines of `depth` plies lead from `position`.
@@ -106,7 +127,7 @@ impl Sets {
         parts: &[Part],
         control: &Control,
     ) -> Result<Vec<u128>, CountError> {
-        self.parts(position, depth, parts, Order::TouchingFirst, control)
+        self.parts(position, depth, parts, Order::First, control)
     }
 
     /// The same numbers as [`count_parts`](Sets::count_parts), to check them: with the cutting sets
@@ -119,7 +140,7 @@ impl Sets {
         parts: &[Part],
         control: &Control,
     ) -> Result<Vec<u128>, CountError> {
-        self.parts(position, depth, parts, Order::ByAxis, control)
+        self.parts(position, depth, parts, Order::Second, control)
     }
 
     /// How many of the lines of `depth` plies from `position` are in `slice`.
@@ -131,7 +152,7 @@ impl Sets {
         slice: Slice,
         control: &Control,
     ) -> Result<u128, CountError> {
-        self.slice(position, depth, slice, Order::TouchingFirst, control)
+        self.slice(position, depth, slice, Order::First, control)
     }
 
     /// The same number as [`count_slice`](Sets::count_slice), to check it: with the cutting sets in
@@ -144,7 +165,7 @@ impl Sets {
         slice: Slice,
         control: &Control,
     ) -> Result<u128, CountError> {
-        self.slice(position, depth, slice, Order::ByAxis, control)
+        self.slice(position, depth, slice, Order::Second, control)
     }
 
     fn slice(
@@ -156,7 +177,7 @@ impl Sets {
         control: &Control,
     ) -> Result<u128, CountError> {
         check_depth(depth)?;
-        let walks = slice.walks(root, depth);
+        let walks = slice.walks(root, depth, self.last_move);
         checked_sum(self.along(&walks, &slice.parts(&walks), order, control)?)
     }
 
@@ -193,6 +214,7 @@ impl Sets {
         let walls = parts.iter().map(|part| part.walls);
         let walls = walls.clone().min().unwrap_or(0)..=walls.max().unwrap_or(0);
         let mut walks = Walks::start(root, depth, walls);
+        walks.last_move = self.last_move;
         walks.extend(usize::MAX);
         self.along(&walks, parts, order, control)
     }
@@ -204,6 +226,9 @@ impl Sets {
         order: Order,
         control: &Control,
     ) -> Result<Vec<u128>, CountError> {
+        if walks.depth() == 0 && self.last_move.is_some() {
+            return Ok(vec![0; parts.len()]);
+        }
         let mut needed = Ancestors::of_none(walks);
         parts.iter().for_each(|part| needed.add(walks, part, |_, _| {}));
 

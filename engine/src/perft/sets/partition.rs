@@ -5,7 +5,7 @@ use std::ops::Range;
 use bnum::types::I256;
 use qfarm_rules::{MoveSet, Player, Position, WallSet};
 
-use super::cutting::{Order, branches};
+use super::branches::branches;
 use super::forecast::Forecast;
 use super::part::{Ending, Part};
 use super::slots::Singles;
@@ -242,7 +242,7 @@ impl<'w> Planner<'w> {
                 return None;
             };
             let free = optional_walls(self.walks, part);
-            let (sealing, branches) = branches(simd, &mut siege, free, k, Order::TouchingFirst);
+            let (sealing, branches) = branches(simd, &mut siege, free, k);
             Some(Singles::of(sealing).chain(branches).collect())
         })?;
         let (mut pieces, mut rest) = (Vec::new(), *part);

@@ -9,63 +9,50 @@
 //! is placed across it, it is led round the group at one end, which toggles every half wall that
 //! leaves that group.
 
-use std::hint::select_unpredictable;
-
+use arrayvec::ArrayVec;
 use qfarm_rules::{Board, Player, Square, WallSet};
 
-use super::slots::{Axis, FILE_A, RANK_1, Singles, by_axis, points};
+use super::slots::{FILE_A, RANK_1, Singles, Walls, by_axis};
+use super::word::Word;
 
 /// Every island holds two points or more.
 const MOST_ISLANDS: usize = 32;
 
 /// Something that is true of the low halves of some slots, and of the high halves of some.
 #[derive(Clone, Copy)]
-pub(super) struct Halves {
-    pub(super) low: WallSet,
-    pub(super) high: WallSet,
+pub(super) struct Halves<Set> {
+    pub(super) low: Set,
+    pub(super) high: Set,
 }
 
-/// The walls as they bear on one pawn, which still has a route.
+/// The walls as they bear on one pawn, which still has a route. With lanes, each has its own walls.
 #[derive(Clone)]
-pub(super) struct Siege {
+pub(super) struct Siege<W = u64> {
     pub(super) player: Player,
     /// The halves that end on the mainland's rim.
-    pub(super) rim: Halves,
+    pub(super) rim: Halves<WallSet>,
     /// The halves that the route crosses.
-    pub(super) route: Halves,
+    pub(super) route: Halves<Walls<W>>,
     /// The points of the mainland.
-    pub(super) mainland: u64,
+    pub(super) mainland: W,
     /// Every wall that may yet be part of a cut. Any other is ignored when it is placed.
-    pub(super) threats: WallSet,
+    pub(super) threats: Walls<W>,
+    /// Every wall that may yet be part of a cut whose loop does not run through the mainland.
+    pub(super) rings: Walls<W>,
     /// Among the free slots, the walls that would each cut the pawn off.
-    pub(super) sealing: WallSet,
-    island_count: usize,
-    islands: [u64; MOST_ISLANDS],
+    pub(super) sealing: Walls<W>,
+    /// The points of each. A lane with fewer islands than another has none in some places.
+    islands: ArrayVec<W, { MOST_ISLANDS + 1 }>,
 }
 
 /// The group that a new wall would belong to, and the route round it.
-struct Junction {
-    group: u64,
-    is_mainland: bool,
-    route: Halves,
+struct Junction<W> {
+    group: W,
+    is_mainland: W,
+    route: Halves<Walls<W>>,
 }
 
 impl Siege {
-    /// Room for [`Siege::place`] to write to.
-    pub(super) const BLANK: Siege = {
-        let none = Halves { low: WallSet::EMPTY, high: WallSet::EMPTY };
-        Siege {
-            player: Player::One,
-            rim: none,
-            route: none,
-            mainland: 0,
-            threats: WallSet::EMPTY,
-            sealing: WallSet::EMPTY,
-            island_count: 0,
-            islands: [0; MOST_ISLANDS],
-        }
-    };
-
     /// `None` if `walls` cut `player` off at `pawn`.
     pub(super) fn new(board: Board, walls: WallSet, player: Player, pawn: Square) -> Option<Siege> {
         let slots = board.wall_slots();
@@ -82,12 +69,13 @@ impl Siege {
         // With no wall yet, the route goes straight ahead.
         let ahead_on = |file: Option<u8>| {
             let file = file.filter(|&file| file < 8).map_or(0, |file| FILE_A << file);
-            WallSet { horizontal: file & ahead, vertical: 0 } & slots
+            Walls { horizontal: file & ahead, vertical: 0 } & slots
         };
         let route =
             Halves { low: ahead_on(Some(pawn.file())), high: ahead_on(pawn.file().checked_sub(1)) };
-        let mut siege = Siege { player, rim, route, threats: slots, ..Siege::BLANK };
-        siege.sealing = siege.sealing_at(&Junction { group: 0, is_mainland: true, route });
+        let threats = slots.into();
+        let mut siege = Siege { player, rim, route, threats, rings: threats, ..Siege::blank(0) };
+        siege.sealing = siege.sealing_at(&Junction { group: 0, is_mainland: u64::MAX, route });
         siege.with_all(walls)
     }
 
@@ -95,124 +83,160 @@ impl Siege {
     #[inline(always)]
     pub(super) fn with_all(&self, walls: WallSet) -> Option<Siege> {
         let mut siege = self.clone();
-        for wall in Singles::of(walls & self.threats) {
-            if siege.is_sealed_by(wall) {
+        for wall in Singles::of(self.threats & walls) {
+            if !(siege.sealing & wall).is_empty() {
                 return None;
             }
-            siege.clone().place(wall, &mut siege);
+            siege.place(wall.into());
         }
         Some(siege)
     }
+}
 
+impl<W: Word> Siege<W> {
+    /// Room for [`Siege::set_to`] to write to, given a word with no bit.
     #[inline(always)]
-    pub(super) fn islands(&self) -> &[u64] {
-        &self.islands[..self.island_count]
+    pub(super) fn blank(zero: W) -> Self {
+        let none = Walls::on(zero);
+        Siege {
+            player: Player::One,
+            rim: Halves { low: WallSet::EMPTY, high: WallSet::EMPTY },
+            route: Halves { low: none, high: none },
+            mainland: zero,
+            threats: none,
+            rings: none,
+            sealing: none,
+            islands: ArrayVec::new(),
+        }
+    }
+
+    /// Becomes `other`, with each of its words passed through `convert`.
+    #[inline(always)]
+    pub(super) fn set_to<V: Word>(&mut self, other: &Siege<V>, convert: impl Fn(V) -> W) {
+        (self.player, self.rim) = (other.player, other.rim);
+        self.route.low = by_axis!(|axis| convert(axis.of(other.route.low)));
+        self.route.high = by_axis!(|axis| convert(axis.of(other.route.high)));
+        self.mainland = convert(other.mainland);
+        self.threats = by_axis!(|axis| convert(axis.of(other.threats)));
+        self.rings = by_axis!(|axis| convert(axis.of(other.rings)));
+        self.sealing = by_axis!(|axis| convert(axis.of(other.sealing)));
+        self.islands.clear();
+        for &island in &other.islands {
+            self.islands.push(convert(island));
+        }
     }
 
     #[inline(always)]
-    pub(super) fn is_sealed_by(&self, wall: WallSet) -> bool {
-        !(self.sealing & wall).is_empty()
+    pub(super) fn islands(&self) -> &[W] {
+        &self.islands
+    }
+
+    /// The points of all groups.
+    #[inline(always)]
+    pub(super) fn taken(&self) -> W {
+        let mut taken = self.mainland;
+        for &island in &self.islands {
+            taken = taken | island;
+        }
+        taken
     }
 
     /// Every cut holds one of these walls.
     #[inline(always)]
-    pub(super) fn across_route(&self) -> WallSet {
+    pub(super) fn across_route(&self) -> Walls<W> {
         (self.route.low | self.route.high) & self.threats
     }
 
     /// The walls that would touch a group at one point or more, and those at two or more.
     #[inline(always)]
-    pub(super) fn touching(&self) -> (WallSet, WallSet) {
-        let centre = self.islands().iter().fold(self.mainland, |taken, island| taken | island);
-        let low = by_axis(|axis| axis.up(centre)) | self.rim.low;
-        let high = by_axis(|axis| axis.down(centre)) | self.rim.high;
-        let centre = by_axis(|_| centre);
+    pub(super) fn touching(&self) -> (Walls<W>, Walls<W>) {
+        let points = self.taken();
+        let low = by_axis!(|axis| axis.up(points) | points.filled(axis.of(self.rim.low)));
+        let high = by_axis!(|axis| axis.down(points) | points.filled(axis.of(self.rim.high)));
+        let centre = Walls::on(points);
         (low | centre | high, low & high | centre & (low | high))
     }
 
     /// Narrows the threats, and forgets the islands that none of them touches.
     #[inline(always)]
-    pub(super) fn keep_threats(&mut self, threats: WallSet) {
+    pub(super) fn keep_threats(&mut self, threats: Walls<W>) {
         self.threats = threats;
-        let (touched, count) = (points(threats), self.island_count);
-        self.island_count = 0;
-        for at in 0..count {
-            let island = self.islands[at % MOST_ISLANDS];
-            self.push_if(island & touched != 0, island);
+        let touched = threats.points();
+        let mut count = 0;
+        for at in 0..self.islands.len() {
+            let island = self.islands[at];
+            self.islands[count] = island & (island & touched).any();
+            count += usize::from(!(island & touched).is_zero());
         }
+        self.islands.truncate(count);
     }
 
-    /// Without a branch, as none could be predicted.
+    /// Places `wall`, which must not seal the pawn in.
     #[inline(always)]
-    fn push_if(&mut self, wanted: bool, island: u64) {
-        self.islands[self.island_count % MOST_ISLANDS] = island;
-        self.island_count += usize::from(wanted);
-    }
-
-    /// Makes `after` this siege with `wall` placed, which must not seal the pawn in.
-    #[inline(always)]
-    pub(super) fn place(&self, wall: WallSet, after: &mut Siege) {
+    pub(super) fn place(&mut self, wall: Walls<W>) {
         let junction = self.junction(wall);
-        (after.player, after.rim) = (self.player, self.rim);
-        after.route = junction.route;
-        after.mainland = if junction.is_mainland { junction.group } else { self.mainland };
-        after.threats = self.threats - wall.clashes();
-        after.sealing = self.sealing_at(&junction);
-        after.island_count = 0;
-        for &island in self.islands() {
-            after.push_if(island & junction.group == 0, island);
+        self.sealing = self.sealing_at(&junction);
+        self.route = junction.route;
+        self.mainland = self.mainland | junction.group & junction.is_mainland;
+        self.threats = self.threats - wall.clashes();
+        // The new island takes the first place that is vacant in its lane.
+        let mut unplaced = junction.group & !junction.is_mainland;
+        for island in &mut self.islands {
+            let apart = *island & !junction.group;
+            *island = apart | unplaced & !apart.any();
+            unplaced = unplaced & apart.any();
         }
-        after.push_if(!junction.is_mainland, junction.group);
+        if !unplaced.is_zero() {
+            self.islands.push(unplaced);
+        }
     }
 
     /// What [`Siege::sealing`] would be with `wall` placed.
     #[inline(always)]
-    pub(super) fn sealing_after(&self, wall: WallSet) -> WallSet {
+    pub(super) fn sealing_after(&self, wall: Walls<W>) -> Walls<W> {
         self.sealing_at(&self.junction(wall))
     }
 
     #[inline(always)]
-    fn junction(&self, wall: WallSet) -> Junction {
-        let is = |set: WallSet| !(set & wall).is_empty();
-        let (h, v) = (Axis::Horizontal, Axis::Vertical);
-        let mut low = h.down(wall.horizontal) | v.down(wall.vertical);
-        let mut centre = wall.horizontal | wall.vertical;
-        let mut high = h.up(wall.horizontal) | v.up(wall.vertical);
+    fn junction(&self, wall: Walls<W>) -> Junction<W> {
+        let mut low = by_axis!(|axis| axis.down(axis.of(wall))).centres();
+        let mut centre = wall.centres();
+        let mut high = by_axis!(|axis| axis.up(axis.of(wall))).centres();
         for &island in self.islands() {
-            let grow = |points: u64| select_unpredictable(points & island != 0, island, points);
-            (low, centre, high) = (grow(low), grow(centre), grow(high));
+            low = low | island & (low & island).any();
+            centre = centre | island & (centre & island).any();
+            high = high | island & (high & island).any();
         }
         let joined = low | centre | high;
-        let low_landed = is(self.rim.low) | (low & self.mainland != 0);
-        let high_landed = is(self.rim.high) | (high & self.mainland != 0);
-        let is_mainland = low_landed | high_landed | (centre & self.mainland != 0);
+        let low_landed = ((wall & self.rim.low).centres() | low & self.mainland).any();
+        let high_landed = ((wall & self.rim.high).centres() | high & self.mainland).any();
+        let is_mainland = low_landed | high_landed | (centre & self.mainland).any();
 
         // The route may pass the ends beyond its crossings, or the rest of the new group. It cannot
         // pass the mainland, and otherwise takes the shorter way.
-        let (low_crossed, high_crossed) = (is(self.route.low), is(self.route.high));
-        let only_if = |wanted: bool, points: u64| select_unpredictable(wanted, points, 0);
-        let ends = only_if(low_crossed, low) | only_if(high_crossed, high);
-        let pass_rest = (low_landed & low_crossed)
-            | (high_landed & high_crossed)
-            | (!is_mainland & (ends.count_ones() * 2 > joined.count_ones()));
-        let passed = ends ^ only_if(pass_rest, joined);
+        let low_crossed = (wall & self.route.low).centres().any();
+        let high_crossed = (wall & self.route.high).centres().any();
+        let ends = low & low_crossed | high & high_crossed;
+        let pass_rest = low_landed & low_crossed
+            | high_landed & high_crossed
+            | !is_mainland & (ends.size() << 1).exceeds(joined.size());
+        let passed = ends ^ (joined & pass_rest);
         Junction {
-            group: joined | only_if(is_mainland, self.mainland),
+            group: joined | self.mainland & is_mainland,
             is_mainland,
             route: Halves {
-                low: by_axis(|axis| axis.of(self.route.low) ^ passed ^ axis.up(passed)),
-                high: by_axis(|axis| axis.of(self.route.high) ^ passed ^ axis.down(passed)),
+                low: by_axis!(|axis| axis.of(self.route.low) ^ passed ^ axis.up(passed)),
+                high: by_axis!(|axis| axis.of(self.route.high) ^ passed ^ axis.down(passed)),
             },
         }
     }
 
     /// A wall newly seals if two of its points are in the group, with one crossing between them.
     #[inline(always)]
-    fn sealing_at(&self, &Junction { group, is_mainland, route }: &Junction) -> WallSet {
-        let rim = select_unpredictable(is_mainland, u64::MAX, 0);
-        let closing = by_axis(|axis| {
-            let low = axis.up(group) | axis.of(self.rim.low) & rim;
-            let high = axis.down(group) | axis.of(self.rim.high) & rim;
+    fn sealing_at(&self, &Junction { group, is_mainland, route }: &Junction<W>) -> Walls<W> {
+        let closing = by_axis!(|axis| {
+            let low = axis.up(group) | is_mainland & axis.of::<u64>(self.rim.low);
+            let high = axis.down(group) | is_mainland & axis.of::<u64>(self.rim.high);
             let (low_crossed, high_crossed) = (axis.of(route.low), axis.of(route.high));
             group & (low & low_crossed | high & high_crossed)
                 | low & high & (low_crossed ^ high_crossed)

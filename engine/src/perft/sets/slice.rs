@@ -8,6 +8,7 @@ use super::part::{Ending, Part};
 use super::partition::{seconds_of_batches, shuffled, time_of};
 use super::walks::Walks;
 use crate::Control;
+use crate::perft::MoveSort;
 
 /// Slices repeat some work, so parts are kept while no batch takes more seconds than this.
 const LONG_SECONDS: f64 = 30.0;
@@ -77,7 +78,7 @@ impl Slice {
             return 0;
         }
         let seconds = |slice: &Slice| match control.proceed() {
-            true => Forecast::new(&slice.walks(root, depth), 0).expanding() / 1e9,
+            true => Forecast::new(&slice.walks(root, depth, None), 0).expanding() / 1e9,
             false => 0.0,
         };
         for walls in 1..=MOST_FIRST_WALLS {
@@ -120,11 +121,12 @@ impl Slice {
         self.optional(root).into_iter().map(with).chain([Slice { has_no_others: true, ..self }])
     }
 
-    pub(super) fn walks(self, root: &Position, depth: u32) -> Walks {
+    pub(super) fn walks(self, root: &Position, depth: u32, last_move: Option<MoveSort>) -> Walks {
         let fewest = self.first_walls.len() as u8;
         let mut walks = Walks::start(root, depth, fewest..=u8::MAX);
         walks.free = walks.free & (self.first_walls | self.optional(root));
         walks.required = self.first_walls;
+        walks.last_move = last_move;
         walks.extend(usize::MAX);
         walks
     }

@@ -3,23 +3,14 @@
 //! A *point* is a corner where four cells meet, with the bit of the two slots that are centred on
 //! it. A wall covers its centre and the points at its *low* end, towards a1, and its *high* end.
 
-use std::ops::{BitAnd, Shl, Shr};
+use std::ops::{BitAnd, BitOr, Sub};
 
 use qfarm_rules::WallSet;
 
+use super::word::Word;
+
 pub(super) const FILE_A: u64 = 0x0101_0101_0101_0101;
 pub(super) const RANK_1: u64 = 0xff;
-
-/// A bit set, or a vector of them.
-pub(super) trait Bits:
-    Copy + BitAnd<u64, Output = Self> + Shl<u32, Output = Self> + Shr<u32, Output = Self>
-{
-}
-
-impl<T> Bits for T where
-    T: Copy + BitAnd<u64, Output = T> + Shl<u32, Output = T> + Shr<u32, Output = T>
-{
-}
 
 /// The direction in which walls of one orientation run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,20 +20,26 @@ pub(super) enum Axis {
 }
 
 impl Axis {
-    pub(super) const BOTH: [Axis; 2] = [Axis::Horizontal, Axis::Vertical];
-
     /// The walls of `set` that run this way.
     #[inline(always)]
-    pub(super) fn of(self, set: WallSet) -> u64 {
+    pub(super) fn of<W>(self, set: impl Into<Walls<W>>) -> W {
         match self {
-            Axis::Horizontal => set.horizontal,
-            Axis::Vertical => set.vertical,
+            Axis::Horizontal => set.into().horizontal,
+            Axis::Vertical => set.into().vertical,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn across(self) -> Axis {
+        match self {
+            Axis::Horizontal => Axis::Vertical,
+            Axis::Vertical => Axis::Horizontal,
         }
     }
 
     /// Every bit, one point further from a1.
     #[inline(always)]
-    pub(super) fn up<B: Bits>(self, bits: B) -> B {
+    pub(super) fn up<W: Word>(self, bits: W) -> W {
         match self {
             Axis::Horizontal => (bits << 1) & !FILE_A,
             Axis::Vertical => bits << 8,
@@ -51,7 +48,7 @@ impl Axis {
 
     /// Every bit, one point nearer to a1.
     #[inline(always)]
-    pub(super) fn down<B: Bits>(self, bits: B) -> B {
+    pub(super) fn down<W: Word>(self, bits: W) -> W {
         match self {
             Axis::Horizontal => (bits & !FILE_A) >> 1,
             Axis::Vertical => bits >> 8,
@@ -59,17 +56,128 @@ impl Axis {
     }
 }
 
-/// The set whose halves `half` gives.
-#[inline(always)]
-pub(super) fn by_axis(half: impl Fn(Axis) -> u64) -> WallSet {
-    WallSet { horizontal: half(Axis::Horizontal), vertical: half(Axis::Vertical) }
+/// A [`WallSet`], or one in each lane.
+#[derive(Clone, Copy)]
+pub(super) struct Walls<W> {
+    pub(super) horizontal: W,
+    pub(super) vertical: W,
 }
 
-/// The points that `walls` cover.
-#[inline(always)]
-pub(super) fn points(walls: WallSet) -> u64 {
-    let along = |axis: Axis| axis.of(walls) | axis.up(axis.of(walls)) | axis.down(axis.of(walls));
-    along(Axis::Horizontal) | along(Axis::Vertical)
+/// The set whose halves `half` gives. A macro, as a closure might not be inlined, and would then
+/// lack the vector instructions.
+macro_rules! by_axis {
+    (|$axis:pat_param| $half:expr) => {{
+        use $crate::perft::sets::slots::{Axis, Walls};
+        Walls {
+            horizontal: match Axis::Horizontal {
+                $axis => $half,
+            },
+            vertical: match Axis::Vertical {
+                $axis => $half,
+            },
+        }
+    }};
+}
+
+pub(super) use by_axis;
+
+impl<W: Word> Walls<W> {
+    /// Both walls on each of `centres`.
+    #[inline(always)]
+    pub(super) fn on(centres: W) -> Self {
+        Walls { horizontal: centres, vertical: centres }
+    }
+
+    #[inline(always)]
+    pub(super) fn centres(self) -> W {
+        self.horizontal | self.vertical
+    }
+
+    /// The points that they cover.
+    #[inline(always)]
+    pub(super) fn points(self) -> W {
+        self.centres() | self.ends().centres()
+    }
+
+    /// The points at their ends, by the axis of the wall.
+    #[inline(always)]
+    fn ends(self) -> Self {
+        by_axis!(|axis| axis.up(axis.of(self)) | axis.down(axis.of(self)))
+    }
+
+    /// Themselves, and the walls that would overlap or cross one of them.
+    #[inline(always)]
+    pub(super) fn clashes(self) -> Self {
+        self.ends() | Walls::on(self.centres())
+    }
+
+    /// Only the first wall of each lane.
+    #[inline(always)]
+    pub(super) fn first(self) -> Self {
+        let vertical = self.vertical.lowest() & !self.horizontal.any();
+        Walls { horizontal: self.horizontal.lowest(), vertical }
+    }
+
+    #[inline(always)]
+    pub(super) fn size(self) -> W {
+        self.horizontal.size() + self.vertical.size()
+    }
+
+    /// Whether no lane has a wall.
+    #[inline(always)]
+    pub(super) fn is_empty(self) -> bool {
+        self.centres().is_zero()
+    }
+}
+
+impl From<WallSet> for Walls<u64> {
+    #[inline(always)]
+    fn from(WallSet { horizontal, vertical }: WallSet) -> Self {
+        Walls { horizontal, vertical }
+    }
+}
+
+impl From<Walls<u64>> for WallSet {
+    #[inline(always)]
+    fn from(Walls { horizontal, vertical }: Walls<u64>) -> Self {
+        WallSet { horizontal, vertical }
+    }
+}
+
+impl<W: Word> BitAnd for Walls<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitand(self, other: Self) -> Self {
+        by_axis!(|axis| axis.of(self) & axis.of(other))
+    }
+}
+
+impl<W: Word> BitAnd<WallSet> for Walls<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitand(self, other: WallSet) -> Self {
+        by_axis!(|axis| axis.of(self) & axis.of::<u64>(other))
+    }
+}
+
+impl<W: Word> BitOr for Walls<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        by_axis!(|axis| axis.of(self) | axis.of(other))
+    }
+}
+
+impl<W: Word> Sub for Walls<W> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        by_axis!(|axis| axis.of(self) & !axis.of(other))
+    }
 }
 
 /// Each wall of a set, as a set of its own: horizontal then vertical, each by rank and then file.
@@ -78,7 +186,8 @@ pub(super) struct Singles(u128);
 
 impl Singles {
     #[inline(always)]
-    pub(super) fn of(walls: WallSet) -> Singles {
+    pub(super) fn of(walls: impl Into<WallSet>) -> Singles {
+        let walls = walls.into();
         Singles(u128::from(walls.vertical) << 64 | u128::from(walls.horizontal))
     }
 

@@ -109,9 +109,15 @@ pub(super) fn arrive<W: Weight>(
     let arrivals = walks.plies[ply].arrivals(stop);
     let incoming = arrivals.iter().map(|arrival| before[arrival.from as usize].len());
     let mut sum = Sum::with_capacity(incoming.sum());
+    let picks_a_marked_wall = ply == walks.depth() as usize && !walks.marked().is_empty();
     for &arrival in arrivals {
         let (from, conditions) = walks.departure(ply, arrival);
         for &term in &before[arrival.from as usize] {
+            if picks_a_marked_wall {
+                // How many of a set's unnamed walls may be the last is left to the set's measure.
+                sum.add(term.named, term.weight)?;
+                continue;
+            }
             let Some(named) = walks.named_at(&walks.plies[ply].stops[stop], term.named) else {
                 continue;
             };

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use qfarm_rules::{ByPlayer, Direction, Player, Position, Square, WallSet};
 
 use super::part::Part;
+use crate::perft::MoveSort;
 
 /// All that matters of a line so far, apart from which walls it has placed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +55,8 @@ pub(super) struct Walks {
     pub(super) free: WallSet,
     /// Only the lines that place all of these matter.
     pub(super) required: WallSet,
+    /// Only the lines that end with such a move matter.
+    pub(super) last_move: Option<MoveSort>,
     pub(super) plies: Vec<Ply>,
     depth: u32,
     /// Lines that place another number of walls are left out.
@@ -107,7 +110,15 @@ impl Walks {
         };
         let ply = Ply { stops: vec![stop], arrivals: Vec::new(), bounds: vec![0, 0] };
         let free = root.board().wall_slots() - root.walls().clashes();
-        Walks { root: *root, free, required: WallSet::EMPTY, plies: vec![ply], depth, walls }
+        Walks {
+            root: *root,
+            free,
+            required: WallSet::EMPTY,
+            last_move: None,
+            plies: vec![ply],
+            depth,
+            walls,
+        }
     }
 
     /// Adds plies while it takes no more than `memory` bytes. Returns whether it has them all.
@@ -145,7 +156,10 @@ impl Walks {
             self.for_each_move(stop, mover, |action, mut to| {
                 to.hands[mover] = to.hands[mover].min(plies_left / 2);
                 to.hands[mover.opponent()] = to.hands[mover.opponent()].min(plies_left.div_ceil(2));
-                if to.placed <= *self.walls.end() && to.most_walls() >= *self.walls.start() {
+                if to.placed <= *self.walls.end()
+                    && to.most_walls() >= *self.walls.start()
+                    && (plies_left > 0 || self.may_end_with(action, mover, &to))
+                {
                     let found = *index.entry(to.key()).or_insert_with(|| {
                         stops.push((to.key(), stops.len(), to));
                         stops.len() - 1
@@ -170,6 +184,23 @@ impl Walks {
             arrivals[cursors[found] as usize] = arrival;
         }
         Ply { stops: stops.into_iter().map(|(.., stop)| stop).collect(), arrivals, bounds }
+    }
+
+    fn may_end_with(&self, action: Action, mover: Player, to: &Stop) -> bool {
+        let Some(sort) = self.last_move else { return true };
+        match (sort, action) {
+            (MoveSort::HorizontalWall | MoveSort::VerticalWall, _) => action == Action::Wall,
+            (MoveSort::Win, _) => to.pawns[mover].rank() == self.root.board().goal_rank(mover),
+            (MoveSort::Step, _) => matches!(action, Action::Step(_)),
+            (MoveSort::Jump, Action::Jump(ahead, onward)) => onward == ahead,
+            (MoveSort::SideJump, Action::Jump(ahead, onward)) => onward != ahead,
+            (MoveSort::Jump | MoveSort::SideJump, Action::Wall | Action::Step(_)) => false,
+        }
+    }
+
+    /// The walls that a line must end with one of, or none if it need not end with a wall.
+    pub(super) fn marked(&self) -> WallSet {
+        self.last_move.map_or(WallSet::EMPTY, MoveSort::walls)
     }
 
     /// Every move that the walls placed so far might allow.

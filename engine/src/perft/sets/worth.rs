@@ -4,10 +4,10 @@ use bnum::types::I256;
 use fearless_simd::Simd;
 use qfarm_rules::{Player, Square, WallSet};
 
-use super::compatible::compatible;
-use super::cutting::{Counter, Order};
+use super::branches::Order;
+use super::cutting::{Choice, Counter};
 use super::part::{Ending, Part};
-use super::reach::threats;
+use super::reach::narrow;
 use super::siege::Siege;
 use super::slots::Singles;
 use super::terms::{Term, Weight};
@@ -41,7 +41,7 @@ impl Pawn {
                 };
                 siege.threats = siege.threats & optional_walls(walks, part);
                 let k = u32::from(part.walls).saturating_sub(part.required.len() as u32);
-                siege.keep_threats(threats(simd, &siege, k));
+                narrow(simd, &mut siege, k);
                 if siege.threats.is_empty() { Pawn::Safe } else { Pawn::Besieged(siege) }
             },
         )
@@ -108,37 +108,41 @@ impl<'a, S: Simd> Appraisal<'a, S> {
             None => Pawn::Safe,
         });
         // Both orders suit a legal ending, so the second way takes the other one.
-        if matches!(part.ending, Ending::Legal(..)) && counter.order == Order::ByAxis {
+        if matches!(part.ending, Ending::Legal(..)) && counter.order == Order::Second {
             pawns.reverse();
         }
         Appraisal { counter, part, pawns, optional: optional_walls(walks, part) }
     }
 
-    /// How many sets of walls hold those that are `named`, and belong to the part.
+    /// The measure of the sets of walls that hold those that are `named`, and belong to the part.
     #[inline(never)]
     fn sets(&self, named: WallSet) -> u128 {
         let &Appraisal { counter, part, ref pawns, optional } = self;
         counter.simd.vectorize(
             #[inline(always)]
             || {
+                let base = match counter.marked.is_empty() {
+                    true => 1,
+                    false => ((part.required - named) & counter.marked).len() as u64,
+                };
                 let named = named - part.required;
                 let unnamed =
                     usize::from(part.walls).checked_sub(named.len() + part.required.len());
                 let (Some(k), true) = (unnamed, (named - optional).is_empty()) else { return 0 };
                 let free = optional - named.clashes();
-                let k = k as u32;
+                let choice = Choice { free, k: k as u32, base };
                 let (mut one, mut two) = (pawns[0].with(named), pawns[1].with(named));
                 match part.ending {
-                    Ending::Any => compatible(free, k),
+                    Ending::Any => counter.all(choice),
                     Ending::SecondCut(_) => {
-                        only_cutting(counter, &mut two, &mut Pawn::Safe, free, k)
+                        only_cutting(counter, &mut two, &mut Pawn::Safe, choice)
                     }
-                    Ending::OnlyFirstCut(..) => only_cutting(counter, &mut one, &mut two, free, k),
+                    Ending::OnlyFirstCut(..) => only_cutting(counter, &mut one, &mut two, choice),
                     Ending::Legal(..) if matches!(one, Pawn::CutOff) => 0,
                     // Only a cancelled count could take away more than there is.
                     Ending::Legal(..) => {
-                        only_cutting(counter, &mut Pawn::CutOff, &mut two, free, k).saturating_sub(
-                            only_cutting(counter, &mut one, &mut pawns[1].with(named), free, k),
+                        only_cutting(counter, &mut Pawn::CutOff, &mut two, choice).saturating_sub(
+                            only_cutting(counter, &mut one, &mut pawns[1].with(named), choice),
                         )
                     }
                 }
@@ -147,19 +151,21 @@ impl<'a, S: Simd> Appraisal<'a, S> {
     }
 }
 
-/// The compatible `k`-sets of `free` walls after which `target` is cut off and `spared` is not.
+/// The measure of the sets after which `target` is cut off and `spared` is not.
 #[inline(always)]
 fn only_cutting<S: Simd>(
     counter: Counter<'_, S>,
     target: &mut Pawn,
     spared: &mut Pawn,
-    free: WallSet,
-    k: u32,
+    choice: Choice,
 ) -> u128 {
     match (target, spared) {
         (Pawn::Safe, _) | (_, Pawn::CutOff) => 0,
-        (Pawn::CutOff, spared) => counter.sparing(spared.siege(), free, k),
-        (Pawn::Besieged(target), spared) => counter.cutting(target, spared.siege(), free, k),
+        (Pawn::CutOff, Pawn::Safe) => counter.all(choice),
+        (Pawn::CutOff, Pawn::Besieged(spared)) => {
+            counter.all(choice) - counter.cutting(spared, None, choice)
+        }
+        (Pawn::Besieged(target), spared) => counter.cutting(target, spared.siege(), choice),
     }
 }
 

@@ -120,23 +120,29 @@ impl<S: Simd> Cuts<S> {
         self.legal
     }
 
-    /// How many walls [`Cuts::cutting_pairs`] has to look at one by one.
+    /// At least one wall of every pair that is legal alone but cuts together. Once they have been
+    /// taken, it is one of every pair that has begun or ceased to.
     #[inline(always)]
-    pub(super) fn suspects(&self) -> usize {
-        self.suspects.len()
+    pub(super) fn suspects(&self) -> WallSet {
+        self.suspects
     }
 
-    /// Whether moving `pawn` by one step could change what is legal.
+    /// Removes the suspects, and returns those that are legal.
     #[inline(always)]
-    pub(super) fn has_loop_beside(&self, pawn: Square) -> bool {
-        let loops = gather(self.loops.near | self.loops.far | self.loops.both);
-        !(loops & self.free & walls_around(pawn)).is_empty()
+    pub(super) fn take_suspects(&mut self) -> WallSet {
+        std::mem::take(&mut self.suspects) & self.legal
+    }
+
+    /// Every set of walls that cuts a pawn off holds one of these.
+    #[inline(always)]
+    pub(super) fn across_tethers(&self) -> WallSet {
+        gather(self.tether.near | self.tether.far)
     }
 
     /// The legal walls once the mover in `position` has gone to `to`.
     #[inline(always)]
     pub(super) fn legal_after_pawn(&self, position: &Position, to: Square) -> WallSet {
-        self.free - self.loops.cutting(self.tether.follow(position, to))
+        self.free - self.loops.cutting(self.tether.follow(position, position.turn(), to))
     }
 
     /// Becomes what `parent`, which describes `position`, is after `mv`.
@@ -144,16 +150,22 @@ impl<S: Simd> Cuts<S> {
     pub(super) fn set_after(&mut self, parent: &Self, position: &Position, mv: Move) {
         match mv {
             Move::Wall(wall) => self.set_after_wall(parent, wall),
-            Move::Pawn(to) => self.set_after_pawn(parent, position, to),
+            Move::Pawn(to) => self.set_after_pawn(parent, position, position.turn(), to),
         }
     }
 
     #[inline(always)]
-    fn set_after_pawn(&mut self, parent: &Self, position: &Position, to: Square) {
+    pub(super) fn set_after_pawn(
+        &mut self,
+        parent: &Self,
+        position: &Position,
+        mover: Player,
+        to: Square,
+    ) {
         self.island_count = parent.island_count;
         self.islands[..parent.island_count].copy_from_slice(parent.islands());
         (self.rim, self.loops, self.free) = (parent.rim, parent.loops, parent.free);
-        self.tether = parent.tether.follow(position, to);
+        self.tether = parent.tether.follow(position, mover, to);
         self.legal = self.free - self.loops.cutting(self.tether);
         // A pair that has begun to cut has a wall on the stretch that the pawn covered.
         let covered =
@@ -162,7 +174,7 @@ impl<S: Simd> Cuts<S> {
     }
 
     #[inline(always)]
-    fn set_after_wall(&mut self, parent: &Self, wall: Wall) {
+    pub(super) fn set_after_wall(&mut self, parent: &Self, wall: Wall) {
         let Joined { group, afloat, tether } = parent.join(wall);
         let mut count = 0;
         for &island in parent.islands() {
@@ -211,34 +223,25 @@ impl<S: Simd> Cuts<S> {
         gather(to_points | to_rim)
     }
 
-    /// How many pairs of legal walls that do not clash would together cut a pawn off.
-    #[inline(always)]
-    pub(super) fn cutting_pairs(&self) -> usize {
-        self.examine_suspects().0
-    }
-
     /// Drops the suspects that are in no cutting pair, to spare the positions below.
     #[inline(always)]
     pub(super) fn acquit(&mut self) {
-        self.suspects = self.examine_suspects().1;
+        let mut unexamined = self.legal;
+        for wall in self.take_suspects() {
+            let alone = WallSet::of(wall);
+            if !((self.partners(wall) & unexamined) - alone.clashes()).is_empty() {
+                self.suspects |= alone;
+            }
+            unexamined = unexamined - alone;
+        }
     }
 
+    /// Of the legal walls that do not clash with `wall`, those that would cut a pawn off after it.
     #[inline(always)]
-    fn examine_suspects(&self) -> (usize, WallSet) {
-        let (mut pairs, mut guilty) = (0, WallSet::EMPTY);
-        // Each pair is counted at the first of its walls.
-        let mut partners = self.legal;
-        for wall in self.suspects & self.legal {
-            let Joined { group, tether, .. } = self.join(wall);
-            let Links { even, odd } = tether.links(group);
-            let cutting = (gather(even & odd) & partners) - WallSet::of(wall).clashes();
-            pairs += cutting.len();
-            if !cutting.is_empty() {
-                guilty |= WallSet::of(wall);
-            }
-            partners = partners - WallSet::of(wall);
-        }
-        (pairs, guilty)
+    pub(super) fn partners(&self, wall: Wall) -> WallSet {
+        let Joined { group, tether, .. } = self.join(wall);
+        let Links { even, odd } = tether.links(group);
+        gather(even & odd)
     }
 
     /// Joins `wall`, which must be legal, to the groups at its three points.
@@ -279,10 +282,9 @@ impl<S: Simd> Cuts<S> {
 }
 
 impl<S: Simd> Tether<S> {
-    /// The tethers once the mover in `position` has stepped or jumped to `to`.
+    /// The tethers once `mover` in `position` has stepped or jumped to `to`.
     #[inline(always)]
-    fn follow(mut self, position: &Position, to: Square) -> Self {
-        let mover = position.turn();
+    fn follow(mut self, position: &Position, mover: Player, to: Square) -> Self {
         let (from, other) = (position.pawn(mover), position.pawn(mover.opponent()));
         if let Some(direction) = from.direction_to(to) {
             self.extend(mover, from, direction);
@@ -335,14 +337,6 @@ impl<S: Simd> Loops<S> {
         let Tether { near, far } = tether;
         gather(self.near & near | self.far & far | self.both & (near ^ far))
     }
-}
-
-/// The walls that would stop some step from `square`.
-#[inline(always)]
-pub(super) fn walls_around(square: Square) -> WallSet {
-    let centres = WallSet::blocking(square, Direction::North).horizontal
-        | WallSet::blocking(square, Direction::South).horizontal;
-    WallSet { horizontal: centres, vertical: centres }
 }
 
 /// Each wall's bit, in the lanes of its orientation.

@@ -1,38 +1,50 @@
 //! The tree method. `walk` makes and unmakes moves, `table` remembers subtrees, `bulk` counts the
-//! last two plies, and `cuts` knows which walls are legal without searching for a route.
+//! last three plies from `pairs` of walls and the `ways` of pawns, and `cuts` knows which walls are
+//! legal without searching for a route.
 
 mod bulk;
 mod cuts;
 mod lanes;
+mod pairs;
 mod table;
 mod walk;
+mod ways;
 
 use std::io;
+use std::sync::Arc;
 
 use qfarm_rules::{MoveSet, Position};
 use rayon::prelude::*;
 
-use self::table::{Key, Shelf, Table};
+use self::table::{Key, Run, Shelf, Table};
 use self::walk::Shared;
-use super::{CountError, check_depth, checked_sum};
+use super::{CountError, MoveSort, check_depth, checked_sum};
 use crate::dispatch::dispatch_vector;
 use crate::{Control, InstructionSet};
 
-/// Subtrees of fewer nodes take about a millisecond, and are not worth sharing between threads.
+/// Subtrees of fewer nodes take under a millisecond, and are not worth sharing between threads.
 const NODES_WORTH_SHARING: f64 = 5e7;
 /// Enough subtrees that no thread waits long for the last one.
 const SUBTREES_PER_THREAD: usize = 64;
 
 /// Counts by walking the game tree, with one transposition table for all threads and all calls.
 pub struct Tree {
-    table: Table,
+    table: Arc<Table>,
     instructions: InstructionSet,
+    last_move: Option<MoveSort>,
 }
 
 impl Tree {
     /// A counter whose table grows as needed, up to `memory` bytes. Any size gives the same counts.
     pub fn new(memory: usize, instructions: InstructionSet) -> io::Result<Tree> {
-        Ok(Tree { table: Table::new(memory)?, instructions })
+        Ok(Tree { table: Arc::new(Table::new(memory)?), instructions, last_move: None })
+    }
+
+    /// A counter of only the lines whose last move is of this sort, or with `None` of all lines. It
+    /// shares this one's table.
+    #[must_use]
+    pub fn ending_with(&self, last_move: Option<MoveSort>) -> Tree {
+        Tree { table: self.table.clone(), instructions: self.instructions, last_move }
     }
 
     /// The number of lines of exactly `depth` plies from `position`.
@@ -52,7 +64,7 @@ impl Tree {
         depth: u32,
         control: &Control,
     ) -> Result<u128, CountError> {
-        self.walk(position, depth, Shared { table: &self.table, shelf: Shelf::Count, control })
+        self.walk(position, depth, self.shared(Run::Count, control))
     }
 
     /// The [`count`](Tree::count) of each of `positions`.
@@ -62,7 +74,7 @@ impl Tree {
         depth: u32,
         control: &Control,
     ) -> Result<Vec<u128>, CountError> {
-        self.start(positions, depth, Shared { table: &self.table, shelf: Shelf::Count, control })
+        self.start(positions, depth, self.shared(Run::Count, control))
     }
 
     /// The same numbers as [`count_each`](Tree::count_each), to check them: from the other side of
@@ -75,7 +87,11 @@ impl Tree {
         control: &Control,
     ) -> Result<Vec<u128>, CountError> {
         let rotated: Vec<Position> = positions.iter().map(Position::rotated).collect();
-        self.start(&rotated, depth, Shared { table: &self.table, shelf: Shelf::Recount, control })
+        self.start(&rotated, depth, self.shared(Run::Recount, control))
+    }
+
+    fn shared<'t>(&'t self, run: Run, control: &'t Control) -> Shared<'t> {
+        Shared { table: &self.table, shelf: Shelf { run, last_move: self.last_move }, control }
     }
 
     fn start(
@@ -136,7 +152,7 @@ mod tests {
             let tree = Tree::new(1 << 20, InstructionSet::best()).unwrap();
             for child in root.legal_moves().into_iter().map(|mv| root.after(mv)) {
                 let view = tree.table.view();
-                view.put(view.place(Key::new(&child.canonical(), 20, Shelf::Count)), nodes);
+                view.put(view.place(Key::new(&child.canonical(), 20, Shelf::PLAIN)), nodes);
             }
             tree.count_here(&root, 21, &Control::new())
         };
@@ -152,7 +168,7 @@ mod tests {
         threads.install(|| tree.count(&root, 4, &Control::new())).unwrap();
         let table = tree.table.view();
         let stored = root.legal_moves().into_iter().map(|mv| {
-            table.get(table.place(Key::new(&root.after(mv).canonical(), 3, Shelf::Count)))
+            table.get(table.place(Key::new(&root.after(mv).canonical(), 3, Shelf::PLAIN)))
         });
         assert_eq!(stored.sum::<Option<u128>>(), Some(247_569_030));
     }

@@ -3,7 +3,8 @@
 //! An entry holds its whole position, so a hit is exact. A bucket is one cache line:
 //!
 //! ```text
-//! word 0      version: odd while a writer is at work, and never the same twice
+//! word 0      bits 6 to 63, the version: odd while a writer is at work, and never the same twice
+//!             bits 0 to 5, the sorts of last move of both entries
 //! word 1      the tags of both entries (see `Key`); 0 where there is none
 //! words 2-4   first entry: horizontal walls, vertical walls, count
 //! words 5-7   second entry
@@ -20,6 +21,7 @@ use std::sync::atomic::{AtomicUsize, fence};
 use qfarm_rules::{Player, Position, WallSet};
 
 use crate::pages::{Line, Pages, prefetch};
+use crate::perft::MoveSort;
 
 /// One huge page.
 const INITIAL_BUCKETS: usize = 1 << 15;
@@ -31,11 +33,27 @@ const DEPTH_SHIFT: u32 = 26;
 const LOW_HALF: u32 = 1 << 23;
 const HIGH_HALF: u32 = 1 << 24;
 
-/// Entries of one shelf are never found from the other, so a recount owes nothing to the count.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shelf {
+const SORT_BITS: u32 = 3;
+const VERSION_STEP: u64 = 1 << (2 * SORT_BITS);
+
+/// Entries of one shelf are never found from another.
+#[derive(Clone, Copy)]
+pub(super) struct Shelf {
+    pub(super) run: Run,
+    /// The sort of move that the lines end with.
+    pub(super) last_move: Option<MoveSort>,
+}
+
+/// A recount owes nothing to the count.
+#[derive(Clone, Copy)]
+pub(super) enum Run {
     Count = 0,
     Recount = 1 << 25,
+}
+
+#[cfg(test)]
+impl Shelf {
+    pub(super) const PLAIN: Shelf = Shelf { run: Run::Count, last_move: None };
 }
 
 /// A position and a depth, in full.
@@ -44,9 +62,11 @@ pub(super) struct Key {
     /// Both orientations are set at each slot off the board, which no two walls could be: that
     /// records the board's size.
     walls: WallSet,
-    /// Bits 0 to 22: pawns, hands and turn. 23, 24: the half. 25: the shelf. 26 to 31: the depth,
+    /// Bits 0 to 22: pawns, hands and turn. 23, 24: the half. 25: the run. 26 to 31: the depth,
     /// which is 2 to 63 below a root.
     tag: u32,
+    /// 0 for all lines.
+    sort: u8,
 }
 
 impl Key {
@@ -58,7 +78,11 @@ impl Key {
             state = state * 21 + u32::from(position.walls_in_hand(player));
         }
         let outside = WallSet { horizontal: !0, vertical: !0 } - position.board().wall_slots();
-        Key { walls: position.walls() | outside, tag: depth << DEPTH_SHIFT | shelf as u32 | state }
+        Key {
+            walls: position.walls() | outside,
+            tag: depth << DEPTH_SHIFT | shelf.run as u32 | state,
+            sort: shelf.last_move.map_or(0, |sort| sort as u8 + 1),
+        }
     }
 
     #[inline(always)]
@@ -80,7 +104,8 @@ impl Key {
         };
         let horizontal = fold(self.walls.horizontal ^ 0x2d35_8dcc_aa6c_78a5, 0x8bb8_4b93_962e_acc9);
         let both = fold(horizontal ^ self.walls.vertical, 0x4b33_a62e_d433_d4a3);
-        fold(both ^ u64::from(self.tag), 0x9e37_79b9_7f4a_7c15) as usize
+        fold(both ^ u64::from(self.tag) ^ u64::from(self.sort) << 32, 0x9e37_79b9_7f4a_7c15)
+            as usize
     }
 }
 
@@ -202,16 +227,16 @@ struct Entry {
 }
 
 impl Entry {
-    const NONE: Entry = Entry { key: Key { walls: WallSet::EMPTY, tag: 0 }, count: 0 };
+    const NONE: Entry = Entry { key: Key { walls: WallSet::EMPTY, tag: 0, sort: 0 }, count: 0 };
 }
 
 impl Bucket<'_> {
     #[inline(always)]
     fn get(self, key: Key) -> Option<u64> {
         let version = self.0[0].load(Acquire);
-        let [first, second] = self.load();
+        let [first, second] = self.load(version);
         fence(Acquire);
-        let intact = version & !1 == self.0[0].load(Relaxed);
+        let intact = version & !VERSION_STEP == self.0[0].load(Relaxed);
         let (in_first, in_second) = (first.key == key, second.key == key);
         (intact & (in_first | in_second)).then_some(if in_first {
             first.count
@@ -246,23 +271,26 @@ impl Bucket<'_> {
 
     #[inline(always)]
     fn update(self, change: impl FnOnce([Entry; 2]) -> [Entry; 2]) {
-        let version = self.0[0].load(Relaxed) & !1;
-        if self.0[0].compare_exchange(version, version + 1, Acquire, Relaxed).is_ok() {
+        let version = self.0[0].load(Relaxed) & !VERSION_STEP;
+        if self.0[0].compare_exchange(version, version + VERSION_STEP, Acquire, Relaxed).is_ok() {
             fence(Release);
-            self.store(change(self.load()));
-            self.0[0].store(version + 2, Release);
+            let [first, second] = change(self.load(version));
+            self.store([first, second]);
+            let sorts = u64::from(second.key.sort << SORT_BITS | first.key.sort);
+            self.0[0].store((version / VERSION_STEP + 2) * VERSION_STEP + sorts, Release);
         }
     }
 
     #[inline(always)]
-    fn load(self) -> [Entry; 2] {
+    fn load(self, version: u64) -> [Entry; 2] {
         let word = |index: usize| self.0[index].load(Relaxed);
-        let entry = |tag: u64, at: usize| {
+        let entry = |tag: u64, sort: u64, at: usize| {
+            let sort = (sort % (1 << SORT_BITS)) as u8;
             let walls = WallSet { horizontal: word(at), vertical: word(at + 1) };
-            Entry { key: Key { walls, tag: tag as u32 }, count: word(at + 2) }
+            Entry { key: Key { walls, tag: tag as u32, sort }, count: word(at + 2) }
         };
         let tags = word(1);
-        [entry(tags, 2), entry(tags >> 32, 5)]
+        [entry(tags, version, 2), entry(tags >> 32, version >> SORT_BITS, 5)]
     }
 
     #[inline(always)]
@@ -282,7 +310,7 @@ mod tests {
 
     fn key(number: u64, depth: u32) -> Key {
         let walls = WallSet { horizontal: number, vertical: !number };
-        Key { walls, tag: depth << DEPTH_SHIFT | (number % 1000) as u32 }
+        Key { walls, tag: depth << DEPTH_SHIFT | (number % 1000) as u32, sort: (number % 7) as u8 }
     }
 
     fn put(table: &Table, key: Key, count: u128) {
@@ -342,10 +370,14 @@ mod tests {
     fn boards_depths_and_shelves_do_not_mix() {
         let on = |board: &str| Position::from_fen(board.parse().unwrap(), "//a1 b2/3 3/1").unwrap();
         let table = Table::new(1).unwrap();
-        put(&table, Key::new(&on("5x5"), 3, Shelf::Count), 1);
-        assert_eq!(get(&table, Key::new(&on("5x5"), 3, Shelf::Count)), Some(1));
-        assert_eq!(get(&table, Key::new(&on("5x6"), 3, Shelf::Count)), None);
-        assert_eq!(get(&table, Key::new(&on("5x5"), 4, Shelf::Count)), None);
-        assert_eq!(get(&table, Key::new(&on("5x5"), 3, Shelf::Recount)), None);
+        put(&table, Key::new(&on("5x5"), 3, Shelf::PLAIN), 1);
+        assert_eq!(get(&table, Key::new(&on("5x5"), 3, Shelf::PLAIN)), Some(1));
+        assert_eq!(get(&table, Key::new(&on("5x6"), 3, Shelf::PLAIN)), None);
+        assert_eq!(get(&table, Key::new(&on("5x5"), 4, Shelf::PLAIN)), None);
+        let recount = Shelf { run: Run::Recount, ..Shelf::PLAIN };
+        let of_steps = Shelf { last_move: Some(MoveSort::Step), ..Shelf::PLAIN };
+        for shelf in [recount, of_steps] {
+            assert_eq!(get(&table, Key::new(&on("5x5"), 3, shelf)), None);
+        }
     }
 }

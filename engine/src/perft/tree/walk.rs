@@ -4,14 +4,13 @@ use arrayvec::ArrayVec;
 use fearless_simd::Simd;
 use qfarm_rules::{Move, MoveSet, Position};
 
-use super::bulk::{two_plies, wall_moves};
+use super::bulk::{Leaves, wall_moves};
 use super::cuts::Cuts;
+use super::pairs::CuttingPairs;
 use super::table::{Key, Place, Shelf, Table};
 use crate::control::{Control, Lookups};
 use crate::perft::CountError;
 
-/// With fewer suspects than this, counting two plies is quicker than looking them up.
-const SUSPECTS_WORTH_A_PROBE: usize = 2;
 /// The table hears of new entries in lots, so that threads do not fight over its counter.
 const FILLED_LOT: usize = 1024;
 
@@ -31,12 +30,14 @@ pub(super) fn count<S: Simd>(
     depth: u32,
 ) -> Result<u128, CountError> {
     if depth == 0 || position.winner().is_some() {
-        return Ok(u128::from(depth == 0));
+        return Ok(u128::from(depth == 0 && shared.shelf.last_move.is_none()));
     }
     let mut cuts = Cuts::new(simd, &position);
+    let leaves = Leaves { simd, position: &position, last_move: shared.shelf.last_move };
     match depth {
-        1 => Ok(moves(&position, &cuts).len() as u128),
-        2 => Ok(two_plies(simd, &position, &cuts) as u128),
+        1 => Ok(leaves.one_ply(&cuts) as u128),
+        2 => Ok(leaves.two_plies(&cuts, &CuttingPairs::default()) as u128),
+        3 => Ok(leaves.three_plies(&mut cuts) as u128),
         _ => {
             let mut walk =
                 Walk { simd, shared, position, filled: 0, lookups: shared.control.lookups() };
@@ -62,7 +63,7 @@ struct Walk<'t, S: Simd> {
 }
 
 impl<S: Simd> Walk<'_, S> {
-    /// Perft of the current position, which `cuts` describes, to a `depth` of 3 or more.
+    /// Perft of the current position, which `cuts` describes, to a `depth` of 4 or more.
     fn subtree(&mut self, cuts: &mut Cuts<S>, depth: u32) -> Result<u128, CountError> {
         // Recursion cannot be inlined, so each level turns the vector instructions on anew.
         self.simd.vectorize(
@@ -72,28 +73,9 @@ impl<S: Simd> Walk<'_, S> {
                     return Err(CountError::Cancelled);
                 }
                 cuts.acquit();
-                if depth == 3 && cuts.suspects() < SUSPECTS_WORTH_A_PROBE {
-                    Ok(self.three_plies(cuts) as u128)
-                } else {
-                    self.children_by_table(cuts, depth - 1)
-                }
+                self.children_by_table(cuts, depth - 1)
             },
         )
-    }
-
-    #[inline(always)]
-    fn three_plies(&mut self, cuts: &Cuts<S>) -> usize {
-        let mut child = Cuts::blank(self.simd);
-        let mut nodes = 0;
-        for mv in moves(&self.position, cuts) {
-            child.set_after(cuts, &self.position, mv);
-            let undo = self.position.make(mv);
-            if self.position.winner().is_none() {
-                nodes += two_plies(self.simd, &self.position, &child);
-            }
-            self.position.unmake(undo);
-        }
-        nodes
     }
 
     /// The sum over all moves of perft to `depth`.
@@ -121,7 +103,7 @@ impl<S: Simd> Walk<'_, S> {
                     child.set_after(cuts, &self.position, mv);
                     let undo = self.position.make(mv);
                     let below = match depth {
-                        2 => two_plies(self.simd, &self.position, &child) as u128,
+                        3 => self.leaves().three_plies(&mut child) as u128,
                         _ => self.subtree(&mut child, depth)?,
                     };
                     self.position.unmake(undo);
@@ -133,6 +115,11 @@ impl<S: Simd> Walk<'_, S> {
         }
         self.report_filled(FILLED_LOT);
         Ok(nodes)
+    }
+
+    #[inline(always)]
+    fn leaves(&self) -> Leaves<'_, S> {
+        Leaves { simd: self.simd, position: &self.position, last_move: self.shared.shelf.last_move }
     }
 
     #[inline(always)]

@@ -5,4 +5,6 @@ mod question;
 mod unit;
 
 pub(super) use self::plan::{Goal, Sampling};
-pub(super) use self::unit::{estimate_unit, moments_of};
+pub(super) use self::unit::estimate_unit;
+#[cfg(feature = "testing")]
+pub(super) use self::unit::moments_of;

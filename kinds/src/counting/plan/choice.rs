@@ -48,6 +48,11 @@ pub(crate) fn settle(
     Ok(jobs)
 }
 
+/// The method by which a suite counts `perft`.
+pub fn method_in_suite(perft: Perft) -> Method {
+    settle(perft, |_| true).map_or(perft.method, |jobs| jobs[0].method)
+}
+
 /// A job leaves its divide out only where that saves work.
 fn by(method: Method, perft: Perft) -> Perft {
     let total_only = perft.total_only && method == Method::Sets && perft.split.is_none();

@@ -46,7 +46,8 @@ pub(super) fn plan(
         other_code: None,
         smallest: None,
     };
-    if !director.has_two_methods() {
+    // An estimate knows no sorts of move. Their sum checks them against a count that it has checked.
+    if !director.has_two_methods() && perft.last_move.is_none() {
         director.other_code = Some(ByOtherCode::new(&perft, &mut parts));
     }
     compose(parts, director)

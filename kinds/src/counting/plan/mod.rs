@@ -1,6 +1,6 @@
 //! `choice` picks the method. `positions`, `parts` and `slices` are the plans of one count, and
 //! `divide` adds theirs up. `cross_check` sets one method beside the other, with `seeded` positions where
-//! it cannot. `suite` is many counts.
+//! it cannot. `sorted` keeps any of them to one sort of last move. `suite` is many counts.
 
 pub(super) mod choice;
 mod cross_check;
@@ -9,13 +9,15 @@ mod parts;
 mod positions;
 mod seeded;
 mod slices;
+mod sorted;
 mod suite;
 
 use qfarm_proto::pb::{Failure, Method, PerftQuestion, SuiteQuestion};
 
 pub(super) use self::positions::automatic_plies;
-use super::Perft;
+use self::sorted::Sorted;
 use super::question::checked_counts;
+use super::{Perft, sorts};
 use crate::{Plan, Planned, Planning};
 
 impl Planned for PerftQuestion {
@@ -31,6 +33,14 @@ impl Planned for SuiteQuestion {
 }
 
 fn plan(perft: Perft, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
+    let of_all_lines = plan_of_all_lines(perft, planning)?;
+    Ok(match perft.last_move {
+        None => of_all_lines,
+        sort => Box::new(Sorted { of_all_lines, last_move: sorts::encode(sort) }),
+    })
+}
+
+fn plan_of_all_lines(perft: Perft, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
     let own = plan_unchecked(perft, planning)?;
     if !planning.verify {
         return Ok(own);

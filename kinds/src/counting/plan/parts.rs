@@ -37,7 +37,7 @@ pub(super) fn typical_seconds(roots: &[Position], depth: u32) -> f64 {
 
 /// The roots are the question's own, or the positions after its first move if it wants a divide.
 pub(super) fn plan(perft: Perft, planning: &Planning<'_>) -> Result<Box<dyn Plan>, Failure> {
-    let plies = perft.split.unwrap_or(u32::from(!perft.total_only).min(perft.depth));
+    let plies = perft.split.unwrap_or(u32::from(!perft.total_only)).min(perft.deepest_split());
     let split = split_exactly(&perft.root, plies, planning)?;
     let depth = perft.depth - plies;
     let roots = split.positions();

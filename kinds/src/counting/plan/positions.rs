@@ -37,7 +37,9 @@ pub(super) struct PositionsPlan {
 }
 
 pub(super) fn plan_tree(perft: Perft, planning: &Planning<'_>) -> Result<PositionsPlan, Failure> {
-    let (split, sizes) = split(&perft.root, perft.split, automatic_plies(perft.depth), planning)?;
+    let within_depth = |plies: u32| plies.min(perft.deepest_split());
+    let most = within_depth(automatic_plies(perft.depth));
+    let (split, sizes) = split(&perft.root, perft.split.map(within_depth), most, planning)?;
     let depth = perft.depth - split.plies();
     let unit_size = perft.unit_size.unwrap_or(bundle_size(&sizes, depth));
     Ok(PositionsPlan::new(Method::Tree, split, depth, unit_size))
