@@ -143,8 +143,12 @@ impl Scheduler {
         let holding = self.leases.holding(id);
         // Towards a job's end, leave the other workers their share.
         let share = run.queue.len().min(LEASES_PER_JOB) / self.roster.sessions.len();
-        let least = session.threads * if run.waits_for_answers { 1 } else { 4 };
-        let is_ranked = run.queue.needs().next().is_some_and(|need| !need.demand.rank.is_empty());
+        let foremost = run.queue.needs().next().map(|need| &need.demand);
+        // Nothing queues while another thread could start it.
+        let may_queue = foremost.is_some_and(|demand| demand.may_queue) && share >= session.threads;
+        let least =
+            session.threads * if run.waits_for_answers { 1 + usize::from(may_queue) } else { 4 };
+        let is_ranked = foremost.is_some_and(|demand| !demand.rank.is_empty());
         if holding.of_job(active.record.id).units
             >= if is_ranked { least } else { share.max(least) }
         {

@@ -126,8 +126,10 @@ impl Handling {
 /// What one unit asks of a worker.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Demand {
-    /// Lower ranks go out first. A unit that has one may yet become needless, so it is never given ahead.
+    /// Lower ranks go out first. A unit that has one may yet become needless, so few are given ahead.
     pub rank: Vec<u8>,
+    /// Though its plan awaits answers, a thread may hold one such unit beside the one that it computes.
+    pub may_queue: bool,
     /// What the worker must offer.
     pub method: Method,
     /// If not 0, the unit takes a whole worker, which must have so many bytes. It is never copied.
@@ -144,7 +146,7 @@ pub struct Demand {
 impl Demand {
     /// Nothing but `method`.
     pub fn by(method: Method) -> Demand {
-        Demand { rank: Vec::new(), method, memory: 0, room: 0, host: 0, shelf: 0 }
+        Demand { rank: Vec::new(), may_queue: false, method, memory: 0, room: 0, host: 0, shelf: 0 }
     }
 
     /// No worker with fewer bytes will do.

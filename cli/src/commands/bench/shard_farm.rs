@@ -24,6 +24,8 @@ const BYTES_PER_SECOND: f64 = 1.25e9;
 /// From a worker's report to its next unit, and from a layer's last shard to the next layer's first.
 const BETWEEN_UNITS: Duration = Duration::from_millis(10);
 const BETWEEN_LAYERS: Duration = Duration::from_millis(50);
+/// A worker whose shard is shorter than this holds its next one meanwhile, unless too few are left.
+const QUEUES_BEHIND: Duration = Duration::from_millis(100);
 const CHECKED_ONE_IN: usize = 100;
 
 #[derive(Clone, Copy)]
@@ -80,16 +82,21 @@ async fn longest_pass(store: &Path) -> Result<(String, Pass)> {
 fn simulate(pass: &Pass, workers: usize, share_a_link: bool) -> Duration {
     let mut now = Duration::ZERO;
     for layer in pass.values() {
-        let mut free = BinaryHeap::from(vec![Reverse(now); workers]);
+        // When each worker takes its next shard, and when it can start that.
+        let mut free = BinaryHeap::from(vec![Reverse((now, now)); workers]);
         let mut link_free = now;
         let checks = layer.values().step_by(CHECKED_ONE_IN);
-        for &Shard { busy, read, written } in layer.values().chain(checks) {
-            let Some(Reverse(start)) = free.pop() else { break };
+        let queue = Vec::from_iter(layer.values().chain(checks));
+        for (left, &&Shard { busy, read, written }) in (0..queue.len()).rev().zip(&queue) {
+            let Some(Reverse((_, start))) = free.pop() else { break };
             let transfer = Duration::from_secs_f64((read + written) as f64 / BYTES_PER_SECOND);
             link_free = if share_a_link { link_free.max(start) } else { start } + transfer;
-            free.push(Reverse(link_free + busy + BETWEEN_UNITS));
+            let end = link_free + busy;
+            let heard = end + BETWEEN_UNITS;
+            let queues = (BETWEEN_UNITS..QUEUES_BEHIND).contains(&(end - start)) && left > workers;
+            free.push(Reverse(if queues { (start + BETWEEN_UNITS, end) } else { (heard, heard) }));
         }
-        now = free.into_iter().map(|Reverse(end)| end).max().unwrap_or(now) + BETWEEN_LAYERS;
+        now = free.into_iter().map(|Reverse((_, end))| end).max().unwrap_or(now) + BETWEEN_LAYERS;
     }
     now
 }

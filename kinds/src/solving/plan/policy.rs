@@ -175,7 +175,8 @@ impl Brief {
             }
             Means::Shards(_) | Means::Tables(_) => Demand::by(Method::Shards),
         };
-        Demand { rank: rank(self.forecast.seconds, solver, 0), ..demand }
+        let may_queue = matches!(self.means, Means::Shards(_));
+        Demand { rank: rank(self.forecast.seconds, solver, 0), may_queue, ..demand }
     }
 }
 

@@ -12,8 +12,8 @@ use super::parents::Link;
 const BLOCK_BYTES: u64 = 128 << 10;
 /// One message has to name them all.
 const MOST_SHARDS: u64 = 40_000;
-/// A shard takes at most this part of its pass, so that a small solve keeps several workers busy too.
-const SHARDS_PER_PASS: f64 = 200.0;
+/// A layer waits for its last shard, so each takes at most this part of it, within the seconds below.
+const SHARDS_PER_LAYER: f64 = 512.0;
 const SHORTEST_SHARD: f64 = 0.1;
 const LONGEST_SHARD: f64 = 3.0;
 
@@ -119,7 +119,7 @@ impl Layers {
 
     /// A stored layer in shards of about so many bytes, as far as their number allows.
     pub fn cut(&self, layer: usize, shard_bytes: u64) -> Cut {
-        let seconds = (self.all_seconds() / SHARDS_PER_PASS).clamp(SHORTEST_SHARD, LONGEST_SHARD);
+        let seconds = (self.seconds(layer) / SHARDS_PER_LAYER).clamp(SHORTEST_SHARD, LONGEST_SHARD);
         let by_time = seconds * self.layouts(layer) / self.seconds(layer);
         let by_memory = shard_bytes as f64 / self.bytes_per_rank(layer);
         let ranks = (by_time.min(by_memory) as u64).max(self.ranks(layer) / MOST_SHARDS + 1);
