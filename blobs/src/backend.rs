@@ -55,11 +55,16 @@ pub(crate) fn cause_of(error: object_store::Error) -> String {
     qfarm_proto::printable(&causes.last().unwrap_or(error).to_string())
 }
 
-/// The credentials and the endpoint come from the usual `AWS_` variables.
-fn bucket_at(url: &str) -> Result<Arc<dyn ObjectStore>, String> {
+/// It must come before any HTTP client is made.
+pub fn choose_ciphers() {
     // An error is that some provider is installed already.
     #[allow(deprecated, reason = "it lacks post-quantum ciphers, but is the one that gRPC has too")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// The credentials and the endpoint come from the usual `AWS_` variables.
+fn bucket_at(url: &str) -> Result<Arc<dyn ObjectStore>, String> {
+    choose_ciphers();
     let prefix = url.splitn(4, '/').nth(3).unwrap_or_default();
     let prefix = Path::parse(prefix).map_err(|why| why.to_string())?;
     let retry = RetryConfig { retry_timeout: RETRY_TIME, ..RetryConfig::default() };

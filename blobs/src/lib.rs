@@ -15,7 +15,7 @@ mod reading;
 #[cfg(test)]
 mod tests;
 
-pub use backend::Extent;
+pub use backend::{Extent, choose_ciphers};
 pub use blob::{Blob, Draft};
 pub use errand::Patience;
 pub use name::BlobName;

@@ -22,7 +22,9 @@ pub mod games;
 pub mod solving;
 #[cfg(feature = "testing")]
 mod toy;
+pub mod training;
 
+mod blobs;
 mod contract;
 #[cfg(feature = "testing")]
 pub mod drill;

@@ -115,7 +115,14 @@ table! {
         outcomes: [Match, SelfPlay],
         units: [Game, SelfPlay],
         differences: [],
-        methods: [SelfPlay: OWN_GAMES, Match: OWN_GAMES, Outside: HOSTED_GAMES],
+        methods: [SelfPlay: OWN_GAMES, Match: OWN_GAMES, Tournament: OWN_GAMES, Outside: HOSTED_GAMES],
+    }
+    training if (true) {
+        questions: [Evolve],
+        outcomes: [Evolve],
+        units: [Practice, Study, Trial],
+        differences: [],
+        methods: [Training: TRAINING],
     }
     toy if (feature = "testing") {
         questions: [Toy],

@@ -58,12 +58,12 @@ impl Progress for Meter {
                 read_steps(job, format!("searching depth {}", self.depth + 1), Some(nodes(job)))
             }
             Gauge::Steps(name) => read_steps(job, steps(job, name), Some(nodes(job))),
-            Gauge::Findings => {
+            Gauge::Findings | Gauge::Rounds => {
                 let found = job
                     .so_far
                     .as_ref()
                     .map_or("computing".into(), |found| of_outcome(found).words());
-                read_steps(job, found, Some(nodes(job)))
+                read_steps(job, found, matches!(gauge, Gauge::Findings).then(|| nodes(job)))
             }
             Gauge::Score => {
                 let score = job.so_far.as_ref().map(|score| of_outcome(score).words());

@@ -16,7 +16,7 @@ use qfarm_client::Result;
 use self::analysis::{analyze, board, review};
 use self::counting::{diff, perft, suite};
 use self::farm::{coordinator, jobs, store, token, verify, worker, workers};
-use self::games::{matches, self_play, train};
+use self::games::{evolve, matches, self_play, train};
 use self::records::{convert, show};
 use self::solving::{check, frontier, solve, tables};
 use crate::reports::perft::Shape;
@@ -77,14 +77,16 @@ pub(crate) enum Command {
     Diff(diff::Arguments),
     /// Check a table of expected counts against qfarm or your engine, or make one
     Suite(suite::Arguments),
-    /// Play through QTP, or a protocol in the style of UCI
+    /// Play through QTP, the arena's protocol, or one in the style of UCI
     Engine(engine::Arguments),
-    /// Play two engines against each other, and measure the difference
+    /// Play engines against each other, and measure the difference
     Match(matches::Arguments),
     /// Play games of the search against itself, to train a network on
     Selfplay(self_play::Arguments),
     /// Train a network on the games of selfplay
     Train(train::Arguments),
+    /// Make a network stronger, by rounds of self-play, training and trials
+    Evolve(evolve::Arguments),
     /// Draw a position or a game's end, with its FEN and its legal moves
     Show(show::Arguments),
     /// Write a record in another notation
@@ -140,10 +142,11 @@ impl Command {
             Command::Tables(arguments) => tables::run(arguments).await,
             Command::Diff(arguments) => diff::run(arguments).await,
             Command::Suite(arguments) => suite::run(arguments).await,
-            Command::Engine(arguments) => engine::run(&arguments),
+            Command::Engine(arguments) => engine::run(&arguments).await,
             Command::Match(arguments) => matches::run(arguments).await,
             Command::Selfplay(arguments) => self_play::run(arguments).await,
             Command::Train(arguments) => train::run(&arguments),
+            Command::Evolve(arguments) => evolve::run(arguments).await,
             Command::Convert(arguments) => convert::run(&arguments),
             Command::Show(arguments) => show::run(&arguments),
             Command::Coordinator(arguments) => coordinator::run(arguments).await,

@@ -8,7 +8,9 @@ use serde_json::json;
 
 use super::perft::Shape;
 use super::work::{Form, note_units, unknown_kind, with_work};
-use super::{analysis, book, estimate, frontier, matches, perft, review, self_play, solve, suite};
+use super::{
+    analysis, book, estimate, evolve, frontier, matches, perft, review, self_play, solve, suite,
+};
 use crate::terminal::output::{print, print_json};
 
 /// What its progress is measured in.
@@ -22,6 +24,8 @@ pub(crate) enum Gauge {
     Steps(&'static str),
     /// What it has found, in its own words, beside the nodes.
     Findings,
+    /// What it has found, alone.
+    Rounds,
     /// Games, beside the score.
     Score,
     /// Cells, long units and proofs.
@@ -50,6 +54,7 @@ impl Kind {
         let frontier: Print = |finished, form| frontier::report(finished, form, None);
         let score: Print = |finished, form| matches::report(finished, form, None);
         let self_play: Print = |finished, form| self_play::report(finished, form, None);
+        let rounds: Print = |finished, form| evolve::report(finished, form, None);
         match question.and_then(|question| question.kind.as_ref()) {
             Some(Asked::Perft(_)) => Kind::new(perft, Gauge::Units),
             Some(Asked::Estimate(_)) => {
@@ -65,6 +70,7 @@ impl Kind {
             Some(Asked::Frontier(_)) => Kind::solving(frontier),
             Some(Asked::Match(_)) => Kind::new(score, Gauge::Score).printed_so_far(),
             Some(Asked::SelfPlay(_)) => Kind::new(self_play, Gauge::Steps("games")),
+            Some(Asked::Evolve(_)) => Kind::new(rounds, Gauge::Rounds).printed_so_far(),
             _ => Kind::new(in_its_own_words, Gauge::Units),
         }
     }

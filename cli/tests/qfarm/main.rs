@@ -23,6 +23,7 @@ mod shards;
 mod solving;
 mod stores;
 mod teams;
+mod tournaments;
 mod toy;
 mod training;
 mod watching;

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 
 use crate::harness::{QFARM, Sandbox, eventually};
 
-const SMALL: &str = "--board 5x5 --walls 3";
+pub(crate) const SMALL: &str = "--board 5x5 --walls 3";
 
 /// A shell script that speaks just enough of two protocols, and does `on_go` when asked for a move.
-fn script(sandbox: &Sandbox, on_go: &str) -> &'static str {
+pub(crate) fn script(sandbox: &Sandbox, on_go: &str) -> &'static str {
     let text = format!(
         "PATH=/usr/bin:/bin\necho $$ >> started\nwhile read -r word rest; do echo \"$word $rest\" >> heard\n\
          case $word in uci) echo option name Weights type string; echo uciok;; isready) echo readyok;; position) echo ready 0;;\n\
@@ -20,7 +20,7 @@ fn script(sandbox: &Sandbox, on_go: &str) -> &'static str {
     "/bin/sh engine.sh"
 }
 
-fn lines_of(sandbox: &Sandbox, file: &str) -> Vec<String> {
+pub(crate) fn lines_of(sandbox: &Sandbox, file: &str) -> Vec<String> {
     fs::read_to_string(sandbox.path(file)).unwrap_or_default().lines().map(str::to_owned).collect()
 }
 

@@ -1,4 +1,4 @@
-//! `selfplay` and `train`, and the network that comes of them.
+//! `selfplay`, `train` and `evolve`, and the network that comes of them.
 
 use std::fs;
 
@@ -77,4 +77,78 @@ fn games_read_the_same_however_they_were_saved_and_bad_ones_are_refused() {
     sandbox.run("train games.tsv --out games.tsv").refused(2, "would overwrite");
     sandbox.run("selfplay 1 --out out.net").refused(2, "would overwrite the network out.net");
     sandbox.run("train games.tsv --out x.net --from games.tsv").refused(2, "not a qfarm network");
+}
+
+#[test]
+fn self_play_on_any_board_gives_a_row_for_each_position() {
+    let sandbox = Sandbox::new();
+    let command = "selfplay 5 --nodes 50 --board 4x5 --walls 2";
+    let played = sandbox.json(&format!("{command} --out games.tsv"));
+    sandbox
+        .run("train games.tsv --out x.net")
+        .refused(2, "line 2: a network is for 9x9, and the game is on 4x5");
+    sandbox.run(&format!("{command} --out rows.npy")).succeeded();
+
+    let file = fs::read(sandbox.path("rows.npy")).unwrap();
+    let (header, rows) = file.split_at(10 + usize::from(u16::from_le_bytes([file[8], file[9]])));
+    let plies = played["plies"].as_u64().unwrap() as usize;
+    assert!(
+        header.len() % 64 == 0
+            && String::from_utf8_lossy(header).contains(&format!("'shape': ({plies},)"))
+    );
+    let rows = Vec::from_iter(rows.chunks_exact(17 + 2 * 4 * 3));
+    assert_eq!(rows.len(), plies);
+    // Game 0, ply 0, Player 1 to move, the pawns on c1 and c5, and two walls each.
+    assert_eq!(rows[0][..11], [0, 0, 0, 0, 0, 0, 0, 2, 18, 2, 2]);
+    let wins = played["player1_wins"].as_u64().unwrap() as usize;
+    assert_eq!(rows.iter().filter(|row| row[4..7] == [0; 3] && row[40] == 1).count(), wins);
+    for row in rows {
+        assert_eq!(
+            row[11..35].iter().sum::<u8>() + row[9] + row[10],
+            4,
+            "the walls are on the board or in hand"
+        );
+    }
+}
+
+#[test]
+fn a_training_gives_one_network_through_kills_and_on_a_farm() {
+    let sandbox = Sandbox::new();
+    // From nothing, the first candidate is hopeless; from the built-in network, each is about even.
+    let small = "--games 24 --nodes 30 --trial-games 8 --trial-nodes 30";
+    let hopeless =
+        sandbox.run(&format!("evolve --from routes --rounds 1 {small} --out none.net --no-store"));
+    hopeless.refused(3, "no network has beaten the routes yet");
+    assert!(hopeless.out.contains("rejected") && !sandbox.path("none.net").exists());
+
+    let command = format!("evolve --rounds 4 --rate 0.05 {small}");
+    for units in [2, 7, 15] {
+        let mut run = sandbox.start(&format!("{command} --threads 1 --out broken.net"));
+        eventually("the store to be held", || sandbox.path("home").exists().then_some(()));
+        sandbox.progress(1, "", units);
+        run.kill();
+    }
+    let resumed = sandbox.json(&format!("{command} --out broken.net"));
+    assert!(
+        resumed["units_reused"].as_u64() >= Some(15) && resumed["promotions"].as_u64() > Some(0),
+        "{resumed}"
+    );
+    assert_eq!(
+        sandbox.json("analyze --depth 1 --evaluation broken.net")["version"],
+        resumed["version"]
+    );
+
+    let farm = sandbox.coordinator("");
+    let _workers = ["a", "b"].map(|name| sandbox.worker(&farm, name));
+    sandbox.run(&format!("{command} --detach {}", farm.at)).succeeded();
+    let whole = sandbox.json(&format!("{command} --out whole.net {}", farm.at));
+    assert_eq!([&whole["rounds"], &whole["version"]], [&resumed["rounds"], &resumed["version"]]);
+
+    // More rounds carry on, though the states of the earlier studies are gone.
+    sandbox.run("store prune").succeeded();
+    let more = sandbox.json(&format!("evolve --rounds 5 --rate 0.05 {small} --out more.net"));
+    assert_eq!(more["rounds"][3], resumed["rounds"][3]);
+    assert!(more["units_reused"].as_u64() >= Some(4 * 6), "{more}");
+    sandbox.run("store check").succeeded();
+    sandbox.run("verify 1").succeeded();
 }

@@ -1,18 +1,24 @@
-//! Whole games: a player, opponents for people, a referee, openings and statistics for matches, and self-play to train on.
+//! Whole games: a player, opponents for people, a referee with clocks, openings and statistics for matches, and self-play to train on.
 
+mod clock;
+mod contestant;
 mod level;
 mod openings;
 mod pairs;
 mod referee;
 mod self_play;
+mod steadiness;
+mod stopwatch;
 mod thinker;
 
 use qfarm_rules::{Move, Position};
 
+pub use self::clock::Clock;
+pub use self::contestant::{Contestant, Fault, Opinion, Turn};
 pub use self::level::{Level, Opponent};
 pub use self::openings::Openings;
 pub use self::pairs::{Pairs, Sprt, elo};
-pub use self::referee::{Contestant, Effort, Ending, Fault, PlayedGame, referee};
+pub use self::referee::{Adjudication, Effort, Ending, PlayedGame, Regulations, referee};
 pub use self::self_play::SelfPlay;
 pub use self::thinker::{Limits, Style, Thinker};
 use crate::search::Score;

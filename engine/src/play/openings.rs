@@ -2,6 +2,7 @@
 //! nothing to any network.
 
 use std::io;
+use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 use hashbrown::HashSet;
@@ -11,16 +12,20 @@ use crate::search::{History, Search};
 use crate::terrain::Terrain;
 use crate::{Control, InstructionSet};
 
-/// An opening has at least and at most so many plies, on a board of nine ranks.
-const PLIES: (u32, u32) = (4, 10);
-/// A search of so many nodes must find neither side ahead by more than this.
-const EVEN: (u64, i32) = (2000, 80);
+/// The plies of an opening, on a board of nine ranks; and of one that is drawn by itself, which must be
+/// long enough to be unlike the others by chance.
+const PLIES: RangeInclusive<u32> = 4..=10;
+const LONE_PLIES: RangeInclusive<u32> = 8..=12;
+/// A search of so many nodes must find neither side ahead by more than the score.
+const EVEN_NODES: u64 = 2000;
+const EVEN_SCORE: i32 = 80;
 /// After so many tries it takes one that is uneven, and after twice as many one that it has given.
 const PATIENCE: u32 = 50;
 
 /// An endless series of openings from one position. A seed gives the same series on every machine.
 pub struct Openings {
     start: Position,
+    plies: RangeInclusive<u32>,
     random: Rng,
     search: Search,
     given: HashSet<Position>,
@@ -30,12 +35,25 @@ impl Openings {
     /// The series of `seed`.
     pub fn new(start: Position, seed: u64) -> io::Result<Openings> {
         let search = Search::new(1 << 18, InstructionSet::best())?;
-        Ok(Openings { start, random: Rng::with_seed(seed), search, given: HashSet::new() })
+        Ok(Openings {
+            start,
+            plies: PLIES,
+            random: Rng::with_seed(seed),
+            search,
+            given: HashSet::new(),
+        })
+    }
+
+    /// One opening that depends only on `seed`, for whoever cannot go through a series.
+    #[doc(hidden)]
+    pub fn lone(start: Position, seed: u64) -> io::Result<Vec<Move>> {
+        let mut series = Openings { plies: LONE_PLIES, ..Openings::new(start, seed)? };
+        Ok(series.next().expect("a series has no end"))
     }
 
     fn draw(&mut self) -> (Vec<Move>, Position) {
         let (mut moves, mut position) = (Vec::new(), self.start);
-        let plies = self.random.u32(PLIES.0..=PLIES.1) * u32::from(position.board().height()) / 9;
+        let plies = self.random.u32(self.plies.clone()) * u32::from(position.board().height()) / 9;
         while moves.len() < plies as usize
             && let Some(mv) = plausible_move(&position, &mut self.random)
             && position.after(mv).winner().is_none()
@@ -54,8 +72,9 @@ impl Iterator for Openings {
         (0..).find_map(|tries| {
             let (moves, end) = self.draw();
             let is_fresh = tries >= 2 * PATIENCE || !self.given.contains(&end.canonical());
-            let score = || self.search.choose(&History::new(end), EVEN.0, &Control::new()).score;
-            (is_fresh && (tries >= PATIENCE || score().value().abs() <= EVEN.1)).then(|| {
+            let score =
+                || self.search.choose(&History::new(end), EVEN_NODES, &Control::new()).score;
+            (is_fresh && (tries >= PATIENCE || score().value().abs() <= EVEN_SCORE)).then(|| {
                 self.given.insert(end.canonical());
                 moves
             })

@@ -3,6 +3,8 @@
 
 /// Of a two-sided interval of 95%.
 const DEVIATIONS: f64 = 1.959_964;
+/// Of an interval, to find a likelihood to about ten digits.
+const HALVINGS: u32 = 40;
 
 /// How many pairs gave the first engine 0, ½, 1, 1½ and 2 points.
 ///
@@ -18,6 +20,11 @@ pub struct Pairs(pub [u32; 5]);
 /// The lead in Elo that makes `score` the share of the points to expect. Infinite at 0 and 1.
 pub fn elo(score: f64) -> f64 {
     400.0 * (score / (1.0 - score)).log10()
+}
+
+/// The reverse of [`elo`].
+fn score_of(elo: f64) -> f64 {
+    1.0 / (1.0 + 10_f64.powf(-elo / 400.0))
 }
 
 /// The number, the mean and the variance of pairs, each as a share of its two points.
@@ -48,6 +55,25 @@ impl Pairs {
         self.0.into_iter().map(f64::from).sum()
     }
 
+    /// How much less likely the pairs are, as a logarithm, under the best fitting distribution whose mean is
+    /// `score` than under their own.
+    ///
+    /// That distribution divides the frequency of each result `x` by `1 + tilt × (x − score)`, with the tilt
+    /// that makes the sum below greatest. At either end of its range, a result that has not yet come up
+    /// takes the chance that is left over.
+    fn misfit(&self, score: f64) -> f64 {
+        let seen = (0..).zip(self.0).filter(|&(_, count)| count > 0);
+        let seen = seen.map(|(halves, count)| (f64::from(count), f64::from(halves) / 4.0 - score));
+        let (mut low, mut high) = (-1.0 / (1.0 - score), 1.0 / score);
+        for _ in 0..HALVINGS {
+            let tilt = f64::midpoint(low, high);
+            let slope: f64 =
+                seen.clone().map(|(count, gap)| count * gap / (1.0 + tilt * gap)).sum();
+            *if slope > 0.0 { &mut low } else { &mut high } = tilt;
+        }
+        seen.map(|(count, gap)| count * (f64::midpoint(low, high) * gap).ln_1p()).sum()
+    }
+
     /// Where the true score lies, with 95% confidence: Wilson's interval, for as many tosses of a coin
     /// as would vary as much as the pairs do.
     pub fn interval(&self) -> (f64, f64) {
@@ -74,11 +100,29 @@ pub struct Sprt {
 }
 
 impl Sprt {
-    /// The logarithm of the ratio of the likelihoods, by the normal approximation.
+    /// The logarithm of the ratio of the likelihoods. Each is that of the distribution over the five
+    /// results of a pair which fits best, among those with the hypothesis's score.
     pub fn log_ratio(&self, pairs: &Pairs) -> f64 {
-        let [low, high] = [self.elo0, self.elo1].map(|elo| 1.0 / (1.0 + 10_f64.powf(-elo / 400.0)));
+        pairs.misfit(score_of(self.elo0)) - pairs.misfit(score_of(self.elo1))
+    }
+
+    /// The same by the normal approximation, which errs too often while there are few pairs. Stored
+    /// matches have ended by it.
+    #[doc(hidden)]
+    pub fn normal_log_ratio(&self, pairs: &Pairs) -> f64 {
+        let [low, high] = [self.elo0, self.elo1].map(score_of);
         pairs.number() * (high - low) * (2.0 * pairs.score() - low - high)
             / (2.0 * pairs.cautious().1)
+    }
+
+    /// So many pairs leave it undecided about once in a thousand times, if the true lead is halfway
+    /// between its two, and far less often otherwise.
+    pub fn enough_pairs(&self) -> u64 {
+        // That of two games between equals that are never drawn.
+        const VARIANCE: f64 = 0.125;
+        const TIMES_THE_MEAN: f64 = 6.0;
+        let ((lower, upper), gap) = (self.bounds(), score_of(self.elo1) - score_of(self.elo0));
+        (TIMES_THE_MEAN * -lower * upper * VARIANCE / (gap * gap)) as u64
     }
 
     /// The ratios at which `elo0` and `elo1` are accepted.

@@ -13,7 +13,7 @@ use crate::{Control, InstructionSet};
 
 /// One game in so many starts with other hands than ten walls each.
 const ODD_HANDS: u8 = 12;
-/// A game starts with up to so many moves by chance.
+/// A game starts with up to so many moves by chance, on a board of nine ranks.
 const OPENING_PLIES: u32 = 12;
 /// Of a hundred later moves, so many are by chance: if the mover is behind, if the game is even, and if
 /// the mover is ahead. That keeps games close, and close games teach the most.
@@ -25,7 +25,7 @@ const LONGEST: usize = 200;
 /// For each node of a move.
 const TABLE_BYTES: u64 = 64;
 
-/// The rules of some self-play on 9x9. Each game depends only on these and on its number.
+/// The rules of some self-play. Each game depends only on these and on its number.
 #[derive(Clone, Debug)]
 pub struct SelfPlay {
     /// What guides both sides.
@@ -37,7 +37,7 @@ pub struct SelfPlay {
 }
 
 impl SelfPlay {
-    /// The game with that number, and the nodes that it took; or `None` if `control` stops it. Once no
+    /// The game on 9x9 with that number, and the nodes that it took; or `None` if `control` stops it. Once no
     /// wall is left, its moves and scores are exact.
     pub fn game(
         &self,
@@ -45,12 +45,25 @@ impl SelfPlay {
         instructions: InstructionSet,
         control: &Control,
     ) -> io::Result<Option<(ScoredGame, u64)>> {
+        self.game_from(Position::default(), number, instructions, control)
+    }
+
+    /// The same from any position. Only from the usual start do some games begin with fewer walls.
+    pub fn game_from(
+        &self,
+        start: Position,
+        number: u64,
+        instructions: InstructionSet,
+        control: &Control,
+    ) -> io::Result<Option<(ScoredGame, u64)>> {
         let memory = self.nodes.saturating_mul(TABLE_BYTES).clamp(1 << 18, 1 << 24) as usize;
         let search = Search::new(memory, instructions)?.with(self.evaluation.clone());
         let mut random = Rng::with_seed(super::mixed([self.seed, number]));
-        let mut game = ScoredGame { start: start(&mut random), plies: Vec::new() };
+        let mut game = ScoredGame { start: varied(start, &mut random), plies: Vec::new() };
         let (mut history, mut nodes, mut lead) = (History::new(game.start), 0, 0);
-        let (opening, is_wild) = (random.u32(1..=OPENING_PLIES) as usize, random.bool());
+        let opening =
+            random.u32(1..=OPENING_PLIES * u32::from(start.board().height()) / 9) as usize;
+        let is_wild = random.bool();
         while game.plies.len() < LONGEST
             && history.position().winner().is_none()
             && history.repetitions() < 2
@@ -97,10 +110,10 @@ impl SelfPlay {
     }
 }
 
-fn start(random: &mut Rng) -> Position {
+fn varied(start: Position, random: &mut Rng) -> Position {
     let usual = Position::default();
-    if random.u8(..ODD_HANDS) > 0 {
-        return usual;
+    if start != usual || random.u8(..ODD_HANDS) > 0 {
+        return start;
     }
     let walls = random.u8(1..=10);
     let hands = ByPlayer::new(walls, walls).map(|hand| hand - random.u8(..2));

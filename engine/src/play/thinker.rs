@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use qfarm_rules::{Move, Position};
 
+use super::steadiness::Steadiness;
 use crate::mcts::{self, Poll, Tree};
 use crate::search::team::Simulation;
 use crate::search::{Analysis, Evaluation, History, MAX_DEPTH, Options, Report, Score, Search};
@@ -62,12 +63,20 @@ pub struct Limits {
     pub soft_time: Duration,
     /// The search is stopped at this time.
     pub time: Duration,
+    /// The soft time grows while the best move changes or its score falls, and shrinks while it stands.
+    pub is_elastic: bool,
 }
 
 /// None.
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { depth: MAX_DEPTH, nodes: u64::MAX, soft_time: Duration::MAX, time: Duration::MAX }
+        Limits {
+            depth: MAX_DEPTH,
+            nodes: u64::MAX,
+            soft_time: Duration::MAX,
+            time: Duration::MAX,
+            is_elastic: false,
+        }
     }
 }
 
@@ -128,10 +137,12 @@ impl Thinker {
     ) -> io::Result<Option<Move>> {
         let aim = Aim { limits, lines, only };
         let (started, own, mut best) = (Instant::now(), Control::new(), None);
+        let mut steadiness = Steadiness::default();
         let hear = |report: &Report| {
             best = report.lines.first().map(|line| line.mv);
             tell(report);
-            if started.elapsed() > limits.soft_time {
+            let stretch = if limits.is_elastic { steadiness.stretch_after(report) } else { 1.0 };
+            if started.elapsed().div_f64(stretch) > limits.soft_time {
                 own.cancel();
             }
         };

@@ -77,6 +77,12 @@ impl Score {
         1.0 / (1.0 + (-f64::from(self.0) / f64::from(SCORE_PER_LOGIT)).exp())
     }
 
+    /// The reverse of [`chance`](Score::chance). It is never a proven one.
+    pub fn of_chance(chance: f64) -> Score {
+        let points = f64::from(SCORE_PER_LOGIT) * (chance / (1.0 - chance)).ln();
+        Score((points.round() as i32).clamp(-UNPROVEN, UNPROVEN))
+    }
+
     /// The same result as the other player sees it one ply earlier.
     #[must_use]
     pub fn earlier(self) -> Score {

@@ -1,8 +1,9 @@
 use std::collections::HashSet;
+use std::time::Duration;
 
 use qfarm_engine::Control;
 use qfarm_engine::play::{
-    Contestant, Ending, Fault, Limits, Openings, Pairs, Sprt, Style, Thinker, elo, referee,
+    Clock, Contestant, Ending, Fault, Limits, Openings, Pairs, Sprt, Style, Thinker, elo, referee,
 };
 use qfarm_engine::search::{Evaluation, History};
 use qfarm_rules::{ByPlayer, Move, Player, Position};
@@ -96,20 +97,68 @@ fn the_interval_holds_the_true_score_nineteen_times_in_twenty() {
     assert_eq!(Pairs::default().interval(), (0.0, 1.0));
 }
 
-#[test]
-fn the_sequential_test_errs_no_more_than_it_may() {
-    let (test, mut random) =
-        (Sprt { elo0: 0.0, elo1: 40.0, alpha: 0.05, beta: 0.05 }, fastrand::Rng::with_seed(7));
-    // A lead of 40 Elo is a score of 55.73%.
-    for (score, truth) in [(0.5, false), (0.5573, true)] {
+/// With the chance `tied`, the opening decides both games. Otherwise each goes by the same coin.
+fn errors_of_a_test(test: Sprt, tied: f64, runs: usize, random: &mut fastrand::Rng) -> [usize; 2] {
+    [(test.elo0, false), (test.elo1, true)].map(|(lead, truth)| {
+        let score = 1.0 / (1.0 + 10_f64.powf(-lead / 400.0));
+        let otherwise = (score - tied / 2.0) / (1.0 - tied);
         let mut verdict = || {
             let mut pairs = Pairs::default();
-            while test.verdict(&pairs).is_none() {
-                pairs.0[draw_pair(score, 0.3, &mut random)] += 1;
+            for _ in 0..test.enough_pairs() {
+                pairs.0[if random.f64() < tied { 2 } else { draw_pair(otherwise, 0.0, random) }] +=
+                    1;
+                if let Some(verdict) = test.verdict(&pairs) {
+                    return Some(verdict);
+                }
             }
-            test.verdict(&pairs)
+            None
         };
-        let errors = (0..1000).filter(|_| verdict() != Some(truth)).count();
-        assert!((20..=70).contains(&errors), "{score}: {errors}");
+        (0..runs).filter(|_| verdict() != Some(truth)).count()
+    })
+}
+
+/// Ending undecided counts as an error. The limits are three standard deviations round 5%.
+#[test]
+fn the_sequential_test_errs_no_more_than_it_may() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let test = |elo1| Sprt { elo0: 0.0, elo1, alpha: 0.05, beta: 0.05 };
+    for (elo1, tied, runs, allowed) in
+        [(10.0, 0.0, 400, 7..=33), (10.0, 0.8, 1000, 29..=71), (40.0, 0.3, 4000, 120..=241)]
+    {
+        let errors = errors_of_a_test(test(elo1), tied, runs, &mut random);
+        assert!(errors.iter().all(|errors| allowed.contains(errors)), "{elo1}, {tied}: {errors:?}");
+    }
+}
+
+/// With two results only, the mean fixes the distribution, and the likelihood is a coin's.
+#[test]
+fn the_ratio_of_likelihoods_is_exact() {
+    let test = Sprt { elo0: 0.0, elo1: 100.0, alpha: 0.05, beta: 0.05 };
+    let chance = 1.0 / (1.0 + 10_f64.powf(-0.25));
+    for (losses, wins) in [(0, 0), (0, 9), (4, 0), (30, 50)] {
+        let of_a_coin =
+            f64::from(wins) * (chance / 0.5).ln() + f64::from(losses) * ((1.0 - chance) / 0.5).ln();
+        assert!(
+            (test.log_ratio(&Pairs([losses, 0, 0, 0, wins])) - of_a_coin).abs() < 1e-6,
+            "{losses} {wins}"
+        );
+    }
+}
+
+/// Each move takes all that it may, and every tenth is held up as on a busy machine.
+#[test]
+fn a_clock_with_an_increment_never_runs_out() {
+    let ms = Duration::from_millis;
+    for (left, increment, held_up) in
+        [(1000, 10, 40), (180_000, 2000, 200), (500, 1000, 200), (100, 1, 0)]
+    {
+        let mut clock = Clock::new(ms(left), ms(increment));
+        for number in 1..=200 {
+            let limits = clock.limits(&Position::default());
+            assert!(limits.soft_time <= limits.time);
+            let time = limits.time + ms(if number % 10 == 0 { held_up } else { 0 });
+            clock.left =
+                clock.left.checked_sub(time).expect("the clock has run out") + clock.increment;
+        }
     }
 }

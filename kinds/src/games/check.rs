@@ -4,8 +4,8 @@ use qfarm_proto::pb::{
 };
 use qfarm_proto::{Invalid, Sum};
 
-use super::question::has_unit;
-use super::unit::{MOST_GAMES_PER_UNIT, check_self_play, pairing_of};
+use super::self_play::{MOST_GAMES_PER_UNIT, check_self_play, has_unit};
+use super::unit::pairing_of;
 use super::{result_of, scores_of};
 use crate::contract::check::{answer_as, units_are_checked};
 use crate::positions::MOST_NODES;
@@ -34,8 +34,8 @@ impl CheckUnit for SelfPlayUnit {
 
     fn check_answer(&self, answer: &Answer) -> Result<(), Invalid> {
         let ScoredGames { games, nodes } = answer_as(answer)?;
-        let is_short = |ScoredGame { fen, moves, scores }: &ScoredGame| {
-            fen.len() + moves.len() + scores.len() <= MAX_SCORED_GAME_BYTES
+        let is_short = |ScoredGame { board, fen, moves, scores }: &ScoredGame| {
+            board.len() + fen.len() + moves.len() + scores.len() <= MAX_SCORED_GAME_BYTES
         };
         if games.len() != self.games as usize || *nodes > MOST_NODES || !games.iter().all(is_short)
         {

@@ -21,7 +21,18 @@ fn jobs() -> Vec<Sample> {
         fen: start.fen(),
         openings: vec![String::new(); 4],
         max_plies: 60,
-        test: None,
+        ..MatchQuestion::default()
+    };
+    let tournament = MatchQuestion {
+        others: Vec::from_iter(
+            race.first.clone().map(|perfect| Contestant { depth: 13, ..perfect }),
+        ),
+        openings: vec![String::new()],
+        ..race.clone()
+    };
+    let are_all_even = |outcome: &Outcome| {
+        let pairings = outcome.arm::<MatchOutcome>().into_iter().flat_map(|all| &all.pairings);
+        pairings.map(|score| (score.wins, score.losses)).eq([(1, 1); 3])
     };
     let is_even = |outcome: &Outcome| {
         let score = outcome.arm::<MatchOutcome>();
@@ -33,9 +44,11 @@ fn jobs() -> Vec<Sample> {
         nodes: 5001,
         seed: 1,
         version: Evaluation::Routes.version(),
+        ..SelfPlayQuestion::default()
     };
     vec![
         Sample::new(race, Expected::Passing(Box::new(is_even))),
+        Sample::new(tournament, Expected::Passing(Box::new(are_all_even))),
         Sample::new(self_play(2), Expected::AsUndisturbed),
         Sample::new(self_play(4), Expected::AsUndisturbed),
     ]

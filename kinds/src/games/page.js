@@ -1,10 +1,10 @@
-// How a match stands, or how the games of self-play have ended.
+// How a match or a tournament stands, or how the games of self-play have ended.
 
 import { card, figures, html, quiet, table } from "../dom.js";
 import { count, countOf, magnitude } from "../format.js";
 
 /**
- * @typedef {{ depth: number, nodes: number, time_ms: number, threads: number, level: number }} Settings
+ * @typedef {{ depth: number, nodes: number, time_ms: number, threads: number, level: number, clock_ms: number, increment_ms: number }} Settings
  * @typedef {{ name: string, settings: Settings, forfeits: number, mean_seconds: number }} Engine
  * @typedef {{ verdict: string, llr: number, bounds: number[], elo0: number, elo1: number }} Test
  * @typedef {object} Score as `match --json` has it
@@ -19,6 +19,8 @@ import { count, countOf, magnitude } from "../format.js";
  * @property {Test | null} sprt
  * @property {Engine[]} engines
  * @property {{ game: number, ply: number, engine: string, fault: string, reason: string }[]} forfeits
+ * @typedef {{ name: string, points: number, games: number, forfeits: number, elo: number, elo_interval: number[], against: (number | null)[] }} Standing
+ * @typedef {{ games: number, standings: Standing[], pairings: Score[] }} Tournament
  * @typedef {{ games: number, plies: number, player1_wins: number, player2_wins: number }} SelfPlay
  */
 
@@ -31,8 +33,9 @@ function tally(games) {
 }
 
 /** @param {Settings} settings */
-function limits({ depth, nodes, time_ms, threads, level }) {
-  const each = [level && `level ${level}`, time_ms && `${time_ms} ms`, nodes && `${magnitude(nodes)} nodes`, depth && `depth ${depth}`];
+function limits({ depth, nodes, time_ms, threads, level, clock_ms, increment_ms }) {
+  const clock = clock_ms && `${clock_ms / 1000}+${increment_ms / 1000}`;
+  const each = [level && `level ${level}`, clock, time_ms && `${time_ms} ms`, nodes && `${magnitude(nodes)} nodes`, depth && `depth ${depth}`];
   return [...each, threads > 1 && `${threads} threads`].filter(Boolean).join(", ") || "its own";
 }
 
@@ -81,6 +84,22 @@ function matchCards(score, hasEnded) {
   ];
 }
 
+/** @param {Tournament} tournament */
+function tournamentCard({ games, standings }) {
+  const rows = standings.map((standing, place) => [
+    {},
+    place + 1,
+    html("span", { class: "name" }, standing.name),
+    [signed(standing.elo, 0), html("small", {}, ` ${standing.elo_interval.map((elo) => signed(elo, 0)).join(" to ")}`)],
+    String(standing.points),
+    count(standing.games),
+    count(standing.forfeits),
+    ...standing.against.map((points) => (points === null ? "" : String(points))),
+  ]);
+  const headings = ["Place#", "Engine", "Elo#", "Points#", "Games#", "Forfeits#", ...standings.map((_, place) => `Against ${place + 1}#`)];
+  return card(countOf(games, "game"), table(headings, rows, "stacks"), quiet("The ratings fit all games together and average 0, with 95% intervals."));
+}
+
 /** @param {SelfPlay} played */
 function selfPlayCard({ games, plies, player1_wins, player2_wins }) {
   const ends = [player1_wins, games - player1_wins - player2_wins, player2_wins];
@@ -88,9 +107,10 @@ function selfPlayCard({ games, plies, player1_wins, player2_wins }) {
   return card(countOf(games, "game"), tally(ends), table(headings, [[{}, ...[...ends, plies, Math.round(plies / games)].map(count)]], "stacks"));
 }
 
-/** @param {JobPage<{}, { self_play?: SelfPlay }, unknown, Score>} page */
+/** @param {JobPage<{}, { self_play?: SelfPlay }, unknown, Score | Tournament>} page */
 export function findings({ job, findings: score }) {
   const played = (job.outcome ?? job.so_far)?.self_play;
+  if (score && "standings" in score) return tournamentCard(score);
   if (score?.games) return matchCards(score, job.outcome !== null);
   return played?.games ? selfPlayCard(played) : card("Games", quiet("None has ended yet."));
 }

@@ -1,42 +1,67 @@
+//! The question of a match, and its outcome.
+
 use prost::Message;
 use qfarm_engine::search::Evaluation;
-use qfarm_proto::pb::Tempo;
 use qfarm_proto::pb::{
-    self, Contestant, GameUnit, MatchOutcome, MatchQuestion, Outcome, Question, SelfPlayOutcome,
-    SelfPlayQuestion, SelfPlayUnit, SequentialTest, Unit,
+    Adjudication, Contestant, MatchOutcome, MatchQuestion, Outcome, Question, SequentialTest,
+    Tempo, Unit,
 };
 use qfarm_proto::{Game, Invalid, Sum, words};
-use qfarm_rules::Position;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::is_outside;
-use super::unit::{MOST_GAMES_PER_UNIT, both, check_plies, check_self_play};
+use super::contestant::{both, check_contestant};
+use super::schedule::opening;
+use super::unit::check_plies;
+use super::{contestants_in, game_count, game_unit, is_outside};
 use crate::networks::named_by;
 use crate::{Checking, Circumstances, Networks, OutcomeKind, QuestionKind, Repeats, Terms, keys};
 
-/// Each is played twice.
+/// So many can be listed. Each is played twice.
 pub const MAX_OPENINGS: u32 = 10_000;
-/// So many fit in a file that can be read again.
-pub const MAX_SELF_PLAY_GAMES: u32 = 100_000;
+/// With those whose openings the workers draw.
+pub const MAX_GAMES: u32 = 2_000_000;
+/// In one tournament.
+pub const MAX_CONTESTANTS: usize = 32;
 const MAX_QUESTION_BYTES: usize = 2 << 20;
-/// A unit of self-play has as many games as make so many nodes a move together.
-const NODES_PER_UNIT: u64 = 10_000;
+const MAX_ADJUDICATED: u32 = 100_000;
 
-/// The two contestants of a match, if they are within every limit.
-pub fn contestants_of(question: &MatchQuestion) -> Result<[&Contestant; 2], Invalid> {
-    both(&question.first, &question.second)
+fn check_contestants(question: &MatchQuestion) -> Result<(), Invalid> {
+    both(&question.first, &question.second)?;
+    if contestants_in(question).count() > MAX_CONTESTANTS {
+        return Err(Invalid(format!("a tournament has at most {MAX_CONTESTANTS} engines")));
+    }
+    if !question.others.is_empty() && question.test.is_some() {
+        return Err(Invalid::because("a sequential test is between two engines"));
+    }
+    question.others.iter().try_for_each(check_contestant)
 }
 
-/// The openings of a match, if it is within every limit, and each is legal and leaves a game to play.
+fn check_length(question: &MatchQuestion) -> Result<(), Invalid> {
+    let is_in_range = |&Adjudication { score, moves, plies }: &Adjudication| {
+        moves > 0 && score.max(moves).max(plies) <= MAX_ADJUDICATED
+    };
+    if !question.resignation.iter().chain(&question.truce).all(is_in_range) {
+        return Err(Invalid(format!(
+            "an adjudication takes a move or more, and numbers up to {MAX_ADJUDICATED}"
+        )));
+    }
+    if game_count(question) > MAX_GAMES {
+        return Err(Invalid(format!("a match has at most {MAX_GAMES} games in all")));
+    }
+    Ok(())
+}
+
+/// The listed openings of a match, if it is within every limit, and each is legal and leaves a game to play.
 fn openings_of(question: &MatchQuestion) -> Result<Vec<Game>, Invalid> {
-    contestants_of(question)?;
+    check_contestants(question)?;
+    check_length(question)?;
     check_plies(question.max_plies)?;
     if !(1..=MAX_OPENINGS as usize).contains(&question.openings.len())
         || question.encoded_len() > MAX_QUESTION_BYTES
     {
         return Err(Invalid(format!("a match has 1 to {MAX_OPENINGS} openings, within 2 MiB")));
     }
-    let is_sound = |SequentialTest { elo0, elo1, risk }: SequentialTest| {
+    let is_sound = |SequentialTest { elo0, elo1, risk, .. }: SequentialTest| {
         -1000.0 <= elo0 && elo0 < elo1 && elo1 <= 1000.0 && 0.0 < risk && risk < 0.5
     };
     if !question.test.is_none_or(is_sound) {
@@ -54,6 +79,9 @@ fn openings_of(question: &MatchQuestion) -> Result<Vec<Game>, Invalid> {
             Ok(game)
         }
     };
+    if let Some(drawn) = &question.drawn {
+        playable(&drawn.after).map_err(|why| Invalid(format!("the drawn openings: {why}")))?;
+    }
     let numbered = (1..).zip(&question.openings);
     numbered
         .map(|(number, moves)| {
@@ -62,36 +90,16 @@ fn openings_of(question: &MatchQuestion) -> Result<Vec<Game>, Invalid> {
         .collect()
 }
 
-fn opening(question: &MatchQuestion, moves: &str) -> pb::Game {
-    pb::Game { board: question.board.clone(), fen: question.fen.clone(), moves: moves.to_owned() }
-}
-
-/// How many games a match has, unless a test ends it sooner.
-pub fn game_count(question: &MatchQuestion) -> u32 {
-    2 * question.openings.len() as u32
-}
-
-/// The game with that number, from 0. The first contestant is Player 1 in the even ones.
-pub fn game_unit(question: &MatchQuestion, number: u32) -> Option<GameUnit> {
-    let opening = Some(opening(question, question.openings.get(number as usize / 2)?));
-    let mut players = [question.first.clone(), question.second.clone()];
-    players.rotate_left(number as usize % 2);
-    let [player1, player2] = players;
-    Some(GameUnit { opening, player1, player2, max_plies: question.max_plies, number })
-}
-
 /// The [host](crate::Host) that a match's games demand, if it has an outside engine or a book.
 pub fn host_of(question: &MatchQuestion) -> Option<u64> {
-    question
-        .first
-        .iter()
-        .chain(&question.second)
+    contestants_in(question)
         .find(|contestant| is_outside(contestant) || !contestant.book.is_empty())?;
-    // The coordinator fills the versions in, and the client must come to the same hash.
+    // The coordinator fills these in, and the client must come to the same hash.
     let mut asked = question.clone();
-    for contestant in asked.first.iter_mut().chain(&mut asked.second) {
+    for contestant in asked.first.iter_mut().chain(&mut asked.second).chain(&mut asked.others) {
         contestant.version.clear();
     }
+    asked.test = asked.test.map(|test| SequentialTest { is_exact: false, ..test });
     Some(xxh3_64(&asked.encode_to_vec()).max(1))
 }
 
@@ -111,10 +119,12 @@ pub(super) fn settle_match(
         };
         Ok(Contestant { version, ..contestant.clone() })
     };
-    let [first, second] = contestants_of(question)?;
+    let [first, second] = both(&question.first, &question.second)?;
     Ok(MatchQuestion {
         first: Some(settled(first)?),
         second: Some(settled(second)?),
+        others: question.others.iter().map(settled).collect::<Result<_, _>>()?,
+        drawn: question.drawn.clone(),
         board: start.board().to_string(),
         fen: start.fen(),
         openings: openings.iter().map(|opening| words(&opening.moves)).collect(),
@@ -134,7 +144,8 @@ impl QuestionKind for MatchQuestion {
                 "a match cannot be verified: its games differ from run to run",
             ));
         }
-        Ok(vec![settle_match(self, circumstances.networks)?.into()])
+        let test = self.test.map(|test| SequentialTest { is_exact: true, ..test });
+        Ok(vec![MatchQuestion { test, ..settle_match(self, circumstances.networks)? }.into()])
     }
 
     fn terms(&self) -> Terms {
@@ -148,7 +159,7 @@ impl QuestionKind for MatchQuestion {
     }
 
     fn networks(&self) -> Vec<&str> {
-        named_by(self.first.iter().chain(&self.second).map(|contestant| &contestant.version))
+        named_by(contestants_in(self).map(|contestant| &contestant.version))
     }
 
     fn abridged(&self) -> Question {
@@ -176,78 +187,7 @@ impl OutcomeKind for MatchOutcome {
     }
 
     fn abridged(&self) -> Outcome {
-        MatchOutcome { forfeits: Vec::new(), ..self.clone() }.into()
-    }
-}
-
-fn games_per_unit(question: &SelfPlayQuestion) -> u32 {
-    ((NODES_PER_UNIT / question.nodes.max(1)) as u32).clamp(1, MOST_GAMES_PER_UNIT)
-}
-
-/// How many units hold the games of a run of self-play.
-pub fn self_play_unit_count(question: &SelfPlayQuestion) -> u32 {
-    question.games.div_ceil(games_per_unit(question))
-}
-
-pub(super) fn self_play_unit(question: &SelfPlayQuestion, index: u32) -> Option<SelfPlayUnit> {
-    let size = games_per_unit(question);
-    let first = (index < self_play_unit_count(question)).then(|| index * size)?;
-    Some(SelfPlayUnit {
-        first,
-        games: size.min(question.games - first),
-        nodes: question.nodes,
-        seed: question.seed,
-        version: question.version.clone(),
-    })
-}
-
-/// Whether `unit` is one of the question's.
-pub(super) fn has_unit(question: &SelfPlayQuestion, unit: &SelfPlayUnit) -> bool {
-    self_play_unit(question, unit.first / games_per_unit(question)).as_ref() == Some(unit)
-}
-
-pub(super) fn settle_self_play(
-    question: &SelfPlayQuestion,
-    networks: &Networks,
-) -> Result<SelfPlayQuestion, Invalid> {
-    check_self_play(question.games, MAX_SELF_PLAY_GAMES, question.nodes)?;
-    let version = networks.choose(&question.version, &Position::default())?.version();
-    Ok(SelfPlayQuestion { version, ..*question })
-}
-
-impl QuestionKind for SelfPlayQuestion {
-    fn key(&self) -> Result<Vec<u8>, Invalid> {
-        check_self_play(self.games, MAX_SELF_PLAY_GAMES, self.nodes)?;
-        Ok(keys::hashed(b'y', None, self))
-    }
-
-    fn settle(&self, circumstances: &Circumstances<'_>) -> Result<Vec<Question>, Invalid> {
-        Ok(vec![settle_self_play(self, circumstances.networks)?.into()])
-    }
-
-    fn terms(&self) -> Terms {
-        Terms::EXACT
-    }
-
-    fn networks(&self) -> Vec<&str> {
-        named_by([&self.version])
-    }
-
-    fn abridged(&self) -> Question {
-        self.clone().into()
-    }
-
-    fn listed_unit(&self, index: u32) -> Option<Unit> {
-        self_play_unit(self, index).map(Into::into)
-    }
-}
-
-impl OutcomeKind for SelfPlayOutcome {
-    fn agrees_with(&self, other: &Outcome) -> bool {
-        other.arm() == Some(self)
-    }
-
-    fn abridged(&self) -> Outcome {
-        (*self).into()
+        let brief = |score: &MatchOutcome| MatchOutcome { forfeits: Vec::new(), ..score.clone() };
+        MatchOutcome { pairings: self.pairings.iter().map(brief).collect(), ..brief(self) }.into()
     }
 }

@@ -1,6 +1,7 @@
 //! What a worker computes with, and keeps from one unit to the next.
 
 mod room;
+mod speedometer;
 mod tables;
 
 use std::fmt::Debug;
@@ -15,6 +16,7 @@ use qfarm_engine::{Control, InstructionSet};
 use qfarm_proto::pb::{self, Answer, BlobTrouble, Task, Way};
 
 use self::room::Room;
+use self::speedometer::Speedometer;
 use self::tables::Tables;
 use crate::team::Links;
 use crate::{Assignment, ComputeError, Networks, of_unit};
@@ -94,6 +96,7 @@ pub struct Workbench {
     pub(crate) equipment: Equipment,
     pub(crate) tables: Tables,
     pub(crate) room: Room,
+    pub(crate) speedometer: Speedometer,
     blobs: Mutex<Option<Blobs>>,
     /// A unit whose network is not among these fails.
     pub networks: Networks,
@@ -107,6 +110,7 @@ impl Workbench {
         Workbench {
             tables: Tables::new(equipment.memory),
             room: Room::new(equipment.memory),
+            speedometer: Speedometer::default(),
             blobs: Mutex::default(),
             networks: Networks::default(),
             links: Links::default(),

@@ -6,13 +6,14 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use qfarm_engine::Control;
-use qfarm_engine::play::Fault;
+use qfarm_engine::play::{Fault, Turn};
+use qfarm_proto::pb;
 use qfarm_text::figures::duration;
 
 use crate::process::{Event, Lines, Process, Stream, Supervisor};
 
 /// How often the control is heeded, and how long an engine has to quit.
-const POLL: Duration = Duration::from_millis(50);
+pub(super) const POLL: Duration = Duration::from_millis(50);
 /// How long the last words of an engine that has gone may take.
 const LAST_WORDS: Duration = Duration::from_millis(100);
 
@@ -21,6 +22,18 @@ const LAST_WORDS: Duration = Duration::from_millis(100);
 pub(super) struct Wait<'a> {
     pub(super) patience: Duration,
     pub(super) control: &'a Control,
+}
+
+impl<'a> Wait<'a> {
+    /// Until its clock has run out, or without one for its time-out.
+    pub(super) fn for_move(
+        settings: &pb::Contestant,
+        turn: Turn<'_>,
+        control: &'a Control,
+    ) -> Wait<'a> {
+        let timeout = Duration::from_millis(settings.timeout_ms);
+        Wait { patience: turn.clock().map_or(timeout, |clock| clock.left + POLL), control }
+    }
 }
 
 pub(super) struct Dialogue {

@@ -13,6 +13,7 @@ use qfarm_kinds::{Host, Words};
 use qfarm_proto::{pb, printable};
 use qfarm_rules::Position;
 
+use super::arena::ArenaEngine;
 use super::protocols::{Outsider, Protocol, Walls};
 use crate::engine_files::EngineFiles;
 use crate::process::Supervisor;
@@ -38,11 +39,15 @@ impl OutsideEngine {
         start: &Position,
     ) -> Result<OutsideEngine, &'static str> {
         debug_assert!(!command.is_empty());
-        protocol.check(&settings, start)?;
+        protocol.check(&command, &settings, start)?;
         let files = EngineFiles::of(&command, &settings.options);
         let description = pb::Contestant {
             protocol: protocol.name().into(),
-            command: quoted(&command),
+            command: if protocol == Protocol::Arena {
+                command[0].clone()
+            } else {
+                quoted(&command)
+            },
             ..settings
         };
         Ok(OutsideEngine { description, protocol, command, files, walls: Walls::TwoWords })
@@ -62,12 +67,16 @@ impl OutsideEngine {
     }
 
     fn try_out(&self, start: &Position, supervisor: &Supervisor) -> Result<Walls, String> {
+        let refusal = |fault| {
+            let (Fault::Illegal(why) | Fault::Crash(why) | Fault::Timeout(why)) = fault;
+            self.does_not_start(&why)
+        };
+        if self.protocol == Protocol::Arena {
+            return self.connect()?.check_health().map(|()| self.walls).map_err(refusal);
+        }
         let prepared = |walls| {
             let mut outsider = self.spawn(walls, supervisor)?;
-            outsider.prepare(start, &[], &Control::new()).map_err(|fault| {
-                let (Fault::Illegal(why) | Fault::Crash(why) | Fault::Timeout(why)) = fault;
-                self.does_not_start(&why)
-            })?;
+            outsider.prepare(start, &[], &Control::new()).map_err(refusal)?;
             Ok::<_, String>(outsider)
         };
         let takes = |walls| prepared(walls).map(|mut outsider| outsider.takes_wall(start));
@@ -101,11 +110,19 @@ impl OutsideEngine {
             .map_err(|why| self.does_not_start(&format!("it cannot be run: {why}")))
     }
 
-    fn start(&self, supervisor: &Supervisor) -> Result<Outsider, String> {
+    fn connect(&self) -> Result<ArenaEngine, String> {
+        ArenaEngine::new(&self.command[0], self.description.clone())
+            .map_err(|why| self.does_not_start(&why))
+    }
+
+    fn start(&self, supervisor: &Supervisor) -> Result<Box<dyn Contestant>, String> {
+        if self.protocol == Protocol::Arena {
+            return Ok(Box::new(self.connect()?));
+        }
         let started = self.spawn(self.walls, supervisor);
         match self.files.replaced() {
             Some(file) => Err(format!("{} was replaced during the match", file.display())),
-            None => started,
+            None => Ok(Box::new(started?)),
         }
     }
 }
@@ -148,7 +165,7 @@ impl Host for Engines {
     fn engine(&self, description: &pb::Contestant) -> Result<Box<dyn Contestant>, String> {
         let engine = self.engines.iter().find(|engine| engine.description == *description);
         let engine = engine.ok_or("this worker runs no command that it is sent")?;
-        Ok(Box::new(engine.start(&self.supervisor)?))
+        engine.start(&self.supervisor)
     }
 
     fn book(&self, name: &str) -> Option<Arc<BookFile>> {

@@ -4,19 +4,21 @@ use std::io;
 use std::time::Duration;
 
 use qfarm_engine::Control;
-use qfarm_engine::play::{Contestant, Fault};
+use qfarm_engine::play::{Contestant, Fault, Opinion, Turn};
 use qfarm_engine::search::History;
 use qfarm_proto::{pb, words};
 use qfarm_rules::{Board, Move, Notation, Player, Position};
 use qfarm_text::Spelling;
 
+use super::arena::url_of;
 use super::dialogue::{Dialogue, Wait};
+use super::opinions;
 use super::options::Options;
 use crate::process::Supervisor;
 use crate::words::{command_of, uci_position};
 
 /// For anything but a move, such as loading its weights; unless a move may take longer.
-const SETUP: Duration = Duration::from_secs(15);
+pub(super) const SETUP: Duration = Duration::from_secs(15);
 /// UCI has no reply to an option, but engines say these of one that they refuse.
 const REFUSALS: [&str; 2] = ["info string error", "No such option"];
 
@@ -31,6 +33,8 @@ pub enum Protocol {
     Qtp,
     /// That of the engine Titanium.
     Titanium,
+    /// That of Claustrophobia's arena. Its command is a URL, and nothing is run.
+    Arena,
 }
 
 /// The walls in each hand, if `position` is the start of a game.
@@ -46,6 +50,7 @@ impl Protocol {
             Protocol::Ugi => "ugi",
             Protocol::Qtp => "qtp",
             Protocol::Titanium => "titanium",
+            Protocol::Arena => "arena",
         }
     }
 
@@ -58,16 +63,17 @@ impl Protocol {
         command
     }
 
-    /// Whether it has words for those settings, and for a game from `start`.
+    /// Whether it has words for that command and those settings, and for a game from `start`.
     pub(super) fn check(
         self,
+        command: &[String],
         engine: &pb::Contestant,
         start: &Position,
     ) -> Result<(), &'static str> {
         let is_square = start.board().width() == start.board().height();
         match self {
             Protocol::Uci | Protocol::Ugi => Ok(()),
-            Protocol::Qtp | Protocol::Titanium if !engine.options.is_empty() => {
+            Protocol::Qtp | Protocol::Titanium | Protocol::Arena if !engine.options.is_empty() => {
                 Err("--option is for uci and ugi")
             }
             Protocol::Qtp if !is_square || walls_at_start(start).is_none() => {
@@ -76,10 +82,22 @@ impl Protocol {
             Protocol::Titanium if *start != Position::default() => {
                 Err("Titanium's protocol plays only from the start of 9x9 with 10 walls")
             }
-            Protocol::Titanium if engine.depth > 0 || engine.nodes > 0 && engine.time_ms > 0 => {
-                Err("Titanium's protocol takes either --movetime or --nodes")
+            Protocol::Titanium
+                if engine.depth > 0 || engine.nodes > 0 && engine.time_ms + engine.clock_ms > 0 =>
+            {
+                Err("Titanium's protocol takes either --movetime or --nodes, or else --tc")
             }
             Protocol::Qtp | Protocol::Titanium => Ok(()),
+            Protocol::Arena if *start != Position::default() => {
+                Err("the arena's protocol plays only from the start of 9x9 with 10 walls")
+            }
+            Protocol::Arena if engine.depth > 0 || engine.nodes > 0 => {
+                Err("the arena's protocol takes --tc or --movetime")
+            }
+            Protocol::Arena if command.len() > 1 => {
+                Err("the arena's protocol takes one URL, after any options")
+            }
+            Protocol::Arena => url_of(&command[0]).map(drop),
         }
     }
 }
@@ -150,6 +168,32 @@ impl Outsider {
         wall.is_none_or(|wall| self.prepare(start, &[wall], &Control::new()).is_ok())
     }
 
+    /// What follows `go`.
+    fn limits(&self, turn: Turn<'_>) -> String {
+        let pb::Contestant { depth, nodes, time_ms, .. } = self.settings;
+        if self.protocol == Protocol::Titanium && nodes == 0 {
+            // It has no word for a clock, and gets what qfarm would give itself.
+            let share = turn.clock().map(|clock| clock.share(turn.history.position()));
+            return (share.map_or(time_ms, |share| share.as_millis().max(1) as u64) as f64
+                / 1000.0)
+                .to_string();
+        }
+        let clocks = turn.clock().into_iter().flat_map(|own| {
+            let names = if self.protocol == Protocol::Ugi { ["p1", "p2"] } else { ["w", "b"] };
+            Player::ALL.into_iter().zip(names).map(move |(player, name)| {
+                let clock = turn.clocks[player].unwrap_or(own);
+                format!(
+                    "{name}time {} {name}inc {}",
+                    clock.left.as_millis().max(1),
+                    clock.increment.as_millis()
+                )
+            })
+        });
+        let limits = [("movetime", time_ms), ("nodes", nodes), ("depth", depth.into())];
+        let limits = limits.into_iter().filter(|&(_, most)| most > 0);
+        words(clocks.chain(limits.map(|(name, most)| format!("{name} {most}"))))
+    }
+
     fn greet(&mut self, start: &Position, wait: Wait<'_>) -> Result<(), Fault> {
         let dialogue = &mut self.dialogue;
         let board = start.board();
@@ -191,7 +235,7 @@ impl Outsider {
                     ask_qtp(dialogue, line, wait)?;
                 }
             }
-            Protocol::Titanium => {}
+            Protocol::Titanium | Protocol::Arena => {}
         }
         Ok(())
     }
@@ -224,7 +268,7 @@ impl Contestant for Outsider {
                     ask_qtp(dialogue, &format!("{verb} {colour} {mv}"), wait)?;
                 }
             }
-            Protocol::Titanium => {
+            Protocol::Titanium | Protocol::Arena => {
                 dialogue.ask(format!("position {}", words(moves)).trim(), wait, after("ready"))?;
             }
         }
@@ -234,30 +278,27 @@ impl Contestant for Outsider {
     }
 
     fn choose(&mut self, history: &History, control: &Control) -> Result<Move, Fault> {
-        let dialogue = &mut self.dialogue;
-        let pb::Contestant { depth, nodes, time_ms, timeout_ms, .. } = self.settings;
-        let wait = Wait { patience: Duration::from_millis(timeout_ms), control };
-        let mut position = *history.position();
-        let limits = [("movetime", time_ms), ("nodes", nodes), ("depth", depth.into())];
-        let limits = words(
-            limits
-                .iter()
-                .filter(|&&(_, most)| most > 0)
-                .map(|(name, most)| format!("{name} {most}")),
-        );
-        let (text, notation) = match self.protocol {
-            Protocol::Qtp => (
-                ask_qtp(dialogue, &format!("genmove {}", colour(position.turn())), wait)?,
-                self.walls.notation(),
-            ),
-            Protocol::Titanium if time_ms > 0 => {
-                let go = format!("go {}", time_ms as f64 / 1000.0);
-                (dialogue.ask(&go, wait, after("bestmove"))?, Notation::Modern)
-            }
-            Protocol::Uci | Protocol::Ugi | Protocol::Titanium => {
-                (dialogue.ask(&format!("go {limits}"), wait, after("bestmove"))?, Notation::Modern)
-            }
+        Ok(self.reply(Turn::new(history), control)?.0)
+    }
+
+    fn reply(&mut self, turn: Turn<'_>, control: &Control) -> Result<(Move, Opinion), Fault> {
+        let wait = Wait::for_move(&self.settings, turn, control);
+        let mut position = *turn.history.position();
+        let mut opinion = Opinion::default();
+        let (text, notation) = if self.protocol == Protocol::Qtp {
+            let genmove = format!("genmove {}", colour(position.turn()));
+            (ask_qtp(&mut self.dialogue, &genmove, wait)?, self.walls.notation())
+        } else {
+            let go = format!("go {}", self.limits(turn));
+            let best = self.dialogue.ask(&go, wait, |line| {
+                opinions::hear(&mut opinion, line);
+                after("bestmove")(line)
+            });
+            (best?, Notation::Modern)
         };
-        Spelling::new(notation, &position).play(&mut position, &text).map_err(Fault::Illegal)
+        let mv = Spelling::new(notation, &position)
+            .play(&mut position, &text)
+            .map_err(Fault::Illegal)?;
+        Ok((mv, opinion))
     }
 }

@@ -1,6 +1,6 @@
 //! The JSON of one job's page. docs/monitoring.md describes each field.
 
-use qfarm_client::findings::{Opinions, Review, Score, lines};
+use qfarm_client::findings::{Opinions, Review, Tournament, lines, rounds_json};
 use qfarm_coordinator::{JobDetails, JobView};
 use qfarm_kinds::analysis::analysed_game;
 use qfarm_kinds::analysis::judging::standing;
@@ -56,10 +56,11 @@ impl From<JobDetails> for JobPage {
     }
 }
 
-/// What is worked out from the outcome of a match, a review or an analysis, as their commands do it.
+/// What is worked out from the outcome of a match, a training, a review or an analysis, as their commands do it.
 pub(crate) fn findings_of(job: &Job) -> Option<Value> {
-    let score = || Some(Score::of(job)?.to_json());
-    score().or_else(|| review(job)).or_else(|| analysis(job))
+    let score = || Some(Tournament::of(job)?.to_json());
+    let rounds = || Some(rounds_json(job.findings()?.arm()?));
+    score().or_else(rounds).or_else(|| review(job)).or_else(|| analysis(job))
 }
 
 fn review(job: &Job) -> Option<Value> {

@@ -3,9 +3,8 @@
 use std::time::{Duration, Instant};
 
 use qfarm_client::{Error, Result};
-use qfarm_engine::Control;
-use qfarm_engine::play::{Limits, Thinker};
-use qfarm_engine::search::{GameOver, History};
+use qfarm_engine::play::{Clock, Thinker};
+use qfarm_engine::search::History;
 use qfarm_proto::printable;
 use qfarm_rules::{Board, ByPlayer, MAX_WALLS, Move, MoveName, Notation, Player, Position};
 use qfarm_text::{Spelling, diagram};
@@ -32,8 +31,6 @@ const COMMANDS: [&str; 13] = [
 /// The protocol tells no clock. Its referee allows 20 s for each file in a whole game, and 30 s a move.
 const TIME_PER_FILE: Duration = Duration::from_secs(16);
 const LONGEST_MOVE: Duration = Duration::from_secs(20);
-/// A move is aimed at this share of the time that is left, and may take twice that.
-const MOVES_TO_GO: u32 = 30;
 
 struct Engine {
     settings: Settings,
@@ -172,24 +169,12 @@ impl Engine {
         let started = Instant::now();
         let board = self.position().board();
         let all = self.game_time.unwrap_or(TIME_PER_FILE * board.width().into());
-        let share = all.saturating_sub(self.spent[mover]) / MOVES_TO_GO;
-        let longest = if self.game_time.is_some() { Duration::MAX } else { LONGEST_MOVE };
-        if let Some(winner) = history.position().winner() {
-            return Err(GameOver(winner).to_string());
+        let clock = Clock::new(all.saturating_sub(self.spent[mover]), Duration::ZERO);
+        let mut limits = clock.limits(history.position());
+        if self.game_time.is_none() {
+            limits.time = limits.time.min(LONGEST_MOVE);
         }
-        let mut limits = Limits::default();
-        limits.soft_time = share / 3 * 2;
-        limits.time = (share * 2).min(longest);
-        let control = Control::new();
-        let solved = self.settings.exact_scores(history.position(), &mut limits, &control);
-        let best = match self.settings.book_line(&history).filter(|_| solved.is_empty()) {
-            Some(line) => Ok(line.variation.first().copied()),
-            None => {
-                self.thinker.know(solved);
-                self.thinker.think(&history, (limits, 1), &control, |_| {})
-            }
-        };
-        let mv = best.map_err(|why| why.to_string())?.ok_or("there is no move")?;
+        let mv = self.settings.decide(&history, limits, &mut self.thinker)?.mv;
         self.spent[mover] += started.elapsed();
         self.push(history, mv)?;
         // A reply has the letter of a wall, and not its word.

@@ -14,6 +14,7 @@ use qfarm_proto::pb::{Contestant, Network};
 use qfarm_proto::printable;
 use qfarm_rules::Position;
 
+use super::regulations::{TimeControl, parse_time_control};
 use crate::options::book::BookOptions;
 use crate::options::search::SearchOptions;
 use crate::options::values::{from_one_to, parse_nodes, parse_size, parse_time};
@@ -27,7 +28,10 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Args, Clone, Copy)]
 pub(super) struct MoveLimits {
-    /// The time for each move [default: 100ms, unless --nodes or --depth is given]
+    /// A clock: the seconds for a game, and those that each move adds, like 180+2
+    #[arg(long, value_name = "TIME+INC", value_parser = parse_time_control, conflicts_with = "movetime")]
+    tc: Option<TimeControl>,
+    /// The time for each move [default: 100ms, unless --tc, --nodes or --depth is given]
     #[arg(long, value_name = "TIME", value_parser = parse_movetime, allow_hyphen_values = true)]
     movetime: Option<Duration>,
     /// The nodes for each move
@@ -36,14 +40,14 @@ pub(super) struct MoveLimits {
     /// The depth for each move
     #[arg(long, value_name = "N", value_parser = from_one_to(MAX_DEPTH), allow_negative_numbers = true)]
     depth: Option<u32>,
-    /// An outside engine that takes longer for a move loses [default: twice --movetime and 1s, or 60s]
+    /// Without --tc, an outside engine that takes longer for a move loses [default: twice --movetime and 1s, or 60s]
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     timeout: Option<Duration>,
 }
 
 impl MoveLimits {
     fn is_given(&self) -> bool {
-        self.movetime.is_some() || self.nodes.is_some() || self.depth.is_some()
+        self.tc.is_some() || self.movetime.is_some() || self.nodes.is_some() || self.depth.is_some()
     }
 }
 
@@ -87,13 +91,14 @@ enum Words {
         #[arg(long, default_value = "256M", value_parser = parse_size)]
         memory: u64,
         #[arg(long, value_parser = from_one_to(Level::FULL.number()))]
-        #[arg(conflicts_with_all = ["movetime", "nodes", "depth", "book", "workers", "method"])]
+        #[arg(conflicts_with_all = ["tc", "movetime", "nodes", "depth", "book", "workers", "method"])]
         level: Option<u32>,
     },
     Uci(Outside),
     Ugi(Outside),
     Qtp(Outside),
     Titanium(Outside),
+    Arena(Outside),
 }
 
 /// A bare number is seconds elsewhere in qfarm, and milliseconds in UCI.
@@ -124,10 +129,10 @@ impl Entrant {
         let refuse = |why: &str| Error::Usage(format!("the engine '{}': {why}", printable(text)));
         let words = shlex::split(text).ok_or_else(|| refuse("a quote is not closed"))?;
         if !words.first().is_some_and(|first| {
-            ["qfarm", "uci", "ugi", "qtp", "titanium"].contains(&first.as_str())
+            ["qfarm", "uci", "ugi", "qtp", "titanium", "arena"].contains(&first.as_str())
         }) {
             return Err(refuse(
-                "it must start with qfarm, or with the protocol of a command: uci, ugi, qtp or titanium",
+                "it must start with qfarm, or with the protocol of a command: uci, ugi, qtp, titanium or arena",
             ));
         }
         let parsed = Words::try_parse_from(words).map_err(|why| {
@@ -141,6 +146,7 @@ impl Entrant {
             Words::Ugi(outside) => (Protocol::Ugi, outside),
             Words::Qtp(outside) => (Protocol::Qtp, outside),
             Words::Titanium(outside) => (Protocol::Titanium, outside),
+            Words::Arena(outside) => (Protocol::Arena, outside),
             Words::Qfarm { common, search, book, threads, workers, memory, level } => {
                 search.guide.check(start.board())?;
                 let book_margin = book.book_margin;
@@ -197,11 +203,14 @@ fn limited(own: MoveLimits, usual: &MoveLimits, is_told: bool) -> Contestant {
     let limits = if own.is_given() { own } else { *usual };
     let time =
         limits.movetime.or((!limits.is_given()).then_some(DEFAULT_MOVETIME)).filter(|_| is_told);
+    let clock = limits.tc.filter(|_| is_told);
     let patience = time.map_or(PATIENCE, |time| 2 * time + GRACE);
     Contestant {
         depth: limits.depth.filter(|_| is_told).unwrap_or(0),
         nodes: limits.nodes.filter(|_| is_told).unwrap_or(0),
         time_ms: time.map_or(0, |time| time.as_millis() as u64),
+        clock_ms: clock.map_or(0, |clock| clock.clock_ms),
+        increment_ms: clock.map_or(0, |clock| clock.increment_ms),
         timeout_ms: own.timeout.or(usual.timeout).unwrap_or(patience).as_millis() as u64,
         ..Contestant::default()
     }

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use qfarm_client::{Error, Result};
 use qfarm_kinds::QuestionKind;
-use qfarm_kinds::games::MAX_SELF_PLAY_GAMES;
-use qfarm_proto::pb::{Question, SelfPlayQuestion, question};
+use qfarm_kinds::games::{MAX_SELF_PLAY_GAMES, scored_game};
+use qfarm_proto::pb::{Question, ScoredGame, SelfPlayQuestion, question};
 
 use crate::asking::Asking;
 use crate::options::job::JobOptions;
+use crate::options::position::PositionOptions;
 use crate::options::search::{EvaluationOption, check_output};
 use crate::options::values::{from_one_to, parse_nodes};
 use crate::reports::self_play::report;
@@ -19,14 +20,15 @@ use crate::reports::self_play::report;
 Examples:
   qfarm selfplay 2000 --out games-1.tsv
   qfarm selfplay 50000 --evaluation mine.net --seed 2 --coordinator http://127.0.0.1:7410 --out games-2.tsv
+  qfarm selfplay 1000 --board 5x5 --walls 3 --out rows.npy
 
-The games are on 9x9, and the same on every machine. The same command again resumes; after --detach, it
+The games are the same on every machine. The same command again resumes; after --detach, it
 fetches the games. For more games or other ones, change --seed.")]
 pub(crate) struct Arguments {
     /// How many games, 1 to 100000
     #[arg(value_parser = from_one_to(MAX_SELF_PLAY_GAMES), allow_negative_numbers = true)]
     games: u32,
-    /// Write the games here, with the score of each move
+    /// Write the games here, with the score of each move; or if it ends in .npy, a row for each position
     #[arg(long, value_name = "FILE", conflicts_with = "detach")]
     out: Option<PathBuf>,
     /// Search each move for about this many nodes
@@ -42,12 +44,17 @@ pub(crate) struct Arguments {
     verify: bool,
     #[command(flatten)]
     job: JobOptions,
+    #[command(flatten)]
+    position: PositionOptions,
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
-    let Arguments { games, out, nodes, seed, guide, verify, job } = arguments;
+    let Arguments { games, out, nodes, seed, guide, verify, job, position } = arguments;
     out.as_deref().map_or(Ok(()), check_output)?;
-    let question = SelfPlayQuestion { games, nodes, seed, version: guide.version() };
+    let start = position.game(&[])?.end();
+    guide.check(start.board())?;
+    let ScoredGame { board, fen, .. } = scored_game(start, &[]);
+    let question = SelfPlayQuestion { games, nodes, seed, version: guide.version(), board, fen };
     question.key().map_err(Error::usage)?;
     let question = Question { kind: Some(question::Kind::SelfPlay(question)) };
     let asking = Asking { verify, networks: guide.networks(), ..Asking::new(&job, question) };

@@ -7,10 +7,11 @@ use clap::Args;
 use qfarm_client::{Error, Result, cores};
 use qfarm_engine::InstructionSet;
 use qfarm_engine::network::{Lesson, Loss, Network, Training};
-use qfarm_engine::play::{ScoredGame, ScoredMove};
-use qfarm_engine::search::{Evaluation, Score};
-use qfarm_kinds::games::scores_of;
+use qfarm_engine::play::ScoredGame;
+use qfarm_engine::search::Evaluation;
+use qfarm_kinds::games::game_to_study;
 use qfarm_proto::pb;
+use qfarm_rules::Board;
 use qfarm_text::figures::{count_of, duration};
 use qfarm_text::scored_games::{self, Row};
 use rayon::prelude::*;
@@ -62,7 +63,7 @@ pub(crate) struct Arguments {
     json: bool,
 }
 
-fn parse_rate(text: &str) -> Result<f32, &'static str> {
+pub(super) fn parse_rate(text: &str) -> Result<f32, &'static str> {
     let rate = text.trim().parse().ok().filter(|&rate| rate > 0.0 && rate <= 0.1);
     rate.ok_or("it must be a number above 0 and at most 0.1")
 }
@@ -113,14 +114,12 @@ fn read_games(text: String) -> Result<Vec<ScoredGame>, String> {
     if games.is_empty() { Err("there is no game in it".into()) } else { Ok(games) }
 }
 
-fn checked_game(Row { fen, moves, scores }: Row) -> Result<ScoredGame, String> {
-    let (game, scores) = scores_of(&pb::ScoredGame { fen, moves, scores }).map_err(|why| why.0)?;
-    let plies = game
-        .moves
-        .into_iter()
-        .zip(scores)
-        .map(|(mv, score)| ScoredMove { mv, score: score.map(Score::new) });
-    Ok(ScoredGame { start: game.start, plies: plies.collect() })
+fn checked_game(Row { fen, moves, scores, board }: Row) -> Result<ScoredGame, String> {
+    let game = game_to_study(&pb::ScoredGame { fen, moves, scores, board }).map_err(|why| why.0)?;
+    match game.start.board() {
+        Board::STANDARD => Ok(game),
+        board => Err(format!("a network is for 9x9, and the game is on {board}")),
+    }
 }
 
 fn describe(loss: Loss) -> String {

@@ -82,8 +82,13 @@ fn two_ways_that_differ_dispute_every_holder_of_the_unit_in_every_kind() {
 #[test]
 fn disputed_games_are_not_served() {
     let mut world = farm(Conduct::Honest);
-    let self_play =
-        |games| SelfPlayQuestion { games, nodes: 5001, seed: 1, version: "routes-1".into() };
+    let self_play = |games| SelfPlayQuestion {
+        games,
+        nodes: 5001,
+        seed: 1,
+        version: "routes-1".into(),
+        ..Default::default()
+    };
     let shorter = finished(&mut world, self_play(2));
     assert_eq!(world.coordinator.scheduler().list_answers(shorter, 0).unwrap().len(), 2);
     let unit = undisturbed(&world.job(shorter)).units[1].clone();

@@ -2,7 +2,6 @@
 
 use qfarm_rules::{Board, Move, Position};
 
-use crate::network::SCORE_PER_LOGIT;
 use crate::play::ScoredGame;
 use crate::search::{Score, is_foregone};
 
@@ -30,7 +29,8 @@ fn chance_of(score: Score) -> f32 {
     match score.plies() {
         Some(plies) if score.value() > 0 => 1.0 - doubt(plies),
         Some(plies) => doubt(plies),
-        None => 1.0 / (1.0 + (-score.value() as f32 / SCORE_PER_LOGIT as f32).exp()),
+        // Rounding it from 64 bits hides where two machines' `exp` differ.
+        None => score.chance() as f32,
     }
 }
 

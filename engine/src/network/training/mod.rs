@@ -110,6 +110,37 @@ impl Training {
         }
     }
 
+    /// All that it has learnt and has yet to, for [`resume`](Training::resume).
+    #[doc(hidden)]
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let counters = [self.random.get_seed(), self.steps as u64, self.studied.0, self.studied.1];
+        let floats = self.numbers.iter().chain(self.moments.iter().flatten()).chain([&self.rate]);
+        let counters = counters.into_iter().flat_map(u64::to_le_bytes);
+        counters.chain(floats.flat_map(|float| float.to_le_bytes())).collect()
+    }
+
+    /// `None` unless `bytes` are from [`to_bytes`](Training::to_bytes).
+    #[doc(hidden)]
+    pub fn resume(bytes: &[u8], instructions: InstructionSet) -> Option<Training> {
+        let (counters, floats) = bytes.split_first_chunk::<32>()?;
+        let [seed, steps, studied, all] =
+            [0, 1, 2, 3].map(|at| u64::from_le_bytes(counters.as_chunks().0[at]));
+        let floats = Vec::from_iter(floats.as_chunks().0.iter().copied().map(f32::from_le_bytes));
+        let ([numbers, means, squares], &[rate]) = floats.as_chunks::<NUMBERS>() else {
+            return None;
+        };
+        Some(Training {
+            numbers: numbers.to_vec(),
+            moments: [means.to_vec(), squares.to_vec()],
+            gradients: std::array::from_fn(|_| vec![0.0; NUMBERS]),
+            random: Rng::with_seed(seed),
+            instructions,
+            steps: steps.try_into().ok()?,
+            rate,
+            studied: (studied, all),
+        })
+    }
+
     /// Shuffles `lessons` and studies each once, on the current rayon pool.
     pub fn epoch(&mut self, lessons: &mut [Lesson]) -> Loss {
         self.random.shuffle(lessons);

@@ -4,8 +4,8 @@ use qfarm_proto::pb::{
 use qfarm_rules::Player;
 
 use crate::contract::check::answer_as;
-use crate::games::question::{self_play_unit, self_play_unit_count, settle_self_play};
 use crate::games::scores_of;
+use crate::games::self_play::{self_play_unit, self_play_unit_count, settle_self_play};
 use crate::plan::checked;
 use crate::{Agenda, Handling, Plan, Planned, Planning, Progress, Setback, Share, UnitStates};
 
@@ -41,7 +41,12 @@ impl Plan for SelfPlay {
     }
 
     fn handling(&self, _: u32) -> Option<Handling> {
-        Some(Handling::by(Method::SelfPlay))
+        // An older worker would overlook the start.
+        Some(Handling::by(if self.question.fen.is_empty() {
+            Method::SelfPlay
+        } else {
+            Method::Tournament
+        }))
     }
 
     fn absorb(&mut self, _: u32, answer: &Answer) {

@@ -6,8 +6,8 @@ use qfarm_proto::pb::{Answer, ClaimsUnit, Written};
 
 use super::unit::Task;
 use super::{FIRST_EXITS, read_directories};
+use crate::blobs::write;
 use crate::solving::compute::prover;
-use crate::solving::shards::write;
 use crate::{Assignment, Compute, ComputeError, UnitKind};
 
 impl Compute for ClaimsUnit {

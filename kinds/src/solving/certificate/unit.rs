@@ -9,8 +9,9 @@ use qfarm_proto::pb::{Answer, ClaimsUnit, Method, StoredLayer, Unit, Written};
 use qfarm_proto::{Invalid, UnitKey, position_of};
 
 use super::FIRST_EXITS;
+use crate::blobs::written;
 use crate::positions::{describe, unfinished};
-use crate::solving::shards::{Stored, written};
+use crate::solving::shards::Stored;
 use crate::{CheckUnit, Narrowed, UnitKind, Words, keys};
 
 /// Where the holder's moves come from.

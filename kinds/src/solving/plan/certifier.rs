@@ -10,9 +10,10 @@ use qfarm_rules::{Player, Position};
 
 use super::chain::INDEX;
 use super::ledger::{Ledger, Tag};
+use crate::blobs::written;
 use crate::plan::checked;
 use crate::solving::certificate::{Strategy, claims_unit, samples_of};
-use crate::solving::shards::{index_unit, written};
+use crate::solving::shards::index_unit;
 use crate::{Demand, Past, of_unit};
 
 /// A tract reaches over so many samples, which makes their sizes about even.

@@ -12,8 +12,9 @@ use super::certifier::Certifier;
 use super::chain::{Chain, INDEX, Step};
 use super::ledger::{Ledger, Tag};
 use super::means::Sharding;
+use crate::blobs::written;
 use crate::plan::checked;
-use crate::solving::shards::{table_unit, winners_by_table, written};
+use crate::solving::shards::{table_unit, winners_by_table};
 use crate::solving::words::player_of;
 use crate::{Demand, Past};
 

@@ -7,20 +7,12 @@ use qfarm_proto::words;
 use super::stored::NAMES_PER_PIECE;
 use super::tables::Lookups;
 use super::unit::{parts_of, table_of};
+use crate::blobs::write;
 use crate::solving::compute::{check_memory, values_of};
 use crate::{Assignment, Compute, ComputeError, UnitKind};
 
 /// Beside a shard's own: a batch, the ranks, and the pieces that are on their way.
 const OTHER_BYTES: usize = 8 << 20;
-
-/// Makes the blob durable, and says what it is.
-pub(crate) fn write(draft: Draft, assignment: &Assignment<'_>) -> Result<Written, ComputeError> {
-    let blob = draft.finish();
-    let written =
-        Written { blob: blob.name().to_bytes(), bytes: blob.size(), ..Written::default() };
-    assignment.blobs.write(blob, &|| assignment.control.proceed())?;
-    Ok(written)
-}
 
 impl Compute for ShardUnit {
     fn compute(&self, assignment: &Assignment<'_>) -> Result<Answer, ComputeError> {

@@ -8,6 +8,5 @@ mod stored;
 pub mod tables;
 mod unit;
 
-pub(super) use self::compute::write;
-pub(super) use self::stored::{Stored, blobs_in_index, index_unit, written};
+pub(super) use self::stored::{Stored, blobs_in_index, index_unit};
 pub(super) use self::unit::{is_sharded, table_unit, winners_by_table};

@@ -5,21 +5,14 @@
 use qfarm_blobs::{BlobError, BlobName, Blobs, Patience, Want};
 use qfarm_engine::solve::shards::{BadBlock, Cut, Reader};
 use qfarm_proto::Invalid;
-use qfarm_proto::pb::{Answer, IndexUnit, StoredLayer, Unit, Written};
+use qfarm_proto::pb::{IndexUnit, StoredLayer, Unit};
 
 use crate::ComputeError;
-use crate::contract::check::answer_as;
 
 pub(super) const NAMES_PER_PIECE: usize = 256;
 /// In an index, for a shard that has no results.
 const NO_BLOB: [u8; BlobName::BYTES] = [0; _];
 const MOST_BLOCKS_PER_SHARD: u64 = 100_000;
-
-/// The blob of an answer, with what that says of it.
-pub(crate) fn written(answer: &Answer) -> Result<(BlobName, &Written), Invalid> {
-    let written: &Written = answer_as(answer)?;
-    Ok((BlobName::from_bytes(&written.blob)?, written))
-}
 
 pub(crate) fn index_unit(shards: &[Option<BlobName>]) -> Unit {
     let bytes = |shard: &Option<BlobName>| shard.map_or(NO_BLOB.into(), BlobName::to_bytes);

@@ -7,8 +7,9 @@ use qfarm_proto::pb::{
 use qfarm_proto::{Invalid, UnitKey, position_of};
 use qfarm_rules::{Move, Position};
 
-use super::stored::{Stored, check_cut, names_in, written};
+use super::stored::{Stored, check_cut, names_in};
 use super::tables::Table;
+use crate::blobs::written;
 use crate::contract::check::answer_as;
 use crate::positions::{describe, unfinished};
 use crate::solving::unit::winners_of;

@@ -2,35 +2,17 @@
 
 use std::time::Duration;
 
+use qfarm_engine::play::{Clock, Limits};
 use qfarm_engine::search::MAX_DEPTH;
 use qfarm_rules::{Move, Player, Position};
-
-/// What is kept back from the clock for the answer to arrive.
-const LAG_MS: u64 = 20;
-/// A game is reckoned to last this many more moves.
-const MOVES_TO_GO: u64 = 20;
-
-/// How long a move may take.
-#[derive(Clone, Copy)]
-pub(super) struct Allowance {
-    /// No depth is begun after this.
-    pub(super) soft: Duration,
-    /// The search is stopped at this.
-    pub(super) hard: Duration,
-}
-
-impl Allowance {
-    fn from_millis(soft: u64, hard: u64) -> Allowance {
-        Allowance { soft: Duration::from_millis(soft), hard: Duration::from_millis(hard) }
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Go {
     pub(super) perft: Option<u32>,
     pub(super) depth: Option<u32>,
     pub(super) nodes: Option<u64>,
-    pub(super) time: Option<Allowance>,
+    /// Only its times are set.
+    pub(super) time: Option<Limits>,
     /// The move is kept until `stop`.
     pub(super) infinite: bool,
     /// It is the opponent's time, until `ponderhit`. The move is kept until that or `stop`.
@@ -48,7 +30,7 @@ impl Go {
         let mut go = Go::default();
         let mut clock = None;
         let mut increment = 0;
-        let mut moves_to_go = MOVES_TO_GO;
+        let mut moves_to_go = None;
         let mut move_time = None;
         while let Some(word) = words.next() {
             go.infinite |= word == "infinite";
@@ -80,7 +62,7 @@ impl Go {
                 "depth" => go.depth = Some(number.clamp(1, MAX_DEPTH.into()) as u32),
                 "nodes" => go.nodes = Some(number),
                 "movetime" => move_time = Some(number),
-                "movestogo" => moves_to_go = number.max(1),
+                "movestogo" => moves_to_go = Some(number.try_into().unwrap_or(u32::MAX)),
                 // The other player's clock is better than none.
                 "wtime" | "btime" | "p1time" | "p2time" if is_own || clock.is_none() => {
                     clock = Some(number)
@@ -90,15 +72,18 @@ impl Go {
                 _ => go.ignored.push(word.to_owned()),
             }
         }
-        let by_clock = clock.map(|left: u64| {
-            let share = (left / moves_to_go).saturating_add(increment / 4 * 3);
-            Allowance::from_millis(
-                share / 3 * 2,
-                share.saturating_mul(2).min(left.saturating_sub(LAG_MS) / 3 * 2),
-            )
+        let by_clock = clock.map(|left| {
+            let mut clock =
+                Clock::new(Duration::from_millis(left), Duration::from_millis(increment));
+            clock.moves_to_go = moves_to_go;
+            clock.limits(position)
         });
-        let fixed = move_time.map(|ms| Allowance::from_millis(ms, ms));
-        go.time = fixed.into_iter().chain(by_clock).min_by_key(|time| time.hard);
+        let fixed = move_time.map(|ms| {
+            let mut limits = Limits::default();
+            limits.time = Duration::from_millis(ms);
+            limits
+        });
+        go.time = fixed.into_iter().chain(by_clock).min_by_key(|limits| limits.time);
         let has_limit =
             go.perft.is_some() || go.depth.is_some() || go.nodes.is_some() || go.time.is_some();
         go.infinite |= !has_limit;
@@ -114,13 +99,14 @@ mod tests {
         let start = Position::default();
         let position =
             if mover == Player::One { start } else { start.after("e2".parse().unwrap()) };
-        Go::parse(text, &position).time.unwrap().hard.as_millis()
+        Go::parse(text, &position).time.unwrap().time.as_millis()
     }
 
     #[test]
     fn each_player_lives_within_its_own_clock() {
-        assert_eq!(most_ms("wtime 60000 btime 2000", Player::One), 6000);
-        assert_eq!(most_ms("p1time 60000 p2time 2000", Player::Two), 200);
+        assert!((2000..15_000).contains(&most_ms("wtime 60000 btime 2000", Player::One)));
+        assert!((50..500).contains(&most_ms("p1time 60000 p2time 2000", Player::Two)));
+        assert_eq!(most_ms("wtime 1e30 winc 1e30 movestogo 0 movetime 9", Player::One), 9);
         assert!(most_ms("wtime 100 winc 5000 movestogo 1", Player::One) < 100);
         assert_eq!(most_ms("btime -5 movetime 50", Player::Two), 0);
     }

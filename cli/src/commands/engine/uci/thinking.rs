@@ -13,7 +13,7 @@ use qfarm_outside::counts::Counter;
 use qfarm_proto::words;
 use qfarm_rules::{Move, Position};
 
-use super::go::{Allowance, Go};
+use super::go::Go;
 use super::input::Input;
 use crate::commands::engine::settings::{BookLine, Settings};
 use crate::commands::engine::stdio::say;
@@ -31,7 +31,7 @@ pub(super) struct Thinking {
 
 /// What holds once the opponent has played the expected move.
 struct Pondering {
-    time: Option<Allowance>,
+    time: Option<Limits>,
     is_infinite: bool,
     hit: Arc<OnceLock<Instant>>,
 }
@@ -81,7 +81,7 @@ impl Thinking {
             let (timer, ended) = mpsc::channel::<()>();
             let control = self.control.clone();
             std::thread::spawn(move || {
-                if ended.recv_timeout(time.hard) == Err(RecvTimeoutError::Timeout) {
+                if ended.recv_timeout(time.time) == Err(RecvTimeoutError::Timeout) {
                     control.cancel();
                 }
             });
@@ -137,13 +137,9 @@ fn analyse(
         say(format_args!("info string {}", GameOver(winner)));
     }
     let started = Instant::now();
-    let mut limits = Limits::default();
+    let mut limits = go.time.filter(|_| !go.ponder).unwrap_or_default();
     limits.depth = go.depth.unwrap_or(limits.depth);
     limits.nodes = go.nodes.unwrap_or(limits.nodes);
-    if let Some(time) = go.time.filter(|_| !go.ponder) {
-        limits.soft_time = time.soft;
-        limits.time = time.hard;
-    }
     let lines = settings.lines;
     let solved = settings.exact_scores(history.position(), &mut limits, control);
     // Whoever asks for an analysis wants the search.
@@ -158,7 +154,7 @@ fn analyse(
             .zip(&report.lines)
             .for_each(|(rank, line)| tell(report, rank, line, started.elapsed()));
         best = report.lines.first().map_or(Vec::new(), |line| line.variation.clone());
-        if go.time.zip(ponder_hit.get()).is_some_and(|(time, hit)| hit.elapsed() > time.soft) {
+        if go.time.zip(ponder_hit.get()).is_some_and(|(time, hit)| hit.elapsed() > time.soft_time) {
             control.cancel();
         }
     });
