@@ -115,7 +115,7 @@ fn self_play_on_any_board_gives_a_row_for_each_position() {
 fn a_training_gives_one_network_through_kills_and_on_a_farm() {
     let sandbox = Sandbox::new();
     // From nothing, the first candidate is hopeless; from the built-in network, each is about even.
-    let small = "--games 24 --nodes 30 --trial-games 8 --trial-nodes 30";
+    let small = "--games 24 --nodes 30 --trial-games 8 --trial-nodes 30 --seed 3";
     let hopeless =
         sandbox.run(&format!("evolve --from routes --rounds 1 {small} --out none.net --no-store"));
     hopeless.refused(3, "no network has beaten the routes yet");

@@ -41,16 +41,19 @@ fn a_job_and_its_workers_show_in_the_routes_and_the_metrics() {
     assert_eq!(http.metric(r#"qfarm_answers_total{method="tree"}"#), Some(2.0 * units));
     assert_eq!(http.metric(r#"qfarm_jobs_ended_total{state="done"}"#), Some(1.0));
     assert!(http.metric("qfarm_store_size_bytes") > Some(0.0));
-    let own = Http::of(&worker, "health");
-    let [lookups, hits] = ["lookups", "hits"].map(|name| {
-        own.metric(&format!(r#"qfarm_worker_table_{name}_total{{method="tree"}}"#)).unwrap()
-    });
-    assert!(0.0 < hits && hits < lookups, "{hits} of {lookups}");
 
     let analysis = sandbox.json(&format!("analyze e2 --depth 4 {}", farm.at));
     let depths = &http.json("/api/jobs/2")["job"]["tally"]["depths"];
     assert_eq!((&depths[3]["depth"], &depths[3]["variation"]), (&json!(4), &analysis["best"]));
     assert_eq!(http.request("GET /api/jobs/3", "").status, 404);
+
+    // The last plies are counted in bulk, so only a deeper count uses the table.
+    sandbox.run(&format!("perft 9 --board 4x4 --walls 3 --method tree {}", farm.at)).succeeded();
+    let own = Http::of(&worker, "health");
+    let [lookups, hits] = ["lookups", "hits"].map(|name| {
+        own.metric(&format!(r#"qfarm_worker_table_{name}_total{{method="tree"}}"#)).unwrap()
+    });
+    assert!(0.0 < hits && hits < lookups, "{hits} of {lookups}");
 }
 
 #[test]

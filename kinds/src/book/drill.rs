@@ -17,8 +17,11 @@ fn jobs() -> Vec<Sample> {
         let root = Game { board: "7x7".into(), fen: start.fen(), moves: moves.into() };
         let question =
             GrowQuestion { root: Some(root), positions, nodes: 100, ..GrowQuestion::default() };
+        // Once a liar's positions are forgotten, a second search of one counts as adding it.
         let has_added = move |outcome: &Outcome| {
-            outcome.arm::<GrowOutcome>().is_some_and(|grown| grown.added == positions)
+            outcome
+                .arm::<GrowOutcome>()
+                .is_some_and(|grown| (positions..2 * positions).contains(&grown.added))
         };
         Sample::new(question, Expected::Passing(Box::new(has_added)))
     };

@@ -144,8 +144,14 @@ impl QuestionKind for MatchQuestion {
                 "a match cannot be verified: its games differ from run to run",
             ));
         }
-        let test = self.test.map(|test| SequentialTest { is_exact: true, ..test });
-        Ok(vec![MatchQuestion { test, ..settle_match(self, circumstances.networks)? }.into()])
+        let settled = settle_match(self, circumstances.networks)?;
+        let Some(test) = self.test else { return Ok(vec![settled.into()]) };
+        // A test that an earlier release has finished, by the normal approximation, keeps its verdict.
+        let with = |is_exact| MatchQuestion {
+            test: Some(SequentialTest { is_exact, ..test }),
+            ..settled.clone()
+        };
+        Ok(vec![with(true).into(), with(false).into()])
     }
 
     fn terms(&self) -> Terms {

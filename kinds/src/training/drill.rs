@@ -19,7 +19,9 @@ fn jobs() -> Vec<Sample> {
         trial_nodes: 1,
         ..EvolveQuestion::default()
     };
-    vec![Sample::new(question, Expected::AsUndisturbed)]
+    // One round is the same whatever the window, so the two share all their units.
+    let twin = EvolveQuestion { window: 2, ..question.clone() };
+    [question, twin].map(|question| Sample::new(question, Expected::AsUndisturbed)).into()
 }
 
 /// What its other units write is falsified like any blob's answer.

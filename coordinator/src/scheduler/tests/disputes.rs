@@ -49,7 +49,9 @@ fn two_ways_that_differ_dispute_every_holder_of_the_unit_in_every_kind() {
         let jobs: Vec<JobId> =
             samples.iter().map(|sample| finished(&mut world, sample.question.clone())).collect();
         let id = world.submit(SAMPLES[checked].question.clone(), false);
-        let unit = undisturbed(&world.job(id)).units[0].clone();
+        let units = &undisturbed(&world.job(id)).units;
+        // A training's first units write blobs, and its last are games.
+        let unit = units[if kind == "training" { units.len() - 1 } else { 0 }].clone();
         if !of_unit(&unit).is_repeatable() || falsify(&unit, &true_answer(&unit), 1).is_none() {
             continue;
         }

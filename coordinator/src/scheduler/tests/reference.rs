@@ -46,7 +46,7 @@ fn compute(task: Task, memory: usize, blobs: &Blobs) -> Result<Answer, Mishap> {
 /// The same, but a unit that reads or writes blobs has those of one farm.
 pub(super) fn answer_with(unit: &Unit, blobs: &Blobs) -> Result<Answer, Mishap> {
     match of_unit(unit).algorithm() {
-        Method::Shards | Method::Claims => {
+        Method::Shards | Method::Claims | Method::Training => {
             compute(Task { unit: Some(unit.clone()), ..Task::default() }, 64 << 20, blobs)
         }
         _ => Ok(true_answer(unit)),
