@@ -12,12 +12,15 @@ use sled::transaction::TransactionError;
 use crate::database::{Changes, PAGE, Pair};
 use crate::journal::{Commits, Journal};
 use crate::parallel::look_up;
-use crate::patience::{Closing, first_to_end};
+use crate::patience::{Closing, first_to_end, wait_until_closed};
 use crate::record::NETWORK;
 
 /// The key, before all others, under which sled holds two offsets into the journal: how far it has
 /// been written, and how far it was found to be in step when it was last opened.
 const BOOKMARK: &[u8] = &[0];
+
+/// The one that sled locks.
+const SLED_FILE: &str = "db";
 
 const COMPARED_AT_ONCE: usize = 4096;
 
@@ -57,6 +60,7 @@ fn is_network(key: &[u8]) -> bool {
 
 impl Generation {
     pub(crate) fn open(path: &Path, cache_bytes: u64) -> io::Result<Generation> {
+        wait_until_closed(&path.join(SLED_FILE));
         let db = Closing::new(sled::Config::new().path(path).cache_capacity(cache_bytes).open()?);
         let trees =
             Closing::new(Trees { networks: db.open_tree("networks")?, db: db.into_inner() });

@@ -1,9 +1,11 @@
 //! When a write fails, as on a full disk, sled may wake a thread that waits for it before it has noted
 //! the failure. That thread then waits for ever. So no thread of ours waits for sled itself.
 
+use std::fs::{File, TryLockError};
 use std::io;
+use std::path::Path;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 /// Nothing is lost with a database that is not closed: every commit was synced.
@@ -27,6 +29,20 @@ where
         }
         wait *= 2;
     }
+}
+
+/// sled's threads keep its `file` locked for a moment after a database is dropped, which a process
+/// that opens it again would take for another holder.
+pub(crate) fn wait_until_closed(file: &Path) {
+    let Ok(file) = File::open(file) else { return };
+    let started = Instant::now();
+    while matches!(file.try_lock(), Err(TryLockError::WouldBlock))
+        && started.elapsed() < WAIT_FOR_CLOSING
+    {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    // A child that is being started may share the descriptor, and so outlive its closing.
+    let _ = file.unlock();
 }
 
 /// A value that is dropped on another thread, which is not waited for long.
