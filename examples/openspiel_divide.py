@@ -15,11 +15,13 @@ def perft(state: Any, depth: int) -> int:
         return 1
     if depth == 1:
         return len(state.legal_actions())
-    return sum(perft(state.child(it), depth - 1) for it in state.legal_actions())
+    return sum(
+        perft(state.child(action), depth - 1) for action in state.legal_actions()
+    )
 
 
 def main(arguments: list[str]) -> None:
-    size, walls, depth = (int(it) for it in arguments[:3])
+    size, walls, depth = (int(word) for word in arguments[:3])
     game = pyspiel.load_game("quoridor", {"board_size": size, "wall_count": walls})
     state = game.new_initial_state()
     for move in arguments[3:]:

@@ -23,6 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const SILENCE: Duration = Duration::from_secs(3);
 
 /// Where a farm is.
+#[derive(Clone)]
 pub enum Place {
     /// At a coordinator that is reached over a network.
     Remote {

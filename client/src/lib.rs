@@ -15,6 +15,7 @@
 
 mod books;
 mod error;
+mod evaluation;
 mod farm;
 pub mod findings;
 mod follow;
@@ -28,6 +29,7 @@ mod security;
 mod tables;
 
 pub use error::{Error, Result, with_causes};
+pub use evaluation::{Choice, read_network, read_network_file};
 pub use farm::{Farm, Finished, Place};
 pub use local::{default_store, referee, serve_owner};
 pub use observer::{Observer, Progress, Silent};

@@ -19,8 +19,8 @@ pub(crate) fn watchful(endpoint: Endpoint) -> Endpoint {
         .keep_alive_while_idle(true)
 }
 
-/// A connection that is made, and made again, as calls need it. The token comes from a file, or
-/// from the first of `token_variables` that is set.
+/// A connection that is made, and made again, as calls need it. The token comes from the credentials,
+/// or from the first of `token_variables` that is set.
 pub fn connect(
     url: &str,
     credentials: &Credentials,
@@ -44,7 +44,11 @@ pub fn connect(
         _ => return Err(refuse("an address starts with http:// or https://")),
     };
     let connection = Connection::new(watchful(endpoint).connect_lazy());
-    match token(credentials.token_file.as_deref(), token_variables)? {
+    let token = match &credentials.token {
+        Some(token) => Some(token.clone()),
+        None => token(credentials.token_file.as_deref(), token_variables)?,
+    };
+    match token {
         Some(token) => connection.with_token(token.reveal()).map_err(Error::usage),
         None => Ok(connection),
     }

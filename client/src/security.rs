@@ -41,7 +41,9 @@ impl KeyPair {
 /// How a client or a worker gets in.
 #[derive(Clone, Default)]
 pub struct Credentials {
-    /// Without one, the token comes from the environment.
+    /// It goes before the file.
+    pub token: Option<Token>,
+    /// With neither, the token comes from the environment.
     pub token_file: Option<PathBuf>,
     /// A PEM certificate authority to trust in place of the system's.
     pub authority: Option<PathBuf>,

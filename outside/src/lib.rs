@@ -8,6 +8,7 @@ pub mod counts;
 pub mod diff;
 mod engine_files;
 pub mod matches;
+mod odd_games;
 pub mod process;
 pub mod suite;
 mod words;

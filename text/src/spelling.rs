@@ -49,22 +49,25 @@ impl Spelling {
         text.split(' ').map(word).collect::<Vec<_>>().join(" ")
     }
 
+    /// The move on the board that `text` names, legal or not.
+    pub fn read(self, text: &str) -> Result<Move, String> {
+        let Spelling { notation, board } = self;
+        let is_on_board = |mv: &Move| match *mv {
+            Move::Pawn(to) => board.contains(to),
+            Move::Wall(wall) => board.wall_slots().contains(wall),
+        };
+        let refusal =
+            || format!("{} is not a move on {board} in {notation} notation", excerpt(text, 24));
+        notation.read(text, board).filter(is_on_board).ok_or_else(refusal)
+    }
+
     /// Plays the move that `text` names, or says in this notation why not.
     pub fn play(self, position: &mut Position, text: &str) -> Result<Move, String> {
-        let Spelling { notation, board } = self;
-        let mv = match notation {
+        let mv = match self.notation {
             Notation::Modern | Notation::Barricade => {
                 text.parse().map_err(|why| format!("{why}"))?
             }
-            _ => {
-                let is_on_board = |mv: &Move| match *mv {
-                    Move::Pawn(to) => board.contains(to),
-                    Move::Wall(wall) => board.wall_slots().contains(wall),
-                };
-                let shown = excerpt(text, 24);
-                let refusal = || format!("{shown} is not a move on {board} in {notation} notation");
-                notation.read(text, board).filter(is_on_board).ok_or_else(refusal)?
-            }
+            _ => self.read(text)?,
         };
         position.play(mv).map(|()| mv).map_err(|why| self.translate(&why.to_string()))
     }

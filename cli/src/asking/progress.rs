@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use qfarm_client::findings::lines;
+use qfarm_client::findings::{lines, solutions};
 use qfarm_client::{Error, Progress, Result};
 use qfarm_kinds::games::host_of;
 use qfarm_kinds::solving::{solutions_of, title};
@@ -18,8 +18,8 @@ use qfarm_text::figures::{duration, magnitude, percent};
 
 use crate::reports::job::{describe_long_unit, describe_state};
 use crate::reports::kinds::{Gauge, Kind};
+use crate::reports::pace;
 use crate::reports::work::{latest_outcome_of, nodes_searched, roughly};
-use crate::reports::{pace, solutions};
 use crate::terminal::output::note;
 
 const FIRST_LINE: Duration = Duration::from_secs(1);

@@ -27,6 +27,7 @@ pub(crate) struct AccessOptions {
 impl AccessOptions {
     pub(crate) fn credentials(&self) -> Credentials {
         Credentials {
+            token: None,
             token_file: self.token_file.clone(),
             authority: self.tls_ca.clone(),
             identity: key_pair(&self.tls_cert, &self.tls_key),

@@ -1,13 +1,12 @@
 //! How much of a job is checked, and how.
 
+use qfarm_client::findings::solutions;
 use qfarm_kinds::counting::counts_in;
 use qfarm_kinds::solving::solutions_of;
 use qfarm_kinds::{Words, of_job};
 use qfarm_proto::Sum;
 use qfarm_proto::pb::{Job, OtherCode, PerftQuestion, Tally};
 use qfarm_text::figures::{count_of, percent};
-
-use super::solutions;
 
 /// The share of a job's units that is checked, or of its solutions.
 pub(crate) fn share(job: &Job) -> String {

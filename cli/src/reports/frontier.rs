@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
+use qfarm_client::findings::solutions;
 use qfarm_client::{Finished, Result};
 use qfarm_kinds::solving::{solutions_of, solved_count, title};
 use qfarm_proto::pb::{Attempt, Method, Solution, Winner};
@@ -10,7 +11,6 @@ use qfarm_proto::position_of;
 use qfarm_rules::Position;
 use serde_json::json;
 
-use super::solutions;
 use super::work::{Form, note_units, unknown_kind, with_work};
 use crate::files;
 use crate::terminal::output::{note, print, print_json};

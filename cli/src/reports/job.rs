@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use qfarm_client::findings::solutions;
 use qfarm_kinds::solving::solutions_of;
 use qfarm_kinds::{of_difference, of_job, of_outcome, title_of};
 use qfarm_proto::pb::{Activity, Contribution, Job, JobState, LongUnit, Outcome};
@@ -9,7 +10,7 @@ use qfarm_proto::{mebibytes_up, printable};
 use qfarm_text::figures::percent;
 
 use super::work::cost;
-use super::{checks, pace, solutions};
+use super::{checks, pace};
 use crate::terminal::output::table;
 
 /// While any of them runs, it has two more columns.

@@ -19,7 +19,6 @@ pub(crate) mod pace;
 pub(crate) mod perft;
 pub(crate) mod review;
 pub(crate) mod self_play;
-pub(crate) mod solutions;
 pub(crate) mod solve;
 pub(crate) mod stats;
 pub(crate) mod suite;

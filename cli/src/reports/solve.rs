@@ -3,18 +3,18 @@
 use std::path::Path;
 use std::time::Duration;
 
+use qfarm_client::findings::solutions;
 use qfarm_client::{Finished, Result};
 use qfarm_engine::solve::Retrograde;
 use qfarm_engine::solve::shards::Budget;
 use qfarm_kinds::solving::{budget_of, solutions_of, solved_position, title, winner_of};
 use qfarm_proto::pb::{Job, Method, MoveValue, Solution, Winner, question};
-use qfarm_proto::{mebibytes_up, position_of, printable, words};
+use qfarm_proto::{mebibytes_up, position_of, printable};
 use qfarm_rules::Position;
 use qfarm_text::Spelling;
 use qfarm_text::figures::{count_of, duration, mebibytes};
 use serde_json::json;
 
-use super::solutions;
 use super::work::{Form, note_units, question_of, unknown_kind, with_work};
 use crate::files::name_of;
 use crate::terminal::output::{note, print, print_json};
@@ -70,12 +70,7 @@ pub(crate) fn report_with(
     let [solution] = &outcome.solutions[..] else { return Err(unknown_kind(job)) };
     let position = position_of(&solution.board, &solution.fen).map_err(|_| unknown_kind(job))?;
     let spelling = Spelling::new(form.notation, &position);
-    let mut solution = solution.clone();
-    let moves = solution.moves.iter_mut().map(|value| &mut value.r#move);
-    moves.chain([&mut solution.r#move]).for_each(|mv| *mv = spelling.translate(mv));
-    let line = solution.line.split_whitespace().map(|mv| spelling.translate(mv).replace(' ', "-"));
-    solution.line = words(line);
-    let solution = &solution;
+    let solution = &solutions::respelled(solution, spelling);
     note_units(finished, &solutions::describe_attempts(solution));
     if let Some(tables) = &solution.tables {
         note!(

@@ -3,7 +3,7 @@
 use qfarm_engine::search::Score;
 use qfarm_kinds::analysis::chance;
 use qfarm_proto::Sum;
-use qfarm_proto::pb::{AnalysisLine, AnalyzeQuestion, Job};
+use qfarm_proto::pb::{AnalysisLine, AnalyzeQuestion, BookMove, Job};
 use qfarm_rules::{Board, Move, Notation};
 use qfarm_text::Spelling;
 use serde_json::{Value, json};
@@ -60,4 +60,13 @@ pub fn to_json(line: &AnalysisLine, version: &str, spelling: Spelling) -> Value 
         "proven": proven(line),
         "plies": Score::new(line.score).plies(),
     })
+}
+
+/// As in `lookup --json`.
+pub fn known_to_json(known: &BookMove, version: &str, spelling: Spelling) -> Value {
+    let mut document = to_json(&known.line.clone().unwrap_or_default(), version, spelling);
+    document.as_object_mut().map(|fields| fields.remove("complexity"));
+    document["positions"] = known.positions.into();
+    document["at_most"] = known.is_ceiling.into();
+    document
 }

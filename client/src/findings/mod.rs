@@ -1,4 +1,4 @@
-//! What jobs have found, in the words and the JSON that the command and the pages share.
+//! What jobs have found, in the words and the JSON that the command, the pages and Python share.
 
 pub mod lines;
 mod ratings;
@@ -6,6 +6,7 @@ mod review;
 mod rounds;
 mod score;
 mod second_opinion;
+pub mod solutions;
 mod tournament;
 mod verdict;
 

@@ -26,8 +26,7 @@ fn reference_rows() -> Vec<Row> {
         let (depth, nodes) = (fields[4].parse().unwrap(), fields[5].parse().unwrap());
         Row { name: fields[0], position, depth, nodes }
     };
-    let rows: Vec<Row> =
-        include_str!("../../../testdata/perft.tsv").lines().skip(1).map(row).collect();
+    let rows: Vec<Row> = include_str!("../common/perft.tsv").lines().skip(1).map(row).collect();
     assert!(rows.len() > 100);
     rows
 }

@@ -124,9 +124,8 @@ fn races_are_exact_to_the_ply() {
 
 #[test]
 fn the_published_winners_of_the_smallest_boards() {
-    let rows = include_str!("../../../testdata/solved.tsv")
-        .lines()
-        .map(|row| row.split('\t').collect::<Vec<_>>());
+    let rows =
+        include_str!("../common/solved.tsv").lines().map(|row| row.split('\t').collect::<Vec<_>>());
     let mut found = 0;
     for row in rows.filter(|row| ["3x3", "4x3", "5x3"].contains(&row[0])) {
         for (walls, winner) in (0..).zip(&row[1..]) {

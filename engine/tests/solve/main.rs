@@ -175,7 +175,7 @@ fn a_proof_may_be_split_finely_and_answered_in_any_order() {
 
 #[test]
 fn the_cheap_part_of_the_published_table() {
-    let rows = include_str!("../../../testdata/solved.tsv").lines().skip(1);
+    let rows = include_str!("../common/solved.tsv").lines().skip(1);
     let (prover, mut tested) = (prover(64 << 20), Vec::new());
     for (board, cells) in rows.map(|row| row.split_once('\t').unwrap()) {
         for (walls, cell) in (0..).zip(cells.split('\t')) {

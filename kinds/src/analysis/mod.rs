@@ -17,6 +17,7 @@ mod words;
 use qfarm_proto::pb::AnalysisLine;
 pub use question::{MAX_LINES, analysed_game, analysed_history};
 pub use review::{DEFAULT_REVIEW_DEPTH, MAX_REVIEWED_MOVES, reviewed_games, reviewed_lines};
+pub use unit::line_of;
 pub use words::{chance, first_move};
 
 /// The score of a win in no plies. No score is further from 0.

@@ -24,7 +24,7 @@ pub(super) fn game_of(history: &History) -> pb::Game {
 }
 
 /// With at most so many `plies` of its variation.
-pub(super) fn line_of(line: &Line, plies: usize) -> AnalysisLine {
+pub fn line_of(line: &Line, plies: usize) -> AnalysisLine {
     AnalysisLine {
         variation: words(line.variation.iter().take(plies)),
         score: line.score.value(),

@@ -1,4 +1,4 @@
-//! A divide on this process's own threads, for counts that are no job: a protocol's, and a diff's small ones.
+//! Counts on this process's own threads, where they are no job: a protocol's, Python's, and a diff's small ones.
 
 use qfarm_engine::perft::{Costs, CountError, Sets, Tree};
 use qfarm_engine::{Control, InstructionSet};
@@ -19,23 +19,28 @@ impl Counter {
         })
     }
 
-    /// Each count by the faster method, on the current rayon pool.
+    /// By the faster method, on the current rayon pool.
+    pub fn count(
+        &self,
+        position: &Position,
+        depth: u32,
+        control: &Control,
+    ) -> Result<u128, CountError> {
+        let costs = Costs::new(position, depth);
+        match costs.sets < costs.tree {
+            true => self.sets.count(position, depth, control),
+            false => self.tree.count(position, depth, control),
+        }
+    }
+
+    /// The same under each move.
     pub fn divide(
         &self,
         position: &Position,
         depth: u32,
         control: &Control,
     ) -> Result<Vec<(Move, u128)>, CountError> {
-        let line = |mv: Move| {
-            let child = position.after(mv);
-            let depth = depth - 1;
-            let costs = Costs::new(&child, depth);
-            let nodes = match costs.sets < costs.tree {
-                true => self.sets.count(&child, depth, control),
-                false => self.tree.count(&child, depth, control),
-            };
-            Ok((mv, nodes?))
-        };
+        let line = |mv: Move| Ok((mv, self.count(&position.after(mv), depth - 1, control)?));
         position.legal_moves().into_iter().filter(|_| depth > 0).map(line).collect()
     }
 }

@@ -62,6 +62,20 @@ impl Dialect {
         all
     }
 
+    /// Those in which the moves of `start` have these `names`, the likeliest first.
+    pub(super) fn fitting(
+        names: &HashSet<MoveName>,
+        start: &Position,
+        expected: Notation,
+    ) -> Vec<Dialect> {
+        let mut dialects = Dialect::all(start.board());
+        dialects.retain(|dialect| dialect.names(start) == *names);
+        dialects.sort_by_key(|dialect| {
+            (!dialect.is(expected, start), dialect.notation(start).is_none())
+        });
+        dialects
+    }
+
     fn name_of(self, mv: Move) -> MoveName {
         match mv {
             Move::Pawn(to) => MoveName {
@@ -89,7 +103,7 @@ impl Dialect {
         position.legal_moves().into_iter().map(|mv| self.name_of(mv)).collect()
     }
 
-    fn is(self, notation: Notation, start: &Position) -> bool {
+    pub(super) fn is(self, notation: Notation, start: &Position) -> bool {
         let is_alike = |mv| self.name_of(mv) == notation.name_of(mv, start.board());
         start.legal_moves().into_iter().all(is_alike)
     }
@@ -128,12 +142,9 @@ pub(super) async fn recognise(engine: &Engine, start: Position) -> Option<Dialec
         let lines = engine.divide_as(game, &moves, 1, 0).await.ok()?.lines;
         Some(lines.into_iter().map(|(name, _)| name).collect::<HashSet<_>>())
     };
-    let mut dialects = Dialect::all(start.board());
-    let at_start = names(&Game { start, moves: Vec::new() }, dialects[0]).await?;
-    dialects.retain(|dialect| dialect.names(&start) == at_start);
-    dialects.sort_by_key(|dialect| {
-        (!dialect.is(engine.notation, &start), dialect.notation(&start).is_none())
-    });
+    let at_start =
+        names(&Game { start, moves: Vec::new() }, Dialect::all(start.board())[0]).await?;
+    let dialects = Dialect::fitting(&at_start, &start, engine.notation);
 
     let pawn = start.pawn(Player::Two);
     let wall = Wall::new(pawn.file() - 1, start.board().height() - 2, Orientation::Horizontal)?;

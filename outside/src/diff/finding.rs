@@ -1,7 +1,7 @@
 //! What is wrong with an engine, as text and as JSON.
 
 use qfarm_proto::Game;
-use qfarm_rules::{Move, Position};
+use qfarm_rules::{Move, Notation, Position};
 use qfarm_text::figures::count_of;
 use qfarm_text::{Spelling, diagram};
 use serde_json::{Value, json};
@@ -13,6 +13,30 @@ use crate::counts::Engine;
 
 /// Of each kind, so many moves get a line of text.
 const MOVES_SHOWN: usize = 10;
+
+/// What is under test, as far as the words of a finding depend on it.
+pub trait Subject {
+    /// In which it reads and writes moves.
+    fn notation(&self) -> Notation;
+    /// What to pass for it to be taken to have the notation of that name.
+    fn way_to_choose(&self, notation: &str) -> String;
+    /// What to type to see its divide.
+    fn command_line(&self, game: &Game, depth: u32) -> Option<String>;
+}
+
+impl Subject for Engine {
+    fn notation(&self) -> Notation {
+        self.notation
+    }
+
+    fn way_to_choose(&self, notation: &str) -> String {
+        format!("{} {notation}", self.notation_flag)
+    }
+
+    fn command_line(&self, game: &Game, depth: u32) -> Option<String> {
+        Some(Engine::command_line(self, game, depth))
+    }
+}
 
 /// A move, and what the rules say of it.
 struct Remark {
@@ -59,8 +83,13 @@ impl Fault {
 }
 
 impl Finding {
-    fn spelling(&self, engine: &Engine) -> Spelling {
-        Spelling::new(engine.notation, &self.game.start)
+    /// The line that leads to it.
+    pub fn game(&self) -> &Game {
+        &self.game
+    }
+
+    fn spelling(&self, engine: &impl Subject) -> Spelling {
+        Spelling::new(engine.notation(), &self.game.start)
     }
 
     /// The moves that are missing, extra and duplicated.
@@ -83,9 +112,8 @@ impl Finding {
         [missing.collect(), extra.collect(), duplicated.collect()]
     }
 
-    fn explanation(&self, engine: &Engine) -> String {
+    fn explanation(&self, engine: &impl Subject) -> String {
         let spelling = self.spelling(engine);
-        let flag = engine.notation_flag;
         let place = |mv: &Option<_>| match mv {
             Some(mv) => format!("under {}", spelling.write(*mv)),
             None => "in all".to_owned(),
@@ -123,10 +151,11 @@ impl Finding {
             ),
             Fault::Dialect(dialect, start) => match dialect.notation(start) {
                 Some(notation) => format!(
-                    "The engine's first moves are right, but in {notation} notation: pass {flag} {notation}."
+                    "The engine's first moves are right, but in {notation} notation: pass {}.",
+                    engine.way_to_choose(notation.name())
                 ),
                 None => format!(
-                    "The engine's first moves are right, but in a notation of its own: {}. Have it print one of those of --notation.",
+                    "The engine's first moves are right, but in a notation of its own: {}. Have it print one of qfarm's five notations.",
                     dialect.describe(start.board())
                 ),
             },
@@ -134,7 +163,7 @@ impl Finding {
     }
 
     /// The position, the command that shows the fault, and what the rules say.
-    pub fn to_text(&self, engine: &Engine) -> String {
+    pub fn to_text(&self, engine: &impl Subject) -> String {
         let position = self.game.end();
         let spelling = self.spelling(engine);
         let explanation = self.explanation(engine);
@@ -143,14 +172,17 @@ impl Finding {
         }
         let line = spelling.line(self.game.moves.iter().copied());
         let mut lines = vec![
-            diagram::draw(&position, engine.notation),
+            diagram::draw(&position, engine.notation()),
             String::new(),
             format!("Moves: {}", if line.is_empty() { "(none)" } else { &line }),
             format!("FEN: {}", position.fen()),
-            format!("Command: {}", engine.command_line(&self.game, self.depth)),
-            String::new(),
-            explanation,
         ];
+        lines.extend(
+            engine
+                .command_line(&self.game, self.depth)
+                .map(|command| format!("Command: {command}")),
+        );
+        lines.extend([String::new(), explanation]);
         for (kind, remarks) in
             ["missing", "extra", "duplicated"].into_iter().zip(self.remarks(spelling))
         {
@@ -166,7 +198,7 @@ impl Finding {
     }
 
     /// The same, as one object.
-    pub fn to_json(&self, engine: &Engine) -> Value {
+    pub fn to_json(&self, engine: &impl Subject) -> Value {
         let spelling = self.spelling(engine);
         let remarks = self.remarks(spelling);
         let [missing, extra, duplicated] = remarks

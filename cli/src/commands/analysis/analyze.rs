@@ -102,10 +102,12 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         note!("with {} walls or fewer left, MCTS hands over to alphabeta", mcts::HANDOVER_WALLS);
     }
     // The evaluation is for alphabeta, whether that is the first opinion or the second.
-    search.guide.check(game.start.board())?;
+    search.guide.evaluation.check(game.start.board())?;
     let (version, second_opinion) = match search.is_mcts() && has_two_methods {
-        true => (String::new(), if verify { search.guide.version() } else { String::new() }),
-        false => (search.guide.version(), String::new()),
+        true => {
+            (String::new(), if verify { search.guide.evaluation.version() } else { String::new() })
+        }
+        false => (search.guide.evaluation.version(), String::new()),
     };
     let question = AnalyzeQuestion {
         game: Some((&game).into()),
@@ -127,7 +129,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let asking = Asking {
         verify,
         notation: arguments.position.notation(),
-        networks: search.guide.networks(),
+        networks: search.guide.evaluation.networks(),
         played: Some(game),
         ..Asking::new(&arguments.job, question)
     };

@@ -76,7 +76,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let question = ReviewQuestion {
         depth: depth.unwrap_or(if nodes.is_some() { 0 } else { DEFAULT_REVIEW_DEPTH }),
         nodes: nodes.unwrap_or(0),
-        version: arguments.guide.version(),
+        version: arguments.guide.evaluation.version(),
         ..of_games
     };
     reviewed_lines(&question).map_err(Error::usage)?;
@@ -84,7 +84,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let asking = Asking {
         verify: arguments.verify,
         notation,
-        networks: arguments.guide.networks(),
+        networks: arguments.guide.evaluation.networks(),
         ..Asking::new(&arguments.job, question)
     };
     asking.run(|finished, form| report(finished, form, &titles, html.as_deref())).await

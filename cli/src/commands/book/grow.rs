@@ -81,7 +81,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
             games.push((&Game { start, moves: line.moves }).into());
         });
     }
-    guide.check(root.start.board())?;
+    guide.evaluation.check(root.start.board())?;
     let question = GrowQuestion {
         root: Some((&root).into()),
         games,
@@ -89,14 +89,14 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         time_ms: time.map_or(0, |time| time.as_millis() as u64),
         nodes,
         side: side.unwrap_or(0),
-        version: guide.version(),
+        version: guide.evaluation.version(),
         round: 0,
     };
     roots_of(&question).map_err(Error::usage)?;
     let asking = Asking {
         verify,
         notation,
-        networks: guide.networks(),
+        networks: guide.evaluation.networks(),
         played: Some(root),
         ..Asking::new(&arguments.job, question.into())
     };

@@ -122,10 +122,7 @@ impl Found {
 
     fn moves_to_json(&self, moves: &[BookMove], has_replies: bool) -> Value {
         let to_json = |known: &BookMove| {
-            let mut document = lines::to_json(&line_of(known), &self.reply.version, self.spelling);
-            document.as_object_mut().map(|fields| fields.remove("complexity"));
-            document["positions"] = known.positions.into();
-            document["at_most"] = known.is_ceiling.into();
+            let mut document = lines::known_to_json(known, &self.reply.version, self.spelling);
             if has_replies {
                 document["transposes"] = known.transposes.into();
                 document["replies"] = self.moves_to_json(&known.replies, true);

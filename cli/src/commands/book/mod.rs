@@ -76,8 +76,8 @@ struct WhichBook {
 impl WhichBook {
     /// It is empty if the choice is left to the position.
     fn version(&self, position: &Position) -> Result<String> {
-        self.guide.check(position.board())?;
-        let version = self.book_version.clone().unwrap_or_else(|| self.guide.version());
+        self.guide.evaluation.check(position.board())?;
+        let version = self.book_version.clone().unwrap_or_else(|| self.guide.evaluation.version());
         check_version(&version).map_err(|why| Error::Usage(format!("--book-version: {why}")))?;
         Ok(version)
     }

@@ -93,7 +93,7 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<()> {
         store: arguments.store.path().ok().flatten(),
         book_margin: arguments.book.book_margin,
     };
-    settings.search.guide.check(board)?;
+    settings.search.guide.evaluation.check(board)?;
     match (arguments.protocol.as_str(), arguments.listen) {
         ("arena", listen) => {
             let address = listen.unwrap_or(([127, 0, 0, 1], ARENA_PORT).into());

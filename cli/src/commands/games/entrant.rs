@@ -148,13 +148,13 @@ impl Entrant {
             Words::Titanium(outside) => (Protocol::Titanium, outside),
             Words::Arena(outside) => (Protocol::Arena, outside),
             Words::Qfarm { common, search, book, threads, workers, memory, level } => {
-                search.guide.check(start.board())?;
+                search.guide.evaluation.check(start.board())?;
                 let book_margin = book.book_margin;
                 let book = book.open()?;
                 let description = Contestant {
                     book: book.as_deref().map_or(String::new(), name_of_book),
                     book_margin,
-                    version: search.guide.version(),
+                    version: search.guide.evaluation.version(),
                     mcts: search.is_mcts(),
                     seed: search.seed,
                     threads,
@@ -168,7 +168,7 @@ impl Entrant {
                 return Ok(Entrant {
                     name,
                     description,
-                    networks: search.guide.networks(),
+                    networks: search.guide.evaluation.networks(),
                     book,
                     outside: None,
                 });

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use qfarm_blobs::Blobs;
-use qfarm_client::{Error, Farm, Result};
+use qfarm_client::{Choice, Error, Farm, Result};
 use qfarm_engine::network::Network;
 use qfarm_engine::search::Evaluation;
 use qfarm_kinds::QuestionKind;
@@ -17,7 +17,6 @@ use super::train::parse_rate;
 use crate::asking::Asking;
 use crate::files;
 use crate::options::job::JobOptions;
-use crate::options::search::{Choice, EvaluationOption};
 use crate::options::values::{from_one_to, parse_nodes, parse_time};
 use crate::reports::evolve::report;
 use crate::reports::work::unknown_kind;
@@ -99,7 +98,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     } = arguments;
     out.as_deref().map_or(Ok(()), files::check_writable)?;
     let first = from.0.unwrap_or_else(|| Evaluation::Network(Network::built_in()));
-    let guide = EvaluationOption { evaluation: Choice(Some(first.clone())) };
+    let guide = Choice(Some(first.clone()));
     let question = EvolveQuestion {
         version: guide.version(),
         rounds: rounds.unwrap_or(if time.is_some() { MAX_ROUNDS } else { USUAL_ROUNDS }),

@@ -52,11 +52,13 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let Arguments { games, out, nodes, seed, guide, verify, job, position } = arguments;
     out.as_deref().map_or(Ok(()), check_output)?;
     let start = position.game(&[])?.end();
-    guide.check(start.board())?;
+    guide.evaluation.check(start.board())?;
     let ScoredGame { board, fen, .. } = scored_game(start, &[]);
-    let question = SelfPlayQuestion { games, nodes, seed, version: guide.version(), board, fen };
+    let question =
+        SelfPlayQuestion { games, nodes, seed, version: guide.evaluation.version(), board, fen };
     question.key().map_err(Error::usage)?;
     let question = Question { kind: Some(question::Kind::SelfPlay(question)) };
-    let asking = Asking { verify, networks: guide.networks(), ..Asking::new(&job, question) };
+    let asking =
+        Asking { verify, networks: guide.evaluation.networks(), ..Asking::new(&job, question) };
     asking.run_for_games(out.as_deref(), report).await
 }

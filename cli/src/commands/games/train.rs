@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use qfarm_client::{Error, Result, cores};
+use qfarm_client::{Error, Result, cores, read_network};
 use qfarm_engine::InstructionSet;
 use qfarm_engine::network::{Lesson, Loss, Network, Training};
 use qfarm_engine::play::ScoredGame;
@@ -18,7 +18,6 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use crate::files;
-use crate::options::search::read_network;
 use crate::options::values::from_one_to;
 use crate::terminal::output::{note, print, print_json};
 

@@ -1,30 +1,33 @@
 //! Solutions as text and as JSON.
 
 use qfarm_kinds::solving::{title, winner_of};
-use qfarm_proto::mebibytes_up;
 use qfarm_proto::pb::{Attempt, Confirmation, Method, MoveValue, Solution, SolveOutcome, Winner};
+use qfarm_proto::{mebibytes_up, words};
 use qfarm_rules::{Player, Position};
+use qfarm_text::Spelling;
 use qfarm_text::figures::{count_of, magnitude};
 use serde_json::{Value, json};
 
-pub(crate) fn hands(position: &Position) -> [u8; 2] {
+/// Player 1's, and Player 2's.
+pub fn hands(position: &Position) -> [u8; 2] {
     Player::ALL.map(|player| position.walls_in_hand(player))
 }
 
 /// Of the proof that has found the winner, or has failed to.
-pub(crate) fn proof_nodes(solution: &Solution) -> Option<u64> {
+pub fn proof_nodes(solution: &Solution) -> Option<u64> {
     let is_own_proof = |attempt: &&Attempt| !attempt.is_check && attempt.method() == Method::Proof;
     let has_bearing = solution.method() == Method::Proof || solution.winner() == Winner::Unknown;
     solution.attempts.iter().find(is_own_proof).filter(|_| has_bearing).map(|proof| proof.nodes)
 }
 
 /// While the winner is unknown: for each player, the plies before which it has no forced win.
-pub(crate) fn bounds(solution: &Solution) -> Option<[u32; 2]> {
+pub fn bounds(solution: &Solution) -> Option<[u32; 2]> {
     let bounds = [solution.player1_not_before, solution.player2_not_before];
     (solution.winner() == Winner::Unknown && bounds != [0, 0]).then_some(bounds)
 }
 
-pub(crate) fn verified(solution: &Solution) -> Option<&'static str> {
+/// How the winner was confirmed, in a word.
+pub fn verified(solution: &Solution) -> Option<&'static str> {
     match solution.confirmation() {
         Confirmation::None => None,
         Confirmation::Audit => Some("audit"),
@@ -45,13 +48,13 @@ fn value(mv: &MoveValue, position: &Position) -> &'static str {
 }
 
 /// Such as `win` or `loss in 12`.
-pub(crate) fn describe_move(mv: &MoveValue, position: &Position) -> String {
+pub fn describe_move(mv: &MoveValue, position: &Position) -> String {
     let depth = if mv.depth > 0 { format!(" in {}", mv.depth) } else { String::new() };
     format!("{}{depth}", value(mv, position))
 }
 
 /// Such as `proof for 1.20 M nodes, then retrograde in 154 MiB`.
-pub(crate) fn describe_attempts(solution: &Solution) -> String {
+pub fn describe_attempts(solution: &Solution) -> String {
     let describe = |attempt: &Attempt| match attempt.method() {
         Method::Retrograde if attempt.from_tables => "from kept tables".into(),
         Method::Retrograde if let Some(shards) = attempt.shards => format!(
@@ -65,7 +68,8 @@ pub(crate) fn describe_attempts(solution: &Solution) -> String {
     solution.attempts.iter().map(describe).collect::<Vec<_>>().join(", then ")
 }
 
-pub(crate) fn describe_checks(outcome: &SolveOutcome) -> String {
+/// The same in a sentence, or for many solutions as a count.
+pub fn describe_checks(outcome: &SolveOutcome) -> String {
     let [solution] = &outcome.solutions[..] else { return count_checks(outcome) };
     let audited = solution.attempts.iter().map(|attempt| attempt.audited).max().unwrap_or(0);
     let audit = match audited {
@@ -108,7 +112,18 @@ fn count_checks(outcome: &SolveOutcome) -> String {
     if counts.is_empty() { "none".into() } else { counts.join(", ") }
 }
 
-pub(crate) fn to_json(solution: &Solution, position: &Position) -> Value {
+/// With its moves in another notation. In the line, a move of two words has a hyphen.
+pub fn respelled(solution: &Solution, spelling: Spelling) -> Solution {
+    let mut solution = solution.clone();
+    let moves = solution.moves.iter_mut().map(|value| &mut value.r#move);
+    moves.chain([&mut solution.r#move]).for_each(|mv| *mv = spelling.translate(mv));
+    let line = solution.line.split_whitespace().map(|mv| spelling.translate(mv).replace(' ', "-"));
+    solution.line = words(line);
+    solution
+}
+
+/// As in `solve --json`.
+pub fn to_json(solution: &Solution, position: &Position) -> Value {
     let board = position.board();
     let hands = hands(position);
     let length = |depth: u32| (depth > 0).then_some(depth);

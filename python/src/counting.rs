@@ -1,0 +1,35 @@
+//! Counts in this process.
+
+use pyo3::prelude::*;
+use qfarm_engine::perft::CountError;
+use qfarm_engine::{Control, InstructionSet};
+use qfarm_outside::counts::Counter;
+use qfarm_rules::{Move, Position};
+
+use crate::errors::refusal;
+use crate::waiting::compute;
+
+/// The most bytes for each method's table.
+const MEMORY: usize = 256 << 20;
+
+pub(crate) fn perft(py: Python<'_>, root: &Position, depth: u32, threads: usize) -> PyResult<u128> {
+    with_counter(py, threads, |counter, control| counter.count(root, depth, control))
+}
+
+pub(crate) fn divide(
+    py: Python<'_>,
+    root: &Position,
+    depth: u32,
+    threads: usize,
+) -> PyResult<Vec<(Move, u128)>> {
+    with_counter(py, threads, |counter, control| counter.divide(root, depth, control))
+}
+
+fn with_counter<T: Send>(
+    py: Python<'_>,
+    threads: usize,
+    count: impl FnOnce(&Counter, &Control) -> Result<T, CountError> + Send,
+) -> PyResult<T> {
+    let counter = Counter::new(MEMORY, InstructionSet::best())?;
+    compute(py, threads, move |control| count(&counter, control))?.map_err(refusal)
+}
