@@ -26,9 +26,8 @@ def test_the_legal_moves_are_openspiels():
             move = step if is_eager else chance.choice(moves)
             state.apply_action(theirs[move])
             position.push(move)
-        # OpenSpiel calls a long game a draw. The rules have no such limit.
-        assert (
-            state.returns() == {1: [1, -1], 2: [-1, 1], None: [0, 0]}[position.winner]
-        )
+        # OpenSpiel calls a draw at its last ply, even if that wins. The rules have no such limit.
+        winner = position.winner if position.ply < game.max_game_length() else None
+        assert state.returns() == {1: [1, -1], 2: [-1, 1], None: [0, 0]}[winner]
         wins += position.winner is not None
     assert wins > GAMES / 2
