@@ -1,7 +1,6 @@
 //! The legal moves of a position, all at once.
 
-use crate::routes::has_route;
-use crate::{Direction, MoveSet, Player, Position, Square, SquareSet, WallSet};
+use crate::{Direction, MoveSet, Position, Square, SquareSet, WallSet};
 
 impl Position {
     /// Every legal move. A finished game has none.
@@ -40,21 +39,12 @@ impl Position {
         if self.walls_in_hand(self.turn()) == 0 || self.winner().is_some() {
             return WallSet::EMPTY;
         }
-        let mut legal = self.board().wall_slots() - self.walls().clashes();
-        let closing = self.walls_touching_twice();
-        for player in Player::ALL {
-            if (legal & closing).is_empty() {
-                break;
-            }
-            // Only a wall that closes a loop and crosses a known route can cut the pawn off.
-            for wall in legal & closing & self.walls_across_route(player) {
-                let walls = self.walls() | WallSet::of(wall);
-                if !has_route(self.board(), walls, self.pawn(player), player) {
-                    legal = legal - WallSet::of(wall);
-                }
-            }
+        let free = self.board().wall_slots() - self.walls().clashes();
+        // Only a wall that closes a loop can cut a pawn off.
+        match free & self.walls_closing_loops() {
+            suspects if suspects.is_empty() => free,
+            suspects => free - self.walls_cutting_off(suspects),
         }
-        legal
     }
 
     /// The neighbour of `from` in `direction`, unless a wall or the edge is in the way.
@@ -64,30 +54,63 @@ impl Position {
         self.board().neighbour(from, direction).filter(|_| open)
     }
 
-    fn walls_across_route(&self, player: Player) -> WallSet {
-        let mut across = WallSet::EMPTY;
-        let mut from = self.pawn(player);
-        for to in self.shortest_route(player) {
-            if let Some(direction) = from.direction_to(to) {
-                across |= WallSet::blocking(from, direction);
+    /// The slots that touch one group of joined walls at two of their three points. The edge is one
+    /// group with all that touches it. A point has the bit of the walls whose centre it is.
+    fn walls_closing_loops(&self) -> WallSet {
+        let WallSet { horizontal, vertical } = self.walls();
+        let inner = self.board().wall_slots().horizontal;
+        // The points that a wall joins to their eastern neighbour, and to their northern one.
+        let eastward = horizontal | westward_of(horizontal);
+        let northward = vertical | vertical >> 8;
+        let group_of = |mut points: u64| loop {
+            let wider = points
+                | eastward_of(points & eastward)
+                | westward_of(points) & eastward
+                | (points & northward) << 8
+                | points >> 8 & northward;
+            if wider == points {
+                return points & inner;
             }
-            from = to;
-        }
-        across
-    }
+            points = wider;
+        };
 
-    /// The slots that touch a wall or the edge at two or more of their three points.
-    fn walls_touching_twice(&self) -> WallSet {
-        let taken = self.walls().clashes();
-        let points = taken.horizontal | taken.vertical;
-        let slots = self.board().wall_slots().horizontal;
-        // An end touches unless it is a bare point of the board.
-        let bare = slots & !points;
-        let twice = |a: u64, b: u64| a & b | points & (a | b);
-        const INNER: u64 = 0xfefe_fefe_fefe_fefe;
-        WallSet {
-            horizontal: twice(!(bare << 1 & INNER), !((bare & INNER) >> 1)),
-            vertical: twice(!(bare << 8), !(bare >> 8)),
+        let beside_edge = neighbours_in(inner).map(|has_neighbour| !has_neighbour);
+        let [west, east, south, north] = beside_edge;
+        let moored = group_of(horizontal & (west | east) | vertical & (south | north));
+        let beside_moored = neighbours_in(moored);
+        let mut closing = touching_twice(
+            moored,
+            std::array::from_fn(|way| beside_edge[way] | beside_moored[way]),
+        );
+        let mut adrift = (horizontal | vertical) & !moored;
+        while adrift != 0 {
+            let group = group_of(adrift & adrift.wrapping_neg());
+            closing |= touching_twice(group, neighbours_in(group));
+            adrift &= !group;
         }
+        closing
     }
+}
+
+/// The points of all files but the first.
+const PAST_FILE_A: u64 = 0xfefe_fefe_fefe_fefe;
+
+fn eastward_of(points: u64) -> u64 {
+    points << 1 & PAST_FILE_A
+}
+
+fn westward_of(points: u64) -> u64 {
+    (points & PAST_FILE_A) >> 1
+}
+
+/// The points that have one of `points` to their west, to their east, to their south, and to their north.
+fn neighbours_in(points: u64) -> [u64; 4] {
+    [eastward_of(points), westward_of(points), points << 8, points >> 8]
+}
+
+/// The slots that touch at two places, given the `centres` and the [`neighbours_in`] of what they touch.
+fn touching_twice(centres: u64, [west, east, south, north]: [u64; 4]) -> WallSet {
+    let twice =
+        |one_end: u64, other_end: u64| one_end & other_end | centres & (one_end | other_end);
+    WallSet { horizontal: twice(west, east), vertical: twice(south, north) }
 }

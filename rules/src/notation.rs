@@ -32,17 +32,18 @@ impl FromStr for Move {
     type Err = ParseMoveError;
 
     fn from_str(text: &str) -> Result<Move, ParseMoveError> {
-        let wall = |file, rank, letter| {
-            let orientation =
-                if letter == b'h' { Orientation::Horizontal } else { Orientation::Vertical };
+        let wall = |file, rank, letter: u8| {
+            let orientation = match letter.to_ascii_lowercase() {
+                b'h' => Orientation::Horizontal,
+                b'v' => Orientation::Vertical,
+                _ => return None,
+            };
             let square = square(file, rank)?;
             Wall::new(square.file(), square.rank(), orientation).map(Move::Wall)
         };
-        let mv = match *text.to_ascii_lowercase().as_bytes() {
+        let mv = match *text.as_bytes() {
             [file, rank] => square(file, rank).map(Move::Pawn),
-            [file, rank, letter @ (b'h' | b'v')] | [letter @ (b'h' | b'v'), file, rank] => {
-                wall(file, rank, letter)
-            }
+            [file, rank @ b'0'..=b'9', letter] | [letter, file, rank] => wall(file, rank, letter),
             _ => None,
         };
         mv.ok_or_else(|| ParseMoveError(excerpt(text)))
