@@ -1,6 +1,6 @@
 """Plies a second of random play, beside OpenSpiel's, on one thread.
 
-pip install . open_spiel && python3 python/benchmark.py
+pip install . open_spiel && python3 python/benches/speed.py
 """
 
 import random
@@ -8,7 +8,9 @@ import statistics
 import time
 from collections.abc import Callable
 
+import numpy as np
 import pyspiel
+from open_spiel.python.observation import make_observation
 
 import qfarm
 
@@ -59,12 +61,11 @@ def qfarm_batch(length: int) -> int:
 
 
 def openspiel_observed(length: int) -> int:
-    """With no mask, and the observation in a NumPy array that is used again: its quickest way."""
-    from open_spiel.python.observation import make_observation
-
+    """Both arrays are used again, which is quicker than its own lists."""
     chance = random.Random(1).random
     game = pyspiel.load_game("quoridor")
     observation = make_observation(game)
+    mask = np.zeros(game.num_distinct_actions(), bool)
     plies = 0
     while plies < PLIES:
         state = game.new_initial_state()
@@ -73,6 +74,8 @@ def openspiel_observed(length: int) -> int:
             if not actions:
                 break
             observation.set_from(state, state.current_player())
+            mask.fill(False)
+            mask[actions] = True
             state.apply_action(actions[int(chance() * len(actions))])
             plies += 1
     return plies

@@ -26,7 +26,7 @@ from qfarm._qfarm import (
     format_games,
     parse_games,
 )
-from qfarm._results import Analysis, Line, Progress, Solution
+from qfarm._results import Analysis, Line, Progress, Solution, Value
 
 __version__ = VERSION
 
@@ -43,6 +43,7 @@ __all__ = [
     "Progress",
     "Rows",
     "Solution",
+    "Value",
     "WrongMoves",
     "diff",
     "format_games",
@@ -50,3 +51,7 @@ __all__ = [
     "read_games",
     "read_rows",
 ]
+
+# Pickles name a class by its module, and the private ones may move.
+for _class in Analysis, Engine, Farm, Line, Progress, Rows, Solution, WrongMoves:
+    _class.__module__ = __name__

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from typing import SupportsIndex
 
 from qfarm import _qfarm
 from qfarm._qfarm import Position
@@ -20,7 +21,7 @@ class WrongMoves(AssertionError):
 
 
 def diff(
-    generator: Callable[[Position], Iterable[str | int]],
+    generator: Callable[[Position], Iterable[str | SupportsIndex]],
     position: Position | None = None,
     *,
     depth: int = 1,

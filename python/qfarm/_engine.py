@@ -3,29 +3,13 @@
 import json
 import os
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal, SupportsIndex
 
 from qfarm import _qfarm
 from qfarm._qfarm import Position
 from qfarm._results import Analysis
 
-
-def aim(
-    depth: int | None,
-    nodes: int | None,
-    time: float | None,
-    lines: int,
-    only: Iterable[str | int],
-) -> dict[str, object]:
-    """What an analysis looks for, as the compiled part takes it."""
-    moves = [only] if isinstance(only, str) else list(only)
-    return {
-        "depth": depth,
-        "nodes": nodes,
-        "time": time,
-        "lines": lines,
-        "only": moves,
-    }
+Choices = str | Iterable[str | SupportsIndex] | None
 
 
 class Engine:
@@ -33,7 +17,7 @@ class Engine:
 
     `evaluation` is "auto", "routes" (handwritten), "network" (built in, for 9x9), or the file of
     a network. `seed` is for the method "mcts". With one thread and no limit of time, a new engine
-    repeats its answers.
+    repeats its answers. Threads that share an engine take turns, and a pickle lacks the table.
     """
 
     def __init__(
@@ -47,10 +31,16 @@ class Engine:
     ) -> None:
         if method not in ("alphabeta", "mcts"):
             raise ValueError(f'method must be "alphabeta" or "mcts", not {method!r}')
-        mcts_seed = seed if method == "mcts" else None
-        self._searcher = _qfarm.Searcher(
-            threads, memory, os.fspath(evaluation), mcts_seed
+        self.__setstate__(
+            (threads, memory, os.fspath(evaluation), method == "mcts", seed)
         )
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._settings
+
+    def __setstate__(self, settings: tuple[Any, ...]) -> None:
+        self._settings = settings
+        self._searcher = _qfarm.Searcher(*settings)
 
     def analyze(
         self,
@@ -60,14 +50,15 @@ class Engine:
         nodes: int | None = None,
         time: float | None = None,
         lines: int = 1,
-        only: Iterable[str | int] = (),
+        only: Choices = None,
     ) -> Analysis:
         """The best `lines` moves, or the best among `only`.
 
         It ends at the first limit that it meets, and needs at least one: `depth` in plies,
-        `nodes`, or `time` in seconds.
+        `nodes`, or `time` in seconds. It also ends once the best move is proven.
         """
-        found = self._searcher.analyze(position, aim(depth, nodes, time, lines, only))
+        aim = {"depth": depth, "nodes": nodes, "time": time, "lines": lines}
+        found = self._searcher.analyze(position, {**aim, "only": only})
         return Analysis._of(json.loads(found))
 
     def best_move(

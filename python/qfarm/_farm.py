@@ -2,11 +2,12 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from pathlib import Path
 from typing import Literal
 
 from qfarm import _qfarm
-from qfarm._engine import aim
+from qfarm._engine import Choices
 from qfarm._qfarm import Position
 from qfarm._results import Analysis, Line, Progress, Solution
 
@@ -16,28 +17,30 @@ _Watcher = Callable[[Progress], object] | None
 
 def _order(position: Position, verify: bool, progress: _Watcher) -> dict[str, object]:
     """What every job takes, as the compiled part takes it."""
-    if not isinstance(position, Position):
-        raise TypeError(f"position must be a qfarm.Position, not {position!r}")
-
-    def relay(document: str) -> None:
-        if progress is not None:
-            progress(Progress(**json.loads(document)))
-
-    return {"position": position, "verify": bool(verify), "progress": relay}
+    order: dict[str, object] = {
+        "position": position,
+        "verify": verify,
+        "progress": None,
+    }
+    if callable(progress):
+        order["progress"] = lambda document: progress(Progress(**json.loads(document)))
+    elif progress is not None:
+        raise TypeError(f"progress must be a function, such as print, not {progress!r}")
+    return order
 
 
 class Farm:
     """The farm at `url`, such as "http://127.0.0.1:7410", or else one inside this process.
 
     One inside computes with `threads` and `memory` bytes, and keeps its answers in the folder
-    `store`. True is the command's own, and False keeps nothing. With neither `url` nor `store`,
+    `store`. By default that is the command's own, and False keeps nothing. With neither `url` nor `store`,
     QFARM_COORDINATOR names a farm if it is set.
 
     A remote one may need a `token`, which by default comes from QFARM_TOKEN_FILE or QFARM_TOKEN.
     `tls_ca` is a PEM authority to trust, and `tls_identity` a client's certificate and key.
 
     Each job takes `verify`, to have all of it checked a second way, and a function for
-    `progress`, which is called some times a second. After Ctrl-C, an exception from that
+    `progress`, which is called some times a second and at the end. After Ctrl-C, an exception from that
     function or a kill, the same call carries on. Between calls a Farm holds nothing open.
     """
 
@@ -45,24 +48,30 @@ class Farm:
         self,
         url: str | None = None,
         *,
-        store: _Path | bool = True,
+        store: _Path | Literal[False] | None = None,
         threads: int | None = None,
         memory: int | None = None,
         token: str | None = None,
         tls_ca: _Path | None = None,
         tls_identity: tuple[_Path, _Path] | None = None,
     ) -> None:
-        if url is not None and store is not True:
-            raise ValueError("a farm at a url has its own store")
-        if url is None and store is True:
+        if url is None and store is None:
             url = os.environ.get("QFARM_COORDINATOR") or None
+        elif url is not None and (store, threads) != (None, None):
+            raise ValueError("a farm at a url has its own store and threads")
+        if url is None and (token, tls_ca, tls_identity) != (None, None, None):
+            raise ValueError("a token and certificates are for a farm at a url")
+        if url is not None and "://" not in str(url):
+            raise ValueError(
+                f"a url is like http://127.0.0.1:7410; for a folder, pass store={url!r}"
+            )
         if store == "":
             raise ValueError("store must name a folder")
-        self._client = _qfarm.Client(
+        self.__setstate__(
             {
                 "url": url,
-                "has_store": bool(store),
-                "store": None if isinstance(store, bool) else store,
+                "has_store": store is not False,
+                "store": Path(store).expanduser().absolute() if store else None,
                 "token": token,
                 "token_file": os.environ.get("QFARM_TOKEN_FILE") or None,
                 "tls_ca": tls_ca or os.environ.get("QFARM_TLS_CA") or None,
@@ -71,6 +80,13 @@ class Farm:
                 "memory": memory,
             }
         )
+
+    def __getstate__(self) -> dict[str, object]:
+        return self._settings
+
+    def __setstate__(self, settings: dict[str, object]) -> None:
+        self._settings = settings
+        self._client = _qfarm.Client(settings)
 
     def perft(
         self,
@@ -107,15 +123,17 @@ class Farm:
         nodes: int | None = None,
         time: float | None = None,
         lines: int = 1,
-        only: Iterable[str | int] = (),
+        only: Choices = None,
         evaluation: _Path = "auto",
         verify: bool = False,
         progress: _Watcher = None,
     ) -> Analysis:
         """As `Engine.analyze`, by all workers together. What it finds goes into the book."""
         order = _order(position, verify, progress)
-        wanted = aim(depth, nodes, time, lines, only)
-        found = self._client.analyze(order, wanted, os.fspath(evaluation))
+        aim = {"depth": depth, "nodes": nodes, "time": time, "lines": lines}
+        found = self._client.analyze(
+            order, {**aim, "only": only}, os.fspath(evaluation)
+        )
         return Analysis._of(json.loads(found))
 
     def solve(

@@ -87,7 +87,10 @@ def read_rows(
             for name, width in zip(_POSITION_FIELDS, widths, strict=True)
         ]
         observations, legal_mask, actions = _qfarm.expand_rows(
-            f"{files + 1}x{ranks + 1}", np.hstack(columns).tobytes(), relative
+            f"{files + 1}x{ranks + 1}",
+            np.hstack(columns).tobytes(),
+            slice(start, stop).indices(len(whole))[0],
+            relative,
         )
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None

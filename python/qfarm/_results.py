@@ -15,7 +15,7 @@ class Line:
     move: str
     score: int
     """By the network, 100 is a 62% chance of winning; by the routes it is a step.
-    A win in N plies is 30,000 - N."""
+    A win in N plies is 30,000 - N, and one of unknown length 29,000."""
     chance: float | None
     """Of winning, from 0 to 1. The routes give none."""
     proven: Value | None

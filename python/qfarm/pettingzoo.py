@@ -7,7 +7,7 @@
 35
 """
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypedDict, Unpack
 
 import numpy as np
 from gymnasium import spaces
@@ -24,7 +24,15 @@ _AGENTS = ("player_1", "player_2")
 _Observation = dict[str, NDArray[np.int8]]
 
 
-def env(**options: Any) -> AECEnv[str, _Observation, int]:
+class _Options(TypedDict, total=False):
+    board: str
+    walls: int | tuple[int, int]
+    max_plies: int
+    relative: bool
+    render_mode: str | None
+
+
+def env(**options: Unpack[_Options]) -> AECEnv[str, _Observation, int]:
     """A `raw_env` with PettingZoo's usual wrappers, under which an illegal move loses."""
     game = wrappers.TerminateIllegalWrapper(raw_env(**options), illegal_reward=-1)
     return wrappers.OrderEnforcingWrapper(wrappers.AssertOutOfBoundsWrapper(game))
@@ -109,11 +117,13 @@ class raw_env(AECEnv[str, _Observation, int]):  # type: ignore[misc]
             "action_mask": (self.position.legal_mask(view) & is_to_move).view(np.int8),
         }
 
-    def step(self, action: int) -> None:
+    def step(self, action: int | None) -> None:
         mover = self.agent_selection
         if self.terminations[mover] or self.truncations[mover]:
             self._was_dead_step(action)
             return
+        if action is None:
+            raise ValueError(f"{mover} is still playing, and needs an action")
         self.position.push(self.position.move(action, self._views[mover]))
         self.agent_selection = _AGENTS[self.position.turn - 1]
         if self.position.winner is not None:

@@ -3,7 +3,8 @@
 use fastrand::Rng;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
-use qfarm_rules::{self as rules, Move, MoveSet, Notation, Player};
+use pyo3::types::{PyDict, PyIterator, PyList};
+use qfarm_rules::{self as rules, ByPlayer, Move, MoveSet, Notation, Player};
 
 use crate::arguments::{self, Hands, STANDARD_HANDS, within};
 use crate::arrays::{Element, array, column, integers};
@@ -43,20 +44,24 @@ enum Effect {
 ///
 /// A game that is won, or reaches `max_plies`, starts again at once. With `relative`, each game's
 /// observation, mask and actions are as its player to move sees them, so that one policy can play
-/// both sides. `seed` is for `random_actions`.
+/// both sides. `seed` is for `random_actions`. A batch is for one thread at a time.
 #[pyclass(module = "qfarm")]
 pub(crate) struct Batch {
     slots: Vec<Slot>,
     start: Slot,
     planes: Planes,
+    /// The move of each action, in each player's view.
+    moves: ByPlayer<Vec<Move>>,
     max_plies: u32,
     is_relative: bool,
     random: Rng,
+    /// The games that the last step ended, each with its final position.
+    endings: Vec<(usize, rules::Position)>,
 }
 
 impl Batch {
-    fn view(&self, slot: &Slot) -> Player {
-        if self.is_relative { slot.position.turn() } else { Player::One }
+    fn view(&self, position: &rules::Position) -> Player {
+        if self.is_relative { position.turn() } else { Player::One }
     }
 
     fn index(&self, index: i64) -> PyResult<usize> {
@@ -66,21 +71,47 @@ impl Batch {
         found.ok_or_else(|| PyIndexError::new_err(format!("a batch of {size} has no game {index}")))
     }
 
-    fn legal_move(&self, slot: &Slot, action: i64) -> Result<Move, String> {
-        let mv = self.planes.r#move(action, self.view(slot))?;
-        if !slot.legal.contains(mv) {
-            slot.position.check(mv).map_err(|why| format!("action {action}: {why}"))?;
+    fn set(&mut self, index: i64, position: rules::Position, plies: u32) -> PyResult<()> {
+        let [own, given] = [self.start.position.board(), position.board()];
+        if own != given {
+            return Err(refusal(format!("the batch is on {own}, and the position on {given}")));
         }
-        Ok(mv)
+        if let Some(winner) = position.winner() {
+            return Err(refusal(format!("the game is over: {winner} has won")));
+        }
+        let index = self.index(index)?;
+        self.slots[index] = Slot { plies, ..Slot::new(position) };
+        Ok(())
+    }
+
+    fn legal_move(&self, slot: &Slot, action: i64) -> Option<Move> {
+        let mv = *self.moves[self.view(&slot.position)].get(usize::try_from(action).ok()?)?;
+        slot.legal.contains(mv).then_some(mv)
+    }
+
+    #[cold]
+    fn why_not(&self, game: usize, action: i64) -> String {
+        let slot = &self.slots[game];
+        match self
+            .planes
+            .r#move(action, self.view(&slot.position))
+            .map(|mv| slot.position.check(mv))
+        {
+            Ok(checked) => {
+                format!("game {game}: action {action}: {}", checked.expect_err("it is not legal"))
+            }
+            Err(why) => format!("game {game}: {why}"),
+        }
     }
 
     /// Either all are played, or none.
     fn play(&mut self, actions: &[i64]) -> Result<Vec<Effect>, String> {
         let mut moves = Vec::with_capacity(actions.len());
         for (game, (slot, &action)) in self.slots.iter().zip(actions).enumerate() {
-            moves.push(self.legal_move(slot, action).map_err(|why| format!("game {game}: {why}"))?);
+            moves.push(self.legal_move(slot, action).ok_or_else(|| self.why_not(game, action))?);
         }
-        let play = |(slot, mv): (&mut Slot, Move)| {
+        self.endings.clear();
+        let play = |(game, (slot, mv)): (usize, (&mut Slot, Move))| {
             slot.position.make(mv);
             slot.plies += 1;
             let effect = match slot.position.winner() {
@@ -90,11 +121,14 @@ impl Batch {
             };
             match effect {
                 Effect::GoesOn => slot.legal = slot.position.legal_moves(),
-                Effect::Won(_) | Effect::Truncated => *slot = self.start,
+                Effect::Won(_) | Effect::Truncated => {
+                    self.endings.push((game, slot.position));
+                    *slot = self.start;
+                }
             }
             effect
         };
-        Ok(self.slots.iter_mut().zip(moves).map(play).collect())
+        Ok(self.slots.iter_mut().zip(moves).enumerate().map(play).collect())
     }
 }
 
@@ -111,16 +145,20 @@ impl Batch {
         walls: Hands,
         max_plies: i64,
         relative: bool,
-        seed: u64,
+        seed: i64,
     ) -> PyResult<Batch> {
         let start = Slot::new(arguments::start(board, walls)?);
+        let planes = Planes::of(start.position.board());
+        let moves_in = |view| (0..).map_while(|action| planes.r#move(action, view).ok()).collect();
         Ok(Batch {
             slots: vec![start; within("size", size, 1..=MOST_GAMES)?],
             start,
-            planes: Planes::of(start.position.board()),
+            planes,
+            moves: ByPlayer::new(moves_in(Player::One), moves_in(Player::Two)),
             max_plies: within("max_plies", max_plies, 1..=u32::MAX.into())?,
             is_relative: relative,
-            random: Rng::with_seed(seed),
+            random: Rng::with_seed(arguments::seed(seed)?),
+            endings: Vec::new(),
         })
     }
 
@@ -139,12 +177,20 @@ impl Batch {
     /// The planes are: Player 1's pawn, Player 2's, the horizontal walls, the vertical ones, the walls
     /// in Player 1's hand, those in Player 2's, and whether Player 2 is to move. With `relative`, the
     /// player to move takes the place of Player 1.
-    fn observations<'py>(&self, py: Python<'py>) -> PyResult<Array<'py>> {
+    ///
+    /// With `before_restart`, a game that the last step has ended shows its final position.
+    #[pyo3(signature = (*, before_restart = false))]
+    fn observations<'py>(&self, py: Python<'py>, before_restart: bool) -> PyResult<Array<'py>> {
         let shape = [&[self.slots.len()][..], &self.planes.shape()].concat();
         array(py, Element::Byte, &shape, |bytes| {
             for (slot, planes) in self.slots.iter().zip(bytes.chunks_exact_mut(self.planes.bytes()))
             {
-                self.planes.observe(&slot.position, self.view(slot), planes);
+                self.planes.observe(&slot.position, self.view(&slot.position), planes);
+            }
+            for (game, end) in self.endings.iter().filter(|_| before_restart) {
+                let planes = &mut bytes[game * self.planes.bytes()..][..self.planes.bytes()];
+                planes.fill(0);
+                self.planes.observe(end, self.view(end), planes);
             }
         })
     }
@@ -153,7 +199,7 @@ impl Batch {
     fn legal_mask<'py>(&self, py: Python<'py>) -> PyResult<Array<'py>> {
         array(py, Element::Bool, &[self.slots.len(), self.action_count()], |bytes| {
             for (slot, mask) in self.slots.iter().zip(bytes.chunks_exact_mut(self.action_count())) {
-                self.planes.mask(slot.legal, self.view(slot), mask);
+                self.planes.mask(slot.legal, self.view(&slot.position), mask);
             }
         })
     }
@@ -169,7 +215,7 @@ impl Batch {
         let choose = |slot: &Slot| {
             let mv = slot.legal.into_iter().nth(random.u32(..slot.legal.len() as u32) as usize);
             let mv = mv.expect("a game under way has a move");
-            (self.planes.number(mv, self.view(slot)) as i64).to_ne_bytes()
+            (self.planes.number(mv, self.view(&slot.position)) as i64).to_ne_bytes()
         };
         column(py, Element::Integer, self.slots.iter().map(choose))
     }
@@ -208,6 +254,7 @@ impl Batch {
     /// Starts every game again.
     fn reset(&mut self) {
         self.slots.fill(self.start);
+        self.endings.clear();
     }
 
     /// A copy of one game's position, without its moves.
@@ -215,17 +262,45 @@ impl Batch {
         Ok(Position::at(py, self.slots[self.index(index)?].position, Notation::Modern))
     }
 
+    fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
+        let positions =
+            self.slots.iter().map(|slot| Position::at(py, slot.position, Notation::Modern));
+        PyList::new(py, positions)?.try_iter()
+    }
+
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<((usize,), Bound<'py, PyDict>)> {
+        let start = self.start.position;
+        let keywords = PyDict::new(py);
+        keywords.set_item("board", start.board().to_string())?;
+        keywords
+            .set_item("walls", Player::ALL.map(|player| u32::from(start.walls_in_hand(player))))?;
+        keywords.set_item("max_plies", self.max_plies)?;
+        keywords.set_item("relative", self.is_relative)?;
+        Ok(((self.slots.len(),), keywords))
+    }
+
+    /// The state of chance, and each game's FEN and plies.
+    fn __getstate__(&self) -> (u64, Vec<(String, u32)>) {
+        (
+            self.random.get_seed(),
+            self.slots.iter().map(|slot| (slot.position.fen(), slot.plies)).collect(),
+        )
+    }
+
+    #[pyo3(signature = (state, /))]
+    fn __setstate__(&mut self, state: (u64, Vec<(String, u32)>)) -> PyResult<()> {
+        let (seed, games) = state;
+        self.random = Rng::with_seed(seed);
+        for (game, (fen, plies)) in (0..).zip(games) {
+            let position =
+                rules::Position::from_fen(self.start.position.board(), &fen).map_err(refusal)?;
+            self.set(game, position, plies.min(self.max_plies - 1))?;
+        }
+        Ok(())
+    }
+
     /// Has one game go on from a position.
     fn __setitem__(&mut self, index: i64, position: &Position) -> PyResult<()> {
-        let [own, given] = [self.start.position.board(), position.now.board()];
-        if own != given {
-            return Err(refusal(format!("the batch is on {own}, and the position on {given}")));
-        }
-        if let Some(winner) = position.now.winner() {
-            return Err(refusal(format!("the game is over: {winner} has won")));
-        }
-        let index = self.index(index)?;
-        self.slots[index] = Slot::new(position.now);
-        Ok(())
+        self.set(index, position.now, 0)
     }
 }

@@ -1,7 +1,7 @@
 //! Counts in this process.
 
 use pyo3::prelude::*;
-use qfarm_engine::perft::CountError;
+use qfarm_engine::perft::{CountError, certain_overflow};
 use qfarm_engine::{Control, InstructionSet};
 use qfarm_outside::counts::Counter;
 use qfarm_rules::{Move, Position};
@@ -13,6 +13,7 @@ use crate::waiting::compute;
 const MEMORY: usize = 256 << 20;
 
 pub(crate) fn perft(py: Python<'_>, root: &Position, depth: u32, threads: usize) -> PyResult<u128> {
+    check_fits(root, depth)?;
     with_counter(py, threads, |counter, control| counter.count(root, depth, control))
 }
 
@@ -22,7 +23,13 @@ pub(crate) fn divide(
     depth: u32,
     threads: usize,
 ) -> PyResult<Vec<(Move, u128)>> {
+    check_fits(root, depth)?;
     with_counter(py, threads, |counter, control| counter.divide(root, depth, control))
+}
+
+/// A count would find that out only after ages.
+fn check_fits(root: &Position, depth: u32) -> PyResult<()> {
+    certain_overflow(root, depth).map_or(Ok(()), |_| Err(refusal(CountError::Overflow)))
 }
 
 fn with_counter<T: Send>(

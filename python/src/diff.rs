@@ -3,7 +3,7 @@
 use pyo3::exceptions::{PyException, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use qfarm_outside::diff::{Coverage, Subject, check_generator};
+use qfarm_outside::diff::{Coverage, Generator, Subject, check_generator};
 use qfarm_proto::Game;
 use qfarm_rules::{MoveName, Notation};
 
@@ -11,12 +11,12 @@ use crate::arguments::{self, within};
 use crate::errors::refusal;
 use crate::position::Position;
 
-struct Generator<'a, 'py> {
+struct Function<'a, 'py> {
     function: &'a Bound<'py, PyAny>,
     notation: Notation,
 }
 
-impl Subject for Generator<'_, '_> {
+impl Subject for Function<'_, '_> {
     fn notation(&self) -> Notation {
         self.notation
     }
@@ -30,15 +30,12 @@ impl Subject for Generator<'_, '_> {
     }
 }
 
-impl Generator<'_, '_> {
-    fn position(&self, game: &Game) -> Position {
-        Position::after(self.function.py(), game.start, &game.moves, self.notation)
-    }
+impl Generator for Function<'_, '_> {
+    type Error = PyErr;
 
     /// An exception says where it was raised.
     fn moves(&self, game: &Game) -> PyResult<Vec<MoveName>> {
         let py = self.function.py();
-        py.check_signals()?;
         let position = self.position(game);
         let spelling = position.names.spelling;
         self.list(position).or_else(|error| {
@@ -51,6 +48,16 @@ impl Generator<'_, '_> {
             }
             Err(error)
         })
+    }
+
+    fn proceed(&self) -> PyResult<()> {
+        self.function.py().check_signals()
+    }
+}
+
+impl Function<'_, '_> {
+    fn position(&self, game: &Game) -> Position {
+        Position::after(self.function.py(), game.start, &game.moves, self.notation)
     }
 
     fn list(&self, position: Position) -> PyResult<Vec<MoveName>> {
@@ -70,7 +77,7 @@ impl Generator<'_, '_> {
                 Err(_) => Ok(self.notation.name_of(names.numbered(&given)?, names.spelling.board)),
             }
         };
-        moves.try_iter()?.map(read).collect()
+        arguments::each_move(&moves)?.map(read).collect()
     }
 }
 
@@ -81,18 +88,18 @@ pub(crate) fn find_fault<'py>(
     position: &Bound<'py, Position>,
     depth: i64,
     games: i64,
-    seed: u64,
+    seed: i64,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = generator.py();
     let coverage = Coverage {
         depth: arguments::depth(depth, 0)?,
         games: within("games", games, 0..=i64::MAX)?,
-        seed,
+        seed: arguments::seed(seed)?,
     };
     let root = position.try_borrow()?.clone();
     let notation = root.names.spelling.notation;
-    let generator = Generator { function: generator, notation };
-    match check_generator(&root.game(), coverage, notation, |game| generator.moves(game))? {
+    let generator = Function { function: generator, notation };
+    match check_generator(&generator, &root.game(), coverage)? {
         Ok(positions) => Ok(positions.into_pyobject(py)?.into_any()),
         Err(finding) => {
             let json = finding.to_json(&generator).to_string();

@@ -1,67 +1,72 @@
 //! The search in this process, for `qfarm.Engine`.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, TryLockError};
+use std::time::Duration;
 
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
 use qfarm_client::findings::lines;
 use qfarm_client::{Choice, memory_budget};
-use qfarm_engine::mcts;
 use qfarm_engine::play::{Limits, Style, Thinker};
 use qfarm_engine::search::{Evaluation, History};
+use qfarm_engine::{Control, mcts};
 use qfarm_kinds::analysis::{MAX_LINES, line_of};
 use qfarm_proto::pb::AnalysisLine;
 use qfarm_rules::Move;
 use qfarm_text::Spelling;
 use serde_json::{Value, json};
 
-use crate::arguments::{self, within};
-use crate::errors::{of_farm, refusal};
+use crate::arguments::{self, keyword, within};
+use crate::errors::{illegal, of_farm, refusal};
 use crate::position::Position;
 use crate::waiting::compute;
 
-/// What `Engine.analyze` and `Farm.analyze` both take.
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub(crate) struct Aim<'py> {
-    depth: Option<i64>,
-    nodes: Option<i64>,
-    time: Option<f64>,
-    lines: i64,
-    only: Vec<Bound<'py, PyAny>>,
-}
+/// How often a call asks whether another thread's has ended.
+const TURN_POLL: Duration = Duration::from_millis(1);
 
-/// The same, checked.
-pub(crate) struct CheckedAim {
+/// What `Engine.analyze` and `Farm.analyze` both take.
+pub(crate) struct Aim {
     pub(crate) depth: Option<u32>,
     pub(crate) nodes: Option<u64>,
-    pub(crate) time: Option<std::time::Duration>,
+    pub(crate) time: Option<Duration>,
     pub(crate) lines: u32,
     pub(crate) only: Vec<Move>,
 }
 
-impl Aim<'_> {
-    pub(crate) fn check(&self, position: &Position) -> PyResult<CheckedAim> {
+impl Aim {
+    pub(crate) fn of(keywords: &Bound<'_, PyDict>, position: &Position) -> PyResult<Aim> {
         if let Some(winner) = position.now.winner() {
             return Err(refusal(format!("the game is over: {winner} has won")));
         }
-        if self.depth.is_none() && self.nodes.is_none() && self.time.is_none() {
+        let depth: Option<i64> = keyword(keywords, "depth")?;
+        let choices: Option<Bound<'_, PyAny>> = keyword(keywords, "only")?;
+        let aim = Aim {
+            depth: depth.map(|depth| arguments::depth(depth, 1)).transpose()?,
+            nodes: arguments::positive("nodes", keyword(keywords, "nodes")?)?,
+            time: arguments::time(keyword(keywords, "time")?)?,
+            lines: within("lines", keyword(keywords, "lines")?, 1..=MAX_LINES.into())?,
+            only: choices.map_or(Ok(Vec::new()), |choices| legal_choices(&choices, position))?,
+        };
+        if aim.depth.is_none() && aim.nodes.is_none() && aim.time.is_none() {
             return Err(refusal("give a limit: depth, nodes or time"));
         }
-        let mut only = Vec::new();
-        for given in &self.only {
-            let mv = position.names.play(&mut { position.now }, given)?;
-            if !only.contains(&mv) {
-                only.push(mv);
-            }
-        }
-        Ok(CheckedAim {
-            depth: self.depth.map(|depth| arguments::depth(depth, 1)).transpose()?,
-            nodes: arguments::positive("nodes", self.nodes)?,
-            time: arguments::time(self.time)?,
-            lines: within("lines", self.lines, 1..=MAX_LINES.into())?,
-            only,
-        })
+        Ok(aim)
     }
+}
+
+fn legal_choices(given: &Bound<'_, PyAny>, position: &Position) -> PyResult<Vec<Move>> {
+    if let Ok(text) = given.cast::<PyString>() {
+        let read = position.names.spelling.read_choices(&position.now, text.to_str()?);
+        return read.map_err(|why| illegal(format!("only: {why}")));
+    }
+    let mut moves = Vec::new();
+    for given in arguments::each_move(given)? {
+        let mv = position.names.play(&mut { position.now }, &given?)?;
+        if !moves.contains(&mv) {
+            moves.push(mv);
+        }
+    }
+    if moves.is_empty() { Err(refusal("only: it names no move")) } else { Ok(moves) }
 }
 
 pub(crate) fn evaluation_of(name: &str) -> PyResult<Choice> {
@@ -88,6 +93,18 @@ pub(crate) struct Searcher {
 }
 
 impl Searcher {
+    /// Waits for it, unless the call is interrupted first.
+    fn thinker(&self, control: &Control) -> Option<MutexGuard<'_, Thinker>> {
+        while control.proceed() {
+            match self.thinker.try_lock() {
+                Ok(thinker) => return Some(thinker),
+                Err(TryLockError::Poisoned(poisoned)) => return Some(poisoned.into_inner()),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(TURN_POLL),
+            }
+        }
+        None
+    }
+
     /// That of the search which is used for `position`.
     fn version(&self, position: &qfarm_rules::Position) -> String {
         match (&self.style.evaluation, self.style.mcts_seed) {
@@ -106,20 +123,21 @@ impl Searcher {
         threads: i64,
         memory: i64,
         evaluation: &str,
-        mcts_seed: Option<u64>,
+        is_mcts: bool,
+        seed: i64,
     ) -> PyResult<Searcher> {
         let mut style = Style::default();
         style.threads = arguments::threads(threads)?;
         style.memory = memory_budget(Some(arguments::memory(memory)?));
         style.evaluation = evaluation_of(evaluation)?.0;
-        style.mcts_seed = mcts_seed;
+        style.mcts_seed = is_mcts.then_some(arguments::seed(seed)?);
         Ok(Searcher { thinker: Mutex::new(Thinker::new(style.clone())), style })
     }
 
-    fn analyze(&self, position: &Bound<'_, Position>, aim: Aim<'_>) -> PyResult<String> {
+    fn analyze(&self, position: &Bound<'_, Position>, aim: &Bound<'_, PyDict>) -> PyResult<String> {
         let py = position.py();
         let position = position.try_borrow()?.clone();
-        let aim = aim.check(&position)?;
+        let aim = Aim::of(aim, &position)?;
         Choice(self.style.evaluation.clone()).check(position.now.board()).map_err(of_farm)?;
         let game = position.game();
         let history = History::of_game(game.start, &game.moves).map_err(refusal)?;
@@ -130,7 +148,7 @@ impl Searcher {
 
         let mut last = None;
         compute(py, self.style.threads, |control| {
-            let mut thinker = self.thinker.lock().unwrap_or_else(PoisonError::into_inner);
+            let Some(mut thinker) = self.thinker(control) else { return Ok(None) };
             let extent = (limits, aim.lines as usize);
             thinker.think_among(&history, &aim.only, extent, control, |report| {
                 last = Some(report.clone())

@@ -44,6 +44,8 @@ fn with_keywords(message: impl Display) -> String {
         ("--coordinator ", "the address "),
         ("--evaluation", "evaluation"),
         ("--memory", "memory="),
+        ("--method proof", "method=\"proof\""),
+        ("--method retrograde", "method=\"retrograde\""),
         ("--token-file", "token="),
     ];
     keywords.iter().fold(message, |message, (flag, keyword)| message.replace(flag, keyword))

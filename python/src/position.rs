@@ -17,7 +17,8 @@ use crate::planes::Planes;
 
 /// A game of Quoridor: where it stands, and the moves that led there.
 ///
-/// It begins at the start of `board`, from "2x3" to "9x9", with `walls` in each hand, or at `fen`.
+/// It begins at the start of `board`, from "2x3" to "9x9", with `walls` in each hand; or at `fen`,
+/// which has its own walls but does not say what its board is.
 /// Then `moves` are played: a line such as "e2 e8 e3h", or a list. Moves are strings in `notation`:
 /// "modern", "barricade", "glendenning", "ishtar" or "qtp". Players are 1 and 2.
 ///
@@ -72,7 +73,7 @@ impl Position {
             return Ok(());
         }
         let py = moves.py();
-        for (ply, mv) in (1..).zip(moves.try_iter()?) {
+        for (ply, mv) in (1..).zip(arguments::each_move(moves)?) {
             self.push(&mv?).map_err(|error| match error.is_instance_of::<IllegalMove>(py) {
                 true => illegal(format!("ply {ply}: {}", error.value(py))),
                 false => error,
@@ -97,11 +98,11 @@ impl Position {
         fen: Option<&str>,
         notation: &str,
     ) -> PyResult<Position> {
-        let start = match fen {
-            Some(fen) => rules::Position::from_fen(arguments::board(board)?, fen)
-                .map_err(|why| refusal(format!("FEN: {why}")))?,
-            None => arguments::start(board, walls)?,
-        };
+        let mut start = arguments::start(board, walls)?;
+        if let Some(fen) = fen {
+            let read = rules::Position::from_fen(start.board(), fen);
+            start = read.map_err(|why| refusal(format!("FEN: {why}")))?;
+        }
         let mut position = Position::at(py, start, arguments::notation(notation)?);
         moves.map(|moves| position.push_all(moves)).transpose()?;
         Ok(position)
@@ -293,8 +294,9 @@ impl Position {
 
     /// The number of a move of this board, legal or not, as seen from the side of the player `view`.
     #[pyo3(signature = (r#move, /, view = 1))]
-    fn action(&self, r#move: &str, view: i64) -> PyResult<usize> {
-        let mv = self.names.spelling.read(r#move.trim()).map_err(illegal)?;
+    fn action(&self, r#move: &Bound<'_, PyAny>, view: i64) -> PyResult<usize> {
+        let text = r#move.cast::<PyString>()?.to_str()?;
+        let mv = self.names.spelling.read(text.trim()).map_err(illegal)?;
         Ok(self.planes().number(mv, arguments::player("view", view)?))
     }
 

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString};
-use qfarm_rules::{Notation, Player};
+use qfarm_rules::{MAX_PLIES, Notation, Player};
 use qfarm_text::decode;
 use qfarm_text::records::{Ending, Games, Options, PlainWriter, Record, Tag};
 
@@ -31,6 +31,15 @@ fn check_one_line(what: &str, text: &str) -> PyResult<()> {
     }
 }
 
+/// Whether a reader takes it for something else, as it does Result and FEN. It drops what says nothing.
+fn is_reserved(tag: &Tag) -> bool {
+    let record = Record { tags: vec![tag.clone()], ..Record::new(Default::default(), Vec::new()) };
+    let read = read_all(record.to_pgn(), Options::new(record.start, Notation::Modern));
+    let is_kept =
+        read.iter().flatten().flat_map(|game| &game.tags).any(|kept| kept.name == tag.name);
+    !is_kept && !["", "?"].contains(&tag.value.trim())
+}
+
 fn tag_of(name: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<Tag> {
     let tag = Tag { name: name.extract()?, value: value.str()?.to_string() };
     if tag.name.is_empty() || !tag.name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
@@ -40,6 +49,12 @@ fn tag_of(name: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<Tag> {
         )));
     }
     check_one_line(&format!("the tag {}", tag.name), &tag.value)?;
+    if is_reserved(&tag) {
+        return Err(refusal(format!(
+            "the tag {} is written from the title, the result or the position",
+            tag.name
+        )));
+    }
     Ok(tag)
 }
 
@@ -70,23 +85,22 @@ impl Game {
             .map(|(name, value)| tag_of(&name, &value))
             .collect::<PyResult<_>>()?;
         let game = position.game();
+        if game.moves.len() > MAX_PLIES {
+            return Err(refusal(format!("a game may have at most {MAX_PLIES} plies")));
+        }
+        if let Some(winner) = position.now.winner().filter(|&winner| ending != Ending::Won(winner))
+        {
+            return Err(refusal(format!(
+                "the result cannot be {}: {winner} has won",
+                ending.sign()
+            )));
+        }
         let record = Record {
             title: title.trim().into(),
             tags,
             ending,
             ..Record::new(game.start, game.moves)
         };
-        // A tag such as Result or FEN would be read back as something else.
-        let read = read_all(record.to_pgn(), Options::new(record.start, Notation::Modern))
-            .unwrap_or_default();
-        let is_kept =
-            |tag: &&Tag| read.iter().flat_map(|game| &game.tags).any(|kept| kept.name == tag.name);
-        if let Some(tag) = record.tags.iter().find(|tag| !is_kept(tag)) {
-            return Err(refusal(format!(
-                "the tag {} would not be read back: the title, the result and the start are not given as tags",
-                tag.name
-            )));
-        }
         Ok(Game { record, notation: position.names.spelling.notation })
     }
 
@@ -204,6 +218,7 @@ pub(crate) fn parse_games(
 
 enum Format {
     Pgn,
+    Json,
     Qf,
     Lines(PlainWriter),
 }
@@ -212,25 +227,29 @@ impl Format {
     fn write(&mut self, record: &Record) -> Result<String, String> {
         match self {
             Format::Pgn => Ok(record.to_pgn() + "\n"),
+            Format::Json => Ok(record.to_json(Notation::Modern).to_string()),
             Format::Qf => record.to_qf(),
             Format::Lines(writer) => Ok(writer.write(record, None)),
         }
     }
 }
 
-/// Games as the text of a file. `to` is "pgn", which keeps everything, or else "qf" or a notation, which
-/// have the moves of a game on one line.
+/// Games as the text of a file. `to` is "pgn" or "json", which keep everything, or else "qf" or a
+/// notation. All but PGN have a game on each line.
 #[pyfunction]
 #[pyo3(signature = (games, to = "pgn"))]
 pub(crate) fn format_games(games: &Bound<'_, PyAny>, to: &str) -> PyResult<String> {
-    let unknown = |_| refusal(format!("to must be \"pgn\", \"qf\" or a notation, not {to:?}"));
+    let unknown =
+        |_| refusal(format!("to must be \"pgn\", \"json\", \"qf\" or a notation, not {to:?}"));
     let mut format = match to {
         "pgn" => Format::Pgn,
+        "json" => Format::Json,
         "qf" => Format::Qf,
         notation => Format::Lines(PlainWriter::new(notation.parse().map_err(unknown)?)),
     };
     let mut text = String::new();
     for (number, game) in (1..).zip(games.try_iter()?) {
+        games.py().check_signals()?;
         let game = game?.cast_into::<Game>()?;
         text += &format
             .write(&game.get().record)

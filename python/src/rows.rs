@@ -41,17 +41,18 @@ pub(crate) fn expand_rows<'py>(
     py: Python<'py>,
     board: &str,
     packed: &[u8],
+    first_row: usize,
     relative: bool,
 ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>)> {
     let board = arguments::board(board)?;
     let planes = Planes::of(board);
-    let read = |(number, bytes)| {
+    let read = |(bytes, number)| {
         read_row(board, planes, bytes, relative).map_err(|why| format!("row {number}: {why}"))
     };
     let rows = py.detach(|| {
         packed
             .chunks_exact(HEAD + board.wall_slots().len())
-            .enumerate()
+            .zip(first_row..)
             .map(read)
             .collect::<Result<Vec<Row>, _>>()
     });

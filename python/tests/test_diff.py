@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 import qfarm
@@ -20,6 +22,20 @@ def test_a_plain_generator_agrees(board):
 
 def test_each_position_within_the_depth_is_tried():
     assert qfarm.diff(Position.legal_actions, depth=1, games=0) == 132
+    # Both pawns are short of their goals and apart, and each move changes the turn.
+    bare = Position(board="2x3", walls=0)
+    assert (
+        4
+        < qfarm.diff(Position.legal_actions, bare, depth=64, games=0)
+        <= 2 * (4 * 4 - 2)
+    )
+
+
+def test_a_signal_stops_a_check_that_finds_nothing_new():
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    with pytest.raises(KeyboardInterrupt):
+        qfarm.diff(legal_moves, Position(board="2x3", walls=0), games=10**12)
 
 
 def test_a_rare_fault_comes_with_a_short_line_and_its_reason():

@@ -1,4 +1,5 @@
 import os
+import pickle
 import signal
 import threading
 
@@ -26,9 +27,13 @@ def test_lines_come_best_first_and_repeat():
     assert all(
         position.is_legal(line.move) and 0 < line.chance < 1 for line in analysis.lines
     )
+    assert pickle.loads(pickle.dumps(analysis)) == analysis
     network = ROOT / "engine/networks/default.net"
     assert (
-        Engine(evaluation=network).analyze(position, nodes=20_000, lines=3) == analysis
+        pickle.loads(pickle.dumps(Engine(evaluation=network))).analyze(
+            position, nodes=20_000, lines=3
+        )
+        == analysis
     )
     assert Engine().analyze(position, depth=2, only="a1h").best.move == "a1h"
     assert position.is_legal(Engine(method="mcts").best_move(position, time=0.01))
@@ -42,6 +47,8 @@ def test_lines_come_best_first_and_repeat():
         (lambda: Engine().analyze(Position(), nodes=0), "nodes must be at least 1"),
         (lambda: Engine().analyze(Position(), depth=1, only=["e5"]), "e5"),
         (lambda: Engine().analyze(Position("b2 b1", board="3x3"), depth=1), "is over"),
+        (lambda: Engine().analyze(Position(), depth=1, only=[]), "names no move"),
+        (lambda: Engine(method="mcts", seed=-1), "seed must be"),
         (lambda: Engine(memory=64), "memory, in bytes"),
         (lambda: Engine(method="minimax"), "method must be"),
         (lambda: Engine(evaluation="missing.net"), "missing.net"),

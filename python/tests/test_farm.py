@@ -1,5 +1,6 @@
 import json
 import multiprocessing
+import pickle
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -36,7 +37,10 @@ def test_a_store_is_opened_again_and_again_and_by_threads(tmp_path):
 
 
 def test_with_no_store_nothing_is_written(tmp_path):
-    assert Farm(store=False).perft(Position(), 3) == start_count(3)
+    seen = []
+    farm = pickle.loads(pickle.dumps(Farm(store=False)))
+    assert farm.perft(Position(), 3, progress=seen.append) == start_count(3)
+    assert (seen[-1].fraction, seen[-1].so_far) == (1, str(start_count(3)))
     assert list(tmp_path.iterdir()) == []
 
 
@@ -144,12 +148,16 @@ def test_a_forked_child_is_refused_and_does_not_hang():
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        (lambda: Farm("ftp://farm").perft(Position(), 1), ValueError, "http://"),
-        (lambda: Farm("http://farm", token="short"), ValueError, "16 to 1024"),
-        (lambda: Farm("http://farm", store="here"), ValueError, "its own store"),
+        (lambda: Farm("ftp://127.0.0.1").perft(Position(), 1), ValueError, "http://"),
+        (lambda: Farm("http://127.0.0.1", token="short"), ValueError, "16 to 1024"),
+        (lambda: Farm("http://127.0.0.1", store="here"), ValueError, "its own store"),
         (lambda: Farm(store=__file__).perft(Position(), 1), FarmError, "test_farm"),
         (lambda: Farm().perft(Position(), 1, method="proof"), ValueError, "method"),
-        (lambda: Farm().perft("e2", 1), TypeError, "qfarm.Position"),
+        (lambda: Farm().perft("e2", 1), TypeError, "position: "),
+        (lambda: Farm("my-farm"), ValueError, "pass store='my-farm'"),
+        (lambda: Farm(memory="1G"), TypeError, "^memory: "),
+        (lambda: Farm(token=TOKEN), ValueError, "at a url"),
+        (lambda: Farm().perft(Position(), 1, progress=True), TypeError, "a function"),
         (lambda: Farm().grow_book(Position()), ValueError, "positions or time"),
         (lambda: Farm(store=False).solve(Position(), keep=True), ValueError, "store"),
         (

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from pettingzoo.test import api_test, render_test, seed_test
@@ -72,11 +74,15 @@ def test_a_batch_plays_as_single_games_do(board, relative):
         observations, masks = batch.observations(), batch.legal_mask()
         actions = batch.random_actions()
         rewards, terminated, truncated = batch.step(actions)
+        ends = batch.observations(before_restart=True)
+        batch = pickle.loads(pickle.dumps(batch))
         for at, game in enumerate(games):
             view = game.turn if relative else 1
             assert np.array_equal(observations[at], plain_observation(game, view))
             assert list(np.flatnonzero(masks[at])) == plain_legal(game, view)
             game.push(game.move(actions[at], view))
+            end = plain_observation(game, game.turn if relative else 1)
+            assert np.array_equal(ends[at], end)
             assert (
                 list(rewards[at]) == {None: [0, 0], 1: [1, -1], 2: [-1, 1]}[game.winner]
             )
@@ -175,7 +181,7 @@ def test_rows_of_self_play_are_its_games(tmp_path, relative):
         ("games.tsv", ""),
     ]:
         with pytest.raises(ValueError, match=f"{name}: {words}"):
-            qfarm.read_rows(tmp_path / name)
+            qfarm.read_rows(tmp_path / name, start=2)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -132,6 +132,7 @@ def test_a_refused_move_changes_nothing(move, error, words):
         (lambda: Position("e8 e2"), 'pass notation="glendenning"'),
         (lambda: Position.from_fen("e1 e9"), "FEN"),
         (lambda: Position().perft(65), "depth must be from 0 to 64"),
+        (lambda: Position().perft(64), "past the limit"),
         (lambda: Position().divide(0), "depth must be from 1 to 64"),
         (lambda: Position().perft(1, threads=0), "threads must be from 1"),
         (lambda: Position().distance(0), "player must be 1 or 2"),
@@ -140,6 +141,18 @@ def test_a_refused_move_changes_nothing(move, error, words):
 )
 def test_bad_arguments_name_their_cause(call, words):
     with pytest.raises(ValueError, match=re.escape(words)):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: Position(b"e2"), "not bytes"),
+        (lambda: Position(walls=2.0), "a whole number or two"),
+    ],
+)
+def test_wrong_types_name_their_cause(call, words):
+    with pytest.raises(TypeError, match=words):
         call()
 
 

@@ -25,11 +25,13 @@ def test_every_sample_reads_as_its_table_says(row):
         assert pickle.loads(pickle.dumps(game)) == game
 
 
-@pytest.mark.parametrize("to", ["pgn", "qf", "modern", "glendenning", "ishtar", "qtp"])
+@pytest.mark.parametrize(
+    "to", ["pgn", "json", "qf", "modern", "glendenning", "ishtar", "qtp"]
+)
 def test_what_is_written_is_read_back(to):
     ends = [random_game(seed, 40) for seed in range(5)]
     text = qfarm.format_games(map(Game, ends), to)
-    notation = "modern" if to in ("pgn", "qf") else to
+    notation = "modern" if to in ("pgn", "json", "qf") else to
     assert [
         game.position() for game in qfarm.parse_games(text, notation=notation)
     ] == ends
@@ -37,7 +39,9 @@ def test_what_is_written_is_read_back(to):
 
 def test_a_game_keeps_what_is_said_of_it():
     position = Position("b2 b1", board="3x3", walls=(2, 1))
-    made = Game(position, title="Åse's", tags={"Player1": 'A "B"', "Round": 3})
+    made = Game(
+        position, title="Åse's", tags={"Player1": 'A "B"', "Round": 3, "Date": "?"}
+    )
     (game,) = qfarm.parse_games(str(made).encode("utf-16"))
     assert (game.title, game.result, game.moves) == ("Åse's", "0-1", ["b2", "b1"])
     assert game.tags == {"Player1": 'A "B"', "Round": "3"}
@@ -56,6 +60,7 @@ def test_a_game_keeps_what_is_said_of_it():
         (lambda: Game(Position(), title="a\nb"), "one line"),
         (lambda: Game(Position(), tags={"a b": "c"}), "letters, digits"),
         (lambda: Game(Position("e2"), tags={"Result": "1-0"}), "the tag Result"),
+        (lambda: Game(Position("b2 b1", board="3x3"), result="1-0"), "has won"),
         (lambda: Game(Position(), result="won"), "result must be"),
         (lambda: Game(Position("e2")).position(2), "ply must be from 0 to 1"),
         (lambda: qfarm.parse_games(""), "no move"),

@@ -4,14 +4,25 @@ use std::collections::HashSet;
 
 use fastrand::Rng;
 use qfarm_proto::Game;
-use qfarm_rules::{Move, MoveName, Notation, Position};
+use qfarm_rules::{Move, MoveName, Position};
 use qfarm_text::Spelling;
 use qfarm_text::divide::Divide;
 
 use super::compare::{Comparison, Moves, compare};
 use super::dialect::Dialect;
-use super::finding::{Fault, Finding};
+use super::finding::{Fault, Finding, Subject};
 use crate::odd_games::odd_game;
+
+/// A function that lists moves.
+pub trait Generator: Subject {
+    /// What ends a check at once.
+    type Error;
+
+    /// Those at the end of `game`, which is not over.
+    fn moves(&self, game: &Game) -> Result<Vec<MoveName>, Self::Error>;
+    /// Is called often, also while no new position turns up.
+    fn proceed(&self) -> Result<(), Self::Error>;
+}
 
 /// Which positions are tried.
 #[derive(Clone, Copy)]
@@ -30,22 +41,19 @@ enum Stop<E> {
     Wrong(Vec<Move>, Moves),
 }
 
-struct Check<'a, F> {
+struct Check<'a, G> {
     root: &'a Game,
-    notation: Notation,
-    list: F,
+    generator: &'a G,
     agreed: HashSet<Position>,
 }
 
 /// How many positions after `root` agree, or the first that does not, by a line as short as can be found.
-/// `list` is not asked about a finished game.
-pub fn check_generator<E>(
+pub fn check_generator<G: Generator>(
+    generator: &G,
     root: &Game,
     coverage: Coverage,
-    notation: Notation,
-    list: impl FnMut(&Game) -> Result<Vec<MoveName>, E>,
-) -> Result<Result<usize, Finding>, E> {
-    let mut check = Check { root, notation, list, agreed: HashSet::new() };
+) -> Result<Result<usize, Finding>, G::Error> {
+    let mut check = Check { root, generator, agreed: HashSet::new() };
     match check.cover(coverage) {
         Ok(()) => Ok(Ok(check.agreed.len())),
         Err(Stop::Raised(error)) => Err(error),
@@ -53,9 +61,9 @@ pub fn check_generator<E>(
     }
 }
 
-impl<E, F: FnMut(&Game) -> Result<Vec<MoveName>, E>> Check<'_, F> {
+impl<E, G: Generator<Error = E>> Check<'_, G> {
     fn cover(&mut self, Coverage { depth, games, seed }: Coverage) -> Result<(), Stop<E>> {
-        (0..=depth).try_for_each(|plies| self.try_all(&mut Vec::new(), plies))?;
+        self.try_all(depth)?;
         let mut random = Rng::with_seed(seed);
         for _ in 0..games {
             let line = odd_game(self.root.end(), &mut random);
@@ -68,31 +76,36 @@ impl<E, F: FnMut(&Game) -> Result<Vec<MoveName>, E>> Check<'_, F> {
         Game { start: self.root.start, moves: [&self.root.moves, line].concat() }
     }
 
-    /// Each way to go on for exactly so many `plies`.
-    fn try_all(&mut self, line: &mut Vec<Move>, plies: u32) -> Result<(), Stop<E>> {
-        if plies == 0 {
-            return self.try_line(line);
-        }
-        for mv in self.game(line).end().legal_moves() {
-            line.push(mv);
-            self.try_all(line, plies - 1)?;
-            line.pop();
+    /// Ply by ply, so that the line to a fault is a shortest one.
+    fn try_all(&mut self, depth: u32) -> Result<(), Stop<E>> {
+        self.try_line(&[])?;
+        let mut lines = vec![Vec::new()];
+        for _ in 0..depth {
+            for line in std::mem::take(&mut lines) {
+                for mv in self.game(&line).end().legal_moves() {
+                    let longer = [&line[..], &[mv]].concat();
+                    let known = self.agreed.len();
+                    self.try_line(&longer)?;
+                    lines.extend((self.agreed.len() > known).then_some(longer));
+                }
+            }
         }
         Ok(())
     }
 
     fn try_line(&mut self, line: &[Move]) -> Result<(), Stop<E>> {
+        self.generator.proceed().map_err(Stop::Raised)?;
         let game = self.game(line);
         let position = game.end();
         if position.winner().is_some() || self.agreed.contains(&position) {
             return Ok(());
         }
-        let names = (self.list)(&game).map_err(Stop::Raised)?;
+        let names = self.generator.moves(&game).map_err(Stop::Raised)?;
         let mut theirs = Divide::default();
         theirs.total = Some(names.len() as i128);
         theirs.lines = names.into_iter().map(|name| (name, 1)).collect();
         let ours = Vec::from_iter(position.legal_moves().into_iter().map(|mv| (mv, 1)));
-        match compare(&theirs, &ours, 1, Spelling::new(self.notation, &position)) {
+        match compare(&theirs, &ours, 1, Spelling::new(self.generator.notation(), &position)) {
             Comparison::Moves(wrong) => Err(Stop::Wrong(line.to_vec(), wrong)),
             Comparison::Equal => {
                 self.agreed.insert(position);
@@ -106,11 +119,12 @@ impl<E, F: FnMut(&Game) -> Result<Vec<MoveName>, E>> Check<'_, F> {
 
     fn finding(&mut self, mut line: Vec<Move>, mut wrong: Moves) -> Result<Finding, E> {
         let start = Game { start: self.root.start, moves: Vec::new() };
-        if line.is_empty() {
-            let names = HashSet::from_iter((self.list)(&start)?);
-            let dialects = Dialect::fitting(&names, &start.start, self.notation);
-            if let Some(&dialect) =
-                dialects.first().filter(|dialect| !dialect.is(self.notation, &start.start))
+        if line.is_empty() && self.root.moves.is_empty() {
+            let names = HashSet::from_iter(self.generator.moves(&start)?);
+            let dialects = Dialect::fitting(&names, &start.start, self.generator.notation());
+            if let Some(&dialect) = dialects
+                .first()
+                .filter(|dialect| !dialect.is(self.generator.notation(), &start.start))
             {
                 return Ok(Finding {
                     depth: 1,

@@ -15,4 +15,4 @@ mod reasons;
 
 pub use differ::{Agreement, Differ};
 pub use finding::{Finding, Subject};
-pub use generator::{Coverage, check_generator};
+pub use generator::{Coverage, Generator, check_generator};

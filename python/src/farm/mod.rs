@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use qfarm_client::findings::{lines, solutions};
 use qfarm_client::{Credentials, KeyPair, Place, Request, Resources, default_store};
 use qfarm_coordinator::Token;
@@ -19,39 +20,30 @@ use qfarm_proto::{Arm, Sum, pb, words};
 use serde_json::{Value, json};
 
 use self::visit::Visit;
-use crate::arguments;
+use crate::arguments::{self, keyword};
 use crate::engine::{Aim, analysis_json, evaluation_of};
 use crate::errors::{FarmError, of_farm, refusal};
 use crate::position::Position;
 
-/// As `Farm` is given it.
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct Settings {
-    url: Option<String>,
-    has_store: bool,
-    store: Option<PathBuf>,
-    token: Option<String>,
-    token_file: Option<PathBuf>,
-    tls_ca: Option<PathBuf>,
-    tls_identity: Option<(PathBuf, PathBuf)>,
-    threads: Option<i64>,
-    memory: Option<i64>,
-}
-
 /// What every job takes.
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
 struct Order {
-    position: Py<Position>,
+    position: Position,
     verify: bool,
     /// Gets JSON.
-    progress: Py<PyAny>,
+    progress: Option<Py<PyAny>>,
 }
 
-impl Order {
-    fn position(&self, py: Python<'_>) -> PyResult<Position> {
-        Ok(self.position.try_borrow(py)?.clone())
+impl FromPyObject<'_, '_> for Order {
+    type Error = PyErr;
+
+    fn extract(given: Borrowed<'_, '_, PyAny>) -> PyResult<Order> {
+        let keywords = &*given.cast::<PyDict>()?;
+        let position: Bound<'_, Position> = keyword(keywords, "position")?;
+        Ok(Order {
+            position: position.try_borrow()?.clone(),
+            verify: keyword(keywords, "verify")?,
+            progress: keyword(keywords, "progress")?,
+        })
     }
 }
 
@@ -87,52 +79,50 @@ impl Client {
     }
 
     fn ask(&self, py: Python<'_>, order: Order, request: Request) -> PyResult<Job> {
-        let game = order.position(py)?.game();
+        let game = order.position.game();
         let played = (!game.moves.is_empty()).then(|| (&game).into());
         let request = Request { verify: order.verify, played, ..request };
-        self.visit(Some(order.progress)).run(py, async |farm| {
+        let last_word = order.progress.as_ref().map(|progress| progress.clone_ref(py));
+        let job = self.visit(order.progress).run(py, async |farm| {
             let job = farm.submit(request).await?;
             Ok(farm.follow(job).await?.job)
-        })
+        })?;
+        last_word.map(|progress| progress.call1(py, (visit::progress_json(&job),))).transpose()?;
+        Ok(job)
     }
 }
 
 #[pymethods]
 impl Client {
     #[new]
-    fn new(settings: Settings) -> PyResult<Client> {
-        let Settings {
-            url,
-            has_store,
-            store,
-            token,
-            token_file,
-            tls_ca,
-            tls_identity,
-            threads,
-            memory,
-        } = settings;
-        let place = match url {
+    fn new(settings: &Bound<'_, PyDict>) -> PyResult<Client> {
+        let place = match keyword(settings, "url")? {
             Some(url) => {
+                let token: Option<String> = keyword(settings, "token")?;
+                let identity: Option<[PathBuf; 2]> = keyword(settings, "tls_identity")?;
                 let credentials = Credentials {
                     token: token.as_deref().map(Token::new).transpose().map_err(refusal)?,
-                    token_file,
-                    authority: tls_ca,
-                    identity: tls_identity.map(|(certificate, key)| KeyPair { certificate, key }),
+                    token_file: keyword(settings, "token_file")?,
+                    authority: keyword(settings, "tls_ca")?,
+                    identity: identity.map(|[certificate, key]| KeyPair { certificate, key }),
                 };
                 Place::Remote { url, credentials }
             }
-            None if has_store => {
-                let homeless = || refusal("no home directory is known: pass store=");
-                Place::Local(Some(std::path::absolute(
-                    store.or_else(default_store).ok_or_else(homeless)?,
-                )?))
+            None if keyword(settings, "has_store")? => {
+                let store = keyword::<Option<PathBuf>>(settings, "store")?.or_else(default_store);
+                Place::Local(Some(
+                    store.ok_or_else(|| refusal("no home directory is known: pass store="))?,
+                ))
             }
             None => Place::Local(None),
         };
         let resources = Resources {
-            threads: threads.map(arguments::threads).transpose()?,
-            memory: memory.map(arguments::memory).transpose()?,
+            threads: keyword::<Option<i64>>(settings, "threads")?
+                .map(arguments::threads)
+                .transpose()?,
+            memory: keyword::<Option<i64>>(settings, "memory")?
+                .map(arguments::memory)
+                .transpose()?,
             ..Resources::default()
         };
         Ok(Client { place, resources })
@@ -146,7 +136,7 @@ impl Client {
         method: &str,
         divides: bool,
     ) -> PyResult<String> {
-        let position = order.position(py)?;
+        let position = order.position.clone();
         let perft = Perft {
             method: method_of(method, ["auto", "tree", "sets"])?,
             total_only: !divides,
@@ -163,11 +153,11 @@ impl Client {
         &self,
         py: Python<'_>,
         order: Order,
-        aim: Aim<'_>,
+        aim: &Bound<'_, PyDict>,
         evaluation: &str,
     ) -> PyResult<String> {
-        let position = order.position(py)?;
-        let aim = aim.check(&position)?;
+        let position = order.position.clone();
+        let aim = Aim::of(aim, &position)?;
         let evaluation = evaluation_of(evaluation)?;
         evaluation.check(position.now.board()).map_err(of_farm)?;
         let question = AnalyzeQuestion {
@@ -209,7 +199,7 @@ impl Client {
         if keep && matches!(self.place, Place::Local(None)) {
             return Err(refusal("keep needs a store, and store=False keeps nothing"));
         }
-        let position = order.position(py)?;
+        let position = order.position.clone();
         let question = SolveQuestion {
             board: position.now.board().to_string(),
             fen: position.now.fen(),
@@ -247,7 +237,7 @@ impl Client {
         if positions.is_none() && time.is_none() {
             return Err(refusal("say how far the book is to grow: positions or time"));
         }
-        let position = order.position(py)?;
+        let position = order.position.clone();
         let evaluation = evaluation_of(evaluation)?;
         evaluation.check(position.now.board()).map_err(of_farm)?;
         let question = GrowQuestion {
@@ -277,7 +267,7 @@ impl Client {
             plies: 0,
             lines: 0,
         };
-        visit::check_not_forked()?;
+        visit::check_not_forked(&self.place)?;
         let reply = match py.detach(|| self.place.look_up(&request)) {
             Some(reply) => reply,
             None => self.visit(None).run(py, async |farm| farm.look_up(&request).await)?,

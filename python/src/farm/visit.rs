@@ -51,28 +51,34 @@ impl Observer for Listener {
 impl Progress for Listener {
     fn show(&mut self, job: &Job) -> Result<(), Error> {
         let Some(progress) = &self.progress else { return Ok(()) };
-        let share = of_job(job).share_done(job).filter(|share| share.whole > 0);
-        let document = json!({
-            "job": job.id,
-            "fraction": share.map(|share| share.part as f64 / share.whole as f64),
-            "so_far": job.so_far.as_ref().map_or(String::new(), |found| of_outcome(found).words()),
-        });
-        Python::attach(|py| progress.call1(py, (document.to_string(),)).map(drop)).map_err(
-            |error| {
-                *self.raised.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
-                Error::Interrupted(String::new())
-            },
-        )
+        Python::attach(|py| progress.call1(py, (progress_json(job),)).map(drop)).map_err(|error| {
+            *self.raised.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
+            Error::Interrupted(String::new())
+        })
     }
 }
 
+/// What Python makes a `Progress` of.
+pub(super) fn progress_json(job: &Job) -> String {
+    let share = of_job(job).share_done(job).filter(|share| share.whole > 0);
+    let fraction = share.map(|share| share.part as f64 / share.whole as f64);
+    let found = job.outcome.as_ref().or(job.so_far.as_ref());
+    let document = json!({
+        "job": job.id,
+        "fraction": if job.state().has_ended() { Some(1.0) } else { fraction },
+        "so_far": found.map_or(String::new(), |found| of_outcome(found).words()),
+    });
+    document.to_string()
+}
+
 /// The store keeps threads for the life of its process. A forked child would wait for them for ever.
-pub(super) fn check_not_forked() -> PyResult<()> {
+pub(super) fn check_not_forked(place: &Place) -> PyResult<()> {
     static USER: OnceLock<u32> = OnceLock::new();
-    match *USER.get_or_init(std::process::id) == std::process::id() {
+    let has_no_store = matches!(place, Place::Remote { .. });
+    match has_no_store || *USER.get_or_init(std::process::id) == std::process::id() {
         true => Ok(()),
         false => Err(FarmError::new_err(
-            "this process is a fork of one that has used a Farm: start it by \"spawn\" or \"forkserver\"",
+            "this process is a fork of one that has used a local Farm: start it by \"spawn\" or \"forkserver\"",
         )),
     }
 }
@@ -99,7 +105,7 @@ impl Visit {
         py: Python<'_>,
         command: impl AsyncFnOnce(&mut Farm) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
-        check_not_forked()?;
+        check_not_forked(&self.place)?;
         if Handle::try_current().is_ok() {
             return Err(FarmError::new_err(
                 "a farm cannot be asked from within a function for progress",
