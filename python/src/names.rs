@@ -51,6 +51,15 @@ impl Names {
         PyList::new(py, moves.map(|mv| self.string(mv)))
     }
 
+    /// The move that `given` plainly names, if that is quick to tell.
+    pub(crate) fn guess(&self, given: &Bound<'_, PyAny>) -> Option<Move> {
+        let text = given
+            .cast_exact::<PyString>()
+            .ok()
+            .filter(|_| self.spelling.notation == Notation::Modern)?;
+        text.to_str().ok()?.parse().ok()
+    }
+
     /// Plays the move that a string or a number names.
     pub(crate) fn play(&self, position: &mut Position, given: &Bound<'_, PyAny>) -> PyResult<Move> {
         if let Ok(text) = given.cast::<PyString>() {

@@ -4,7 +4,7 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 use qfarm_proto::Game;
-use qfarm_rules::{self as rules, Move, Notation, Player};
+use qfarm_rules::{self as rules, Move, MoveSet, Notation, Player};
 use qfarm_text::diagram;
 use qfarm_web::drawing::Picture;
 
@@ -31,11 +31,18 @@ pub(crate) struct Position {
     pub(crate) names: &'static Names,
     /// Each move, with the position before it.
     past: Vec<(rules::Position, Move)>,
+    /// The legal moves, if they have been listed since the last change. One of them needs no second check.
+    listed: Option<MoveSet>,
 }
 
 impl Position {
     pub(crate) fn at(py: Python<'_>, now: rules::Position, notation: Notation) -> Position {
-        Position { now, names: Names::of(py, notation, now.board()), past: Vec::new() }
+        Position {
+            now,
+            names: Names::of(py, notation, now.board()),
+            past: Vec::new(),
+            listed: None,
+        }
     }
 
     /// After `moves`, which are legal.
@@ -53,6 +60,7 @@ impl Position {
     pub(crate) fn make(&mut self, mv: Move) {
         self.past.push((self.now, mv));
         self.now.make(mv);
+        self.listed = None;
     }
 
     pub(crate) fn game(&self) -> Game {
@@ -118,9 +126,12 @@ impl Position {
     /// Plays a move, given as a string or as the number of its action, or raises IllegalMove.
     #[pyo3(signature = (r#move, /))]
     fn push(&mut self, r#move: &Bound<'_, PyAny>) -> PyResult<()> {
-        let before = self.now;
-        let mv = self.names.play(&mut self.now, r#move)?;
-        self.past.push((before, mv));
+        let is_listed = |mv: &Move| self.listed.is_some_and(|listed| listed.contains(*mv));
+        let mv = match self.names.guess(r#move).filter(is_listed) {
+            Some(mv) => mv,
+            None => self.names.play(&mut { self.now }, r#move)?,
+        };
+        self.make(mv);
         Ok(())
     }
 
@@ -131,12 +142,13 @@ impl Position {
             .pop()
             .ok_or_else(|| PyIndexError::new_err("there is no move to take back"))?;
         self.now = before;
+        self.listed = None;
         Ok(self.names.string(mv))
     }
 
     /// Every legal move, in the order of their actions. A finished game has none.
-    fn legal_moves<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let legal = self.now.legal_moves();
+    fn legal_moves<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        let legal = *self.listed.insert(self.now.legal_moves());
         self.names.list(py, counted(legal.len(), legal))
     }
 
@@ -257,6 +269,7 @@ impl Position {
             now: self.now.mirrored(),
             names: self.names,
             past: self.past.iter().map(mirror).collect(),
+            listed: None,
         }
     }
 
