@@ -61,6 +61,19 @@ pub struct Finding {
     pub variation: Vec<Move>,
 }
 
+impl Batch {
+    /// If all its probes are proofs, their findings when none is tried.
+    pub(super) fn as_unproven(&self) -> Option<Vec<Finding>> {
+        let fail = |&Probe { mv, aim }: &Probe| match aim {
+            Aim::Proof { claim, .. } => {
+                Some(Finding { score: claim, variation: vec![mv], ..Finding::default() })
+            }
+            Aim::Score { .. } => None,
+        };
+        self.probes.iter().map(fail).collect()
+    }
+}
+
 impl Finding {
     /// A team may leave probes out, which are then asked again. Such a finding has no variation.
     pub fn is_skipped(&self) -> bool {

@@ -69,40 +69,56 @@ impl Race {
             .collect();
         let is_home = |player: Player, cell: Square| cell.rank() == board.goal_rank(player);
 
+        let neighbours: Vec<ArrayVec<Square, 4>> =
+            steps.iter().map(|steps| steps.iter().flatten().copied().collect()).collect();
+
         let mut scores = vec![0; 2 * CELLS * CELLS];
         // For each state, the moves that are not yet known to lose.
         let mut hopes = vec![0_u8; scores.len()];
-        let mut decided = VecDeque::new();
+        let mut decided = Vec::with_capacity(scores.len());
         for mover in Player::ALL {
             for &own in cells.iter().filter(|&&own| !is_home(mover, own)) {
-                for &other in cells.iter().filter(|&&other| other != own) {
-                    if is_home(mover.opponent(), other) {
-                        scores[state(mover, own, other)] = -WIN as i16;
-                        decided.push_back((mover, own, other));
-                    } else {
-                        hopes[state(mover, own, other)] = landings(&steps, own, other).len() as u8;
-                    }
+                let near = &neighbours[own.index()];
+                for &other in &cells {
+                    hopes[state(mover, own, other)] = near.len() as u8;
+                }
+                for &other in near {
+                    hopes[state(mover, own, other)] = landings(&steps, own, other).len() as u8;
+                }
+                hopes[state(mover, own, own)] = 0;
+                for &other in
+                    cells.iter().filter(|&&other| other != own && is_home(mover.opponent(), other))
+                {
+                    hopes[state(mover, own, other)] = 0;
+                    scores[state(mover, own, other)] = -WIN as i16;
+                    decided.push((mover, own, other));
                 }
             }
         }
         // In order of length, so a win is found by its shortest line and a loss by its longest.
-        while let Some((next, waiting, arrived)) = decided.pop_front() {
-            let (mover, score) =
-                (next.opponent(), Score(scores[state(next, waiting, arrived)].into()).earlier());
-            let neighbours = |cell: Square| steps[cell.index()].into_iter().flatten();
-            let jumpers = neighbours(waiting).filter(|&from| {
-                waiting.direction_to(arrived).is_some()
-                    && landings(&steps, from, waiting).contains(&arrived)
-            });
-            for from in neighbours(arrived).chain(jumpers) {
+        let mut next_to_follow = 0;
+        while let Some(&(next, waiting, arrived)) = decided.get(next_to_follow) {
+            next_to_follow += 1;
+            let mover = next.opponent();
+            let score = Score(scores[state(next, waiting, arrived)].into()).earlier();
+            let mut come_from = |from: Square| {
                 let at = state(mover, from, waiting);
                 if hopes[at] > 0 {
                     hopes[at] = if score.0 > 0 { 0 } else { hopes[at] - 1 };
                     if hopes[at] == 0 {
                         scores[at] = score.0 as i16;
-                        decided.push_back((mover, from, waiting));
+                        decided.push((mover, from, waiting));
                     }
                 }
+            };
+            neighbours[arrived.index()].iter().for_each(|&from| come_from(from));
+            if waiting.direction_to(arrived).is_some() {
+                let can_jump =
+                    |&&from: &&Square| landings(&steps, from, waiting).contains(&arrived);
+                neighbours[waiting.index()]
+                    .iter()
+                    .filter(can_jump)
+                    .for_each(|&from| come_from(from));
             }
         }
         Race { layout: (board, position.walls()), scores }

@@ -1,12 +1,12 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use qfarm_engine::Control;
 use qfarm_engine::play::{
     Clock, Contestant, Ending, Fault, Limits, Openings, Pairs, Sprt, Style, Thinker, elo, referee,
 };
-use qfarm_engine::search::{Evaluation, History};
-use qfarm_rules::{ByPlayer, Move, Player, Position};
+use qfarm_engine::search::{Analysis, Evaluation, History, Options, Search};
+use qfarm_engine::{Control, InstructionSet};
+use qfarm_rules::{Board, ByPlayer, Move, Player, Position};
 
 /// Plays its words over and over.
 struct Parrot(&'static str, usize);
@@ -161,4 +161,27 @@ fn a_clock_with_an_increment_never_runs_out() {
                 clock.left.checked_sub(time).expect("the clock has run out") + clock.increment;
         }
     }
+}
+
+#[test]
+fn a_search_that_is_out_of_time_leaves_out_the_proofs_of_its_first_depth() {
+    // Player 2 is lost, and each place for its last wall needs a proof of that.
+    let fen = "f1a2e2b3d3e4h4d6a7b8 / c2d2a3f3c5e5a6c7e8 / a8 e8 / 0 1 / 2";
+    let position = Position::from_fen(Board::STANDARD, fen).unwrap();
+    let is_proven_under = |control: &Control| {
+        let mut options = Options::default();
+        options.depth = 1;
+        options.keeps_unfinished = true;
+        let mut analysis = Analysis::new(History::new(position), options).unwrap();
+        Search::new(1 << 20, InstructionSet::best()).unwrap().run(
+            &mut analysis,
+            1,
+            control,
+            |_| {},
+        );
+        analysis.report().unwrap().lines[0].proven
+    };
+    let cancelled = Control::new();
+    cancelled.cancel();
+    assert!(is_proven_under(&Control::new()) && !is_proven_under(&cancelled));
 }

@@ -11,6 +11,8 @@ use super::tables::scores_of;
 
 /// A solve may be forecast to take this share of a move's time, as it may well take thrice its forecast.
 const SHARE_OF_TIME: f64 = 0.15;
+/// The forecast leaves out the threads and the tables that even the smallest solve needs.
+const LEAST_SECONDS: f64 = 0.004;
 const SEARCHED_PER_SECOND: f64 = 5e6;
 const SECONDS_BESIDE_DEPTH: f64 = 0.05;
 /// With no other limit.
@@ -24,12 +26,14 @@ pub fn quick_scores(
     control: &Control,
 ) -> Option<Vec<(Move, Score)>> {
     let forecast = may_be_quick(position).then(|| Retrograde::forecast(position))?;
+    let by_time = limits.soft_time.min(limits.time).as_secs_f64() * SHARE_OF_TIME;
     let allowed = [
-        limits.soft_time.min(limits.time).as_secs_f64() * SHARE_OF_TIME,
+        by_time,
         limits.nodes as f64 / SEARCHED_PER_SECOND,
         if limits.depth < MAX_DEPTH { SECONDS_BESIDE_DEPTH } else { MOST_SECONDS },
     ];
-    if allowed.iter().any(|&seconds| seconds < forecast.seconds)
+    if by_time < LEAST_SECONDS
+        || allowed.iter().any(|&seconds| seconds < forecast.seconds)
         || forecast.memory > style.memory as u64
     {
         return None;

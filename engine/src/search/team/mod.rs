@@ -154,7 +154,7 @@ impl Search {
 }
 
 /// Carries `analysis` out a batch at a time. `answer` is given the nodes that are left, and `control`
-/// once there is a report and it may stop. It gives none to end the analysis.
+/// where it may stop: once there is a report, and in a proof. It gives none if it has stopped.
 fn drive(
     analysis: &mut Analysis,
     control: &Control,
@@ -167,12 +167,16 @@ fn drive(
             reported = report.depth;
             on_report(report);
         }
-        let control = (reported > 0).then_some(control);
-        if analysis.has_ended() || control.is_some_and(|control| !control.proceed()) {
+        if analysis.has_ended() || reported > 0 && !control.proceed() {
             return;
         }
         for (number, batch) in analysis.take_batches() {
-            let Some(findings) = answer(&batch, analysis.nodes_left(), control) else { return };
+            // The first depth can do without its proofs, which may take a hundred times as long as it.
+            let unproven = batch.as_unproven().filter(|_| reported == 0);
+            let control = (reported > 0 || unproven.is_some()).then_some(control);
+            let is_late = control.is_some_and(|control| !control.proceed());
+            let found = if is_late { None } else { answer(&batch, analysis.nodes_left(), control) };
+            let Some(findings) = found.or(unproven) else { return };
             analysis.absorb(number, findings);
         }
     }
