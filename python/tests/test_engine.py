@@ -75,6 +75,8 @@ def test_bad_arguments_name_their_cause(call, words):
     ],
 )
 def test_other_threads_run_and_ctrl_c_stops_it(endless):
+    # A job in a shell's background starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer needs the interpreter's lock to send the signal.
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):

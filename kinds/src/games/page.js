@@ -86,6 +86,7 @@ function matchCards(score, hasEnded) {
 
 /** @param {Tournament} tournament */
 function tournamentCard({ games, standings }) {
+  /** @type {Parameters<typeof table>[1]} */
   const rows = standings.map((standing, place) => [
     {},
     place + 1,

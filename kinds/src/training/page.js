@@ -31,6 +31,7 @@ function lead({ trial_games, score, elo, elo_interval: [low, high] }) {
 /** @param {JobPage<{}, {}, unknown, Rounds>} page */
 export function findings({ findings: found }) {
   if (!found) return card("Rounds", quiet("None has begun yet."));
+  /** @type {Parameters<typeof table>[1]} */
   const rows = found.rounds.map((round, at) => [
     {},
     at + 1,
