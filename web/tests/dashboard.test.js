@@ -35,7 +35,7 @@ test("every kind of job tells its result", async (t) => {
     match: [["match", `qfarm --name '${HOSTILE}' --nodes 3000`, "qfarm --level 1", "--games", "40", "--sprt", "0,200"], `${HOSTILE} wins`, "3 k nodes", "level 1", "Elo", "Passed"],
     forfeits: [["match", "qfarm", "uci /bin/sh -c 'while read -r l; do case $l in uci) echo uciok;; isready) echo readyok;; go*) echo bestmove a1;; esac; done'", "--games", "2", "--nodes", "100"], "Forfeits", "illegal"],
     tournament: [["match", "qfarm", "qfarm --level 1", `qfarm --name '${HOSTILE}' --level 2`, "--games", "2", "--nodes", "500"], "6 games", "Against 3", HOSTILE],
-    evolve: ["evolve --rounds 1 --games 4 --nodes 30 --trial-games 4 --trial-nodes 30", "Promotions", "Trial games"],
+    evolve: ["evolve --rounds 1 --games 4 --nodes 30 --trial-games 4 --trial-nodes 30 --out new.net", "Promotions", "Trial games"],
   };
   assert.ok(counts.includes("\t2062264"));
   for (const [at, [name, [command, ...texts]]] of Object.entries(jobs).entries()) {
