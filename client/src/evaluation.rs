@@ -1,4 +1,5 @@
-//! What guides a search, as a user names it: `auto`, `routes`, `network`, or a network's file.
+//! What guides a search, as a user names it: `auto`, `routes`, `network`, a network's file, or the
+//! version of one that a release has built in.
 
 use std::io::Read;
 use std::path::Path;
@@ -57,10 +58,12 @@ impl Choice {
     }
 }
 
-/// From a file, or the built-in one for `network`.
+/// From a file, or a built-in one for `network` or for its version.
 pub fn read_network(path: &str) -> Result<Network, String> {
     if path.eq_ignore_ascii_case("network") {
         return Ok(Network::built_in());
+    } else if let Some(Evaluation::Network(released)) = Evaluation::of_version(path) {
+        return Ok(released);
     }
     read_network_file(Path::new(path))
 }

@@ -12,7 +12,7 @@ pub(crate) fn bit(cell: Square) -> u128 {
     1 << cell.index()
 }
 
-pub(crate) fn rectangle(files: u8, ranks: u8) -> u128 {
+pub(crate) const fn rectangle(files: u8, ranks: u8) -> u128 {
     ((1 << files) - 1) * (FILE_A >> (9 * (9 - ranks)))
 }
 
@@ -45,6 +45,32 @@ impl Slots {
     #[inline(always)]
     pub(crate) fn contains(self, wall: Wall) -> bool {
         !(self & Slots::of(wall)).is_empty()
+    }
+
+    /// With the bit of each [`Wall::index`].
+    #[inline(always)]
+    pub(crate) fn by_index(self) -> u128 {
+        // Each rank moves down by its number, which closes the gap of file i.
+        let packed = |cells: u128| {
+            let halves = (cells as u64 & 0xf_ffff_ffff, (cells >> 36) as u64);
+            let packed = |ranks: u64| {
+                let pairs = ranks & 0x3fc_00ff | ranks >> 1 & 0x3_fc00_ff00;
+                pairs & 0xffff | pairs >> 2 & 0xffff_0000
+            };
+            u128::from(packed(halves.0) | packed(halves.1) << 32)
+        };
+        packed(self.horizontal) | packed(self.vertical) << 64
+    }
+
+    /// The reverse of [`by_index`](Slots::by_index).
+    #[inline(always)]
+    pub(crate) fn from_indices(indices: u128) -> Slots {
+        let spread = |ranks: u32| {
+            let pairs = u64::from(ranks & 0xffff) | u64::from(ranks & 0xffff_0000) << 2;
+            u128::from(pairs & 0x3fc_00ff | (pairs & 0x3_fc00_ff00) << 1)
+        };
+        let cells = |walls: u64| spread(walls as u32) | spread((walls >> 32) as u32) << 36;
+        Slots { horizontal: cells(indices as u64), vertical: cells((indices >> 64) as u64) }
     }
 
     /// These walls, and those that overlap or cross one. File i has no slot, so nothing wraps.

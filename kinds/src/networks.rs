@@ -8,18 +8,17 @@ use qfarm_engine::search::Evaluation;
 use qfarm_proto::{Invalid, pb, printable};
 use qfarm_rules::{Board, Position};
 
-/// Each takes about a megabyte. The one that was needed longest ago makes room.
+/// Each takes about three megabytes. The one that was needed longest ago makes room.
 const KEPT: usize = 32;
 
-/// The networks at hand beside the built-in one: those of a question, or those that a worker has fetched.
+/// The networks at hand beside the built-in ones: those of a question, or those that a worker has fetched.
 #[derive(Default)]
 pub struct Networks(Mutex<VecDeque<Network>>);
 
 impl Networks {
-    /// The file of the built-in network, if that is the one with `name`.
+    /// The file of the network with `name`, if this or an earlier release has that built in.
     pub fn built_in_file(name: &str) -> Option<pb::Network> {
-        let network = Network::built_in();
-        (network.name() == name).then(|| pb::Network { file: network.to_bytes() })
+        Network::released(name).map(|network| pb::Network { file: network.to_bytes() })
     }
 
     /// Takes the network in `file`.
@@ -36,7 +35,7 @@ impl Networks {
     pub fn keep(&self, name: &str) -> bool {
         let mut known = self.known();
         let Some(at) = known.iter().position(|network| network.name() == name) else {
-            return Network::built_in().name() == name;
+            return Network::released(name).is_some();
         };
         known.make_contiguous()[..=at].rotate_right(1);
         true

@@ -162,7 +162,7 @@ fn the_answers_of_two_evaluations_never_mix() {
         ["routes", "auto"].map(|name| analyse(&format!("--evaluation {name} {}", farm.at)));
     assert!(
         routes["version"] == "routes-1"
-            && network["version"].as_str().unwrap().starts_with("network-1-")
+            && network["version"].as_str().unwrap().starts_with("network-2-")
     );
     assert!(network["units_reused"] == 0 && network["lines"] != routes["lines"], "{network}");
     assert_eq!(network["lines"], analyse("--no-store --threads 1")["lines"]);

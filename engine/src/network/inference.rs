@@ -2,65 +2,65 @@
 
 use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, i16x16, i32x8, mask16x16, u16x16};
+use fearless_simd::{dispatch, i16x32, i32x16, mask16x32, u16x32};
 use qfarm_rules::{Move, MoveSet, Position};
 
-use super::Network;
-use super::cues::{FIRST_CUE, OUTPUTS, WALL_LANES, lanes, step_cues, wall_cues, wall_of};
-use super::features::{Features, GROUP_ROWS};
+use super::cues::{
+    OUTPUTS, WALL_CUES, WALL_VECTORS, WALLS, detour_cues, lanes_of, slots_of, step_cues, wall_cues,
+};
+use super::detours::Detours;
+use super::features::Features;
+use super::sums::Sums;
 use super::view::View;
 use super::weights::{
-    Aligned, Dense, HIDDEN, HIDDEN_LIMIT, POLICY_SHIFT, PRODUCT_SHIFT, PRODUCTS, SCORE_PER_LOGIT,
-    SUM_ONE, SUMS, UNIT_ONE, WEIGHT_SHIFT,
+    Dense, HIDDEN, HIDDEN_LIMIT, Head, POLICY_SHIFT, PRODUCT_SHIFT, PRODUCTS, SCORE_PER_LOGIT,
+    SUM_ONE, UNIT_ONE, WEIGHT_SHIFT,
 };
+use super::{Network, Shape, first_shape};
 use crate::InstructionSet;
 use crate::terrain::Terrain;
 
-/// The sums that are updated together, which fit in the registers.
-const TILE: usize = 8;
-/// Room for all rows of a position.
-const MOST_ROWS: usize = 256;
+/// A dense layer keeps up to so many partial sums for each output.
+const MOST_CHAINS: usize = 4;
 
 /// Moves, each with how far its logit is below the greatest.
 pub(crate) type Gaps = ArrayVec<(Move, i16), { MoveSet::MAX_LEN }>;
 
+/// What the network makes of a position, for the side to move.
+#[derive(Clone, Copy)]
+pub(crate) struct Judgement {
+    pub(crate) score: i32,
+    /// By how much it expects a search to differ from that. The first shape has no doubts.
+    pub(crate) doubt: i32,
+}
+
 /// One thread's use of a network.
-///
-/// The first layer is updated, not computed: for each view it keeps the sums of the last position that
-/// it saw, and adds and takes away the few rows in which the next differs. So make and unmake cost
-/// nothing, and positions that are never evaluated cost nothing.
 pub(crate) struct Inference {
     network: Network,
     instructions: InstructionSet,
-    last: [Option<Features>; 4],
-    sums: [Aligned<SUMS>; 4],
-}
-
-/// A list of rows that can be added to without a branch.
-struct Rows {
-    rows: [u16; MOST_ROWS],
-    len: usize,
-}
-
-impl Rows {
-    const NONE: Rows = Rows { rows: [0; _], len: 0 };
-
-    #[inline(always)]
-    fn push_if(&mut self, row: u16, is_wanted: bool) {
-        self.rows[self.len % MOST_ROWS] = row;
-        self.len += usize::from(is_wanted);
-    }
+    sums: Sums,
+    /// The position that the detours and the products are of. A node's moves are mostly ranked
+    /// right after it is judged.
+    last: Option<Position>,
+    detours: Detours,
+    products: [i16; PRODUCTS],
 }
 
 impl Inference {
     pub(crate) fn new(network: Network, instructions: InstructionSet) -> Inference {
-        Inference { network, instructions, last: [None; 4], sums: [Aligned([0; _]); 4] }
+        let (sums, detours) = (Sums::NONE, Detours::NONE);
+        Inference { network, instructions, sums, last: None, detours, products: [0; _] }
     }
 
-    /// For the side to move, in a game on 9x9 that is not over.
+    /// In a game on 9x9 that is not over.
     #[inline(never)]
-    pub(crate) fn score(&mut self, position: &Position, terrain: &Terrain) -> i32 {
-        dispatch!(self.instructions.level, simd => self.score_with(simd, position, terrain))
+    pub(crate) fn judge(&mut self, position: &Position, terrain: &Terrain) -> Judgement {
+        dispatch!(self.instructions.level, simd => {
+            self.look_at(simd, position, terrain);
+            let weights = self.network.weights();
+            let hidden = hidden(simd, &weights.value_hidden, &self.products);
+            Judgement { score: points(&weights.value, &hidden), doubt: points(&weights.doubt, &hidden) }
+        })
     }
 
     /// Adds to `gaps` every pawn move, and the free walls whose gap is at most `reach`. A wall may yet
@@ -73,54 +73,66 @@ impl Inference {
         reach: i16,
         gaps: &mut Gaps,
     ) {
+        if self.last.as_ref() != Some(position) {
+            self.judge(position, terrain);
+        }
         dispatch!(self.instructions.level, simd => {
             self.rank_with(simd, position, terrain, reach, gaps)
         });
     }
 
     #[inline(always)]
-    fn score_with<S: Simd>(&mut self, simd: S, position: &Position, terrain: &Terrain) -> i32 {
-        let products = self.products(simd, position, terrain);
-        let weights = self.network.weights();
-        let hidden = hidden(simd, &weights.value_hidden, &products);
-        let terms = hidden.iter().zip(&weights.value.0);
-        let sum = terms.fold(weights.value.1, |sum, (&unit, &weight)| {
-            sum.wrapping_add(i32::from(unit) * i32::from(weight))
-        });
-        sum / ((UNIT_ONE << WEIGHT_SHIFT) / SCORE_PER_LOGIT)
+    fn look_at<S: Simd>(&mut self, simd: S, position: &Position, terrain: &Terrain) {
+        let features = match self.network.shape() {
+            Shape::First => first_shape::features(position, terrain),
+            Shape::Second => {
+                self.detours.find(simd, position, terrain);
+                Features::of(position, terrain, &self.detours)
+            }
+        };
+        let sums = self.sums.update(simd, &self.network.weights().rows, &features);
+        for at in (0..PRODUCTS).step_by(32) {
+            let a = i16x32::from_slice(simd, &sums[at..][..32]).max(0).min(SUM_ONE);
+            let b = i16x32::from_slice(simd, &sums[PRODUCTS + at..][..32]).max(0).min(SUM_ONE);
+            let product = (a * b).bitcast::<u16x32<S>>() >> PRODUCT_SHIFT;
+            product.bitcast::<i16x32<S>>().store_slice(&mut self.products[at..][..32]);
+        }
+        self.last = Some(*position);
     }
 
     #[inline(always)]
     fn rank_with<S: Simd>(
-        &mut self,
+        &self,
         simd: S,
         position: &Position,
         terrain: &Terrain,
         reach: i16,
         gaps: &mut Gaps,
     ) {
-        let (mover, outputs) = (position.turn(), self.policy(simd, position, terrain));
+        let (mover, outputs) = (position.turn(), self.policy(simd, position));
         let (mut top, first) = (i16::MIN, gaps.len());
         for to in position.pawn_moves() {
-            let own = outputs[View::PLAIN.output(position.pawn(mover), Move::Pawn(to))];
-            let cues = step_cues(position, terrain, to);
-            let logit = cues.fold(own, |logit, cue| logit.wrapping_add(outputs[cue]));
+            let mut logit = outputs[View::PLAIN.output(position.pawn(mover), Move::Pawn(to))];
+            for cue in step_cues(position, terrain, to) {
+                logit = logit.wrapping_add(outputs[cue]);
+            }
             gaps.push((Move::Pawn(to), logit));
             top = top.max(logit);
         }
         if position.walls_in_hand(mover) > 0 {
-            let logits = wall_logits(simd, position, terrain, &outputs);
-            top = logits.into_iter().fold(i16x16::splat(simd, top), SimdBase::max).reduce_max();
+            let logits = wall_logits(simd, position, terrain, &self.detours, outputs);
+            top = logits.into_iter().fold(i16x32::splat(simd, top), SimdBase::max).reduce_max();
             let least = top.saturating_sub(reach).max(i16::MIN + 1);
-            for (chunk, logits) in logits.into_iter().enumerate() {
-                let mut bits = logits.simd_ge(least).to_bitmask();
-                while bits != 0 {
-                    let lane = bits.trailing_zeros() as usize % 16;
-                    if let Some(wall) = wall_of(16 * chunk + lane) {
-                        gaps.push((Move::Wall(wall), logits.as_slice()[lane]));
-                    }
-                    bits &= bits - 1;
-                }
+            let (mut near, mut lanes) = ([0; WALL_VECTORS], [0; 32 * WALL_VECTORS]);
+            for (at, logits) in logits.into_iter().enumerate() {
+                near[at] = logits.simd_ge(least).to_bitmask() as u32;
+                logits.store_slice(&mut lanes[32 * at..][..32]);
+            }
+            let mut walls = slots_of(near).by_index();
+            while walls != 0 {
+                let (mv, lane) = WALLS[walls.trailing_zeros() as usize % 128];
+                gaps.push((mv, lanes[usize::from(lane)]));
+                walls &= walls - 1;
             }
         }
         gaps[first..].iter_mut().for_each(|(_, logit)| *logit = top.saturating_sub(*logit));
@@ -128,78 +140,20 @@ impl Inference {
 
     /// The outputs, with each move's at the place that [`View::PLAIN`] gives it.
     #[inline(always)]
-    fn policy<S: Simd>(
-        &mut self,
-        simd: S,
-        position: &Position,
-        terrain: &Terrain,
-    ) -> [i16; OUTPUTS] {
-        let products = self.products(simd, position, terrain);
+    fn policy<S: Simd>(&self, simd: S, position: &Position) -> [i16; OUTPUTS] {
         let weights = self.network.weights();
-        let hidden = hidden(simd, &weights.policy_hidden, &products);
+        let hidden = hidden(simd, &weights.policy_hidden, &self.products);
         dense(simd, &weights.policies[View::of(position).index()], &hidden, POLICY_SHIFT)
     }
+}
 
-    #[inline(always)]
-    fn products<S: Simd>(
-        &mut self,
-        simd: S,
-        position: &Position,
-        terrain: &Terrain,
-    ) -> [i16; PRODUCTS] {
-        let features = Features::of(position, terrain);
-        self.update(simd, &features);
-        let (sums, mut products) = (&self.sums[features.view.index()].0, [0; _]);
-        for at in (0..PRODUCTS).step_by(16) {
-            let a = i16x16::from_slice(simd, &sums[at..][..16]).max(0).min(SUM_ONE);
-            let b = i16x16::from_slice(simd, &sums[PRODUCTS + at..][..16]).max(0).min(SUM_ONE);
-            let product = (a * b).bitcast::<u16x16<S>>() >> PRODUCT_SHIFT;
-            product.bitcast::<i16x16<S>>().store_slice(&mut products[at..][..16]);
-        }
-        products
-    }
-
-    #[inline(always)]
-    fn update<S: Simd>(&mut self, simd: S, now: &Features) {
-        let (mut come, mut gone) = (Rows::NONE, Rows::NONE);
-        match self.last[now.view.index()].replace(*now) {
-            None => now.each_row(|row| come.push_if(row, true)),
-            Some(then) => {
-                for plane in 0..3 {
-                    let (is, was) = (now.planes[plane], then.planes[plane]);
-                    now.rows_of(plane, is & !was, |row| come.push_if(row, true));
-                    now.rows_of(plane, was & !is, |row| gone.push_if(row, true));
-                }
-                for group in 0..GROUP_ROWS.len() {
-                    let (is, was) = (now.groups[group], then.groups[group]);
-                    come.push_if(is, is != was);
-                    gone.push_if(was, is != was);
-                }
-            }
-        }
-        let (rows, sums) = (&self.network.weights().rows, &mut self.sums[now.view.index()].0);
-        for start in (0..SUMS).step_by(16 * TILE) {
-            let mut tile = [i16x16::splat(simd, 0); TILE];
-            for (at, sum) in tile.iter_mut().enumerate() {
-                *sum = i16x16::from_slice(simd, &sums[start + 16 * at..][..16]);
-            }
-            for &row in &come.rows[..come.len] {
-                let row = &rows[usize::from(row)].0[start..];
-                for (at, sum) in tile.iter_mut().enumerate() {
-                    *sum += i16x16::from_slice(simd, &row[16 * at..][..16]);
-                }
-            }
-            for &row in &gone.rows[..gone.len] {
-                let row = &rows[usize::from(row)].0[start..];
-                for (at, sum) in tile.iter_mut().enumerate() {
-                    *sum -= i16x16::from_slice(simd, &row[16 * at..][..16]);
-                }
-            }
-            for (at, sum) in tile.iter().enumerate() {
-                sum.store_slice(&mut sums[start + 16 * at..][..16]);
-            }
-        }
-    }
+#[inline(always)]
+fn points(head: &Head, hidden: &[i16; HIDDEN]) -> i32 {
+    let terms = hidden.iter().zip(&head.weights);
+    let sum = terms.fold(head.bias, |sum, (&unit, &weight)| {
+        sum.wrapping_add(i32::from(unit) * i32::from(weight))
+    });
+    sum / ((UNIT_ONE << WEIGHT_SHIFT) / SCORE_PER_LOGIT)
 }
 
 #[inline(always)]
@@ -218,21 +172,32 @@ fn dense<S: Simd, const IN: usize, const OUT: usize>(
     inputs: &[i16; IN],
     shift: u32,
 ) -> [i16; OUT] {
+    // With AVX-512 a multiplication adds too, and waits four cycles for the last.
+    let chains = if S::i16s::LEN == 32 { MOST_CHAINS } else { 1 };
     let (mut outputs, biases) = ([0; OUT], &layer.biases[..OUT]);
-    let blocks = &layer.pairs[..OUT / 16 * IN / 2];
-    for group in 0..OUT / 16 {
-        let mut low = i32x8::from_slice(simd, &biases[16 * group..][..8]);
-        let mut high = i32x8::from_slice(simd, &biases[16 * group + 8..][..8]);
-        for (block, &pair) in
-            blocks[group * IN / 2..][..IN / 2].iter().zip(inputs.as_chunks::<2>().0)
-        {
-            let pair: i16x16<S> = i32x8::splat(simd, bytemuck::cast::<_, i32>(pair)).bitcast();
-            low += i16x16::from_slice(simd, &block.0[..16]).pairwise_dot_product(pair);
-            high += i16x16::from_slice(simd, &block.0[16..]).pairwise_dot_product(pair);
+    let blocks = layer.pairs[..OUT / 16 * IN / 2].as_chunks::<{ 2 * MOST_CHAINS }>().0;
+    let inputs = inputs.as_chunks::<2>().0.as_chunks::<MOST_CHAINS>().0;
+    for group in 0..OUT / 32 {
+        let mut sums = [[i32x16::splat(simd, 0); 2]; MOST_CHAINS];
+        for (blocks, pairs) in blocks[group * inputs.len()..].iter().zip(inputs) {
+            for (at, &pair) in pairs.iter().enumerate() {
+                let pair: i16x32<S> = i32x16::splat(simd, bytemuck::cast::<_, i32>(pair)).bitcast();
+                for (half, sum) in sums[at % chains].iter_mut().enumerate() {
+                    *sum += i16x32::from_slice(simd, &blocks[2 * at + half].0)
+                        .pairwise_dot_product(pair);
+                }
+            }
         }
-        (low >> shift)
-            .saturating_narrow(high >> shift)
-            .store_slice(&mut outputs[16 * group..][..16]);
+        let mut totals = sums[0];
+        for (half, total) in totals.iter_mut().enumerate() {
+            *total += i32x16::from_slice(simd, &biases[32 * group + 16 * half..][..16]);
+            for sums in &sums[1..chains] {
+                *total += sums[half];
+            }
+        }
+        (totals[0] >> shift)
+            .saturating_narrow(totals[1] >> shift)
+            .store_slice(&mut outputs[32 * group..][..32]);
     }
     outputs
 }
@@ -243,20 +208,25 @@ fn wall_logits<S: Simd>(
     simd: S,
     position: &Position,
     terrain: &Terrain,
-    outputs: &[i16; OUTPUTS],
-) -> [i16x16<S>; WALL_LANES / 16] {
-    let (zero, never) = (i16x16::splat(simd, 0), i16x16::splat(simd, i16::MIN));
-    let mut logits = [zero; WALL_LANES / 16];
-    for (cue, slots) in wall_cues(position, terrain).into_iter().enumerate() {
-        let worth = i16x16::splat(simd, outputs[FIRST_CUE + cue]);
-        for (chunk, logit) in logits.iter_mut().enumerate() {
-            *logit += mask16x16::from_bitmask(simd, lanes(slots, chunk).into()).to_vector() & worth;
+    detours: &Detours,
+    mut outputs: [i16; OUTPUTS],
+) -> [i16x32<S>; WALL_VECTORS] {
+    let threats = detour_cues(position.turn(), detours, |lane, cue| {
+        outputs[lane] = outputs[lane].wrapping_add(outputs[cue]);
+    });
+    let (zero, never) = (i16x32::splat(simd, 0), i16x32::splat(simd, i16::MIN));
+    let mut logits = [zero; WALL_VECTORS];
+    for (at, logits) in logits.iter_mut().enumerate() {
+        *logits = i16x32::from_slice(simd, &outputs[32 * at..][..32]);
+    }
+    for (slots, cue) in wall_cues(position, terrain, threats).into_iter().zip(WALL_CUES) {
+        let worth = i16x32::splat(simd, outputs[cue]);
+        for (logits, fits) in logits.iter_mut().zip(lanes_of(slots)) {
+            *logits += mask16x32::from_bitmask(simd, fits.into()).select(worth, zero);
         }
     }
-    for (chunk, logit) in logits.iter_mut().enumerate() {
-        let own = i16x16::from_slice(simd, &outputs[16 * chunk..][..16]);
-        let is_free = mask16x16::from_bitmask(simd, lanes(terrain.free, chunk).into());
-        *logit = is_free.select(*logit + own, never);
+    for (logits, is_free) in logits.iter_mut().zip(lanes_of(terrain.free)) {
+        *logits = mask16x32::from_bitmask(simd, is_free.into()).select(*logits, never);
     }
     logits
 }

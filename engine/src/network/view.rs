@@ -57,9 +57,17 @@ impl View {
     }
 
     /// Of a [`Wall::index`].
+    #[inline(always)]
     pub(super) const fn wall(self, index: usize) -> usize {
-        let (file, rank) = self.flip(index as u8 % 8, index as u8 / 8 % 8, 7);
-        index & 64 | (rank * 8 + file) as usize
+        index ^ [0, 0o70, 0o07, 0o77][self.index()]
+    }
+
+    /// Of values for north, south, east and west.
+    #[inline(always)]
+    pub(super) fn ways(self, [north, south, east, west]: [usize; 4]) -> [usize; 4] {
+        let (ahead, behind) = if self.0 & 1 == 0 { (north, south) } else { (south, north) };
+        let (right, left) = if self.0 & 2 == 0 { (east, west) } else { (west, east) };
+        [ahead, behind, right, left]
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The shape of the network, its integer scales, and the order of its numbers in a file.
 //!
 //! ```text
-//! rows -> 256 sums -> 128 products -+-> 32 -> the score
+//! rows -> 256 sums -> 128 products -+-> 32 -> the score and the doubt
 //!                                   +-> 32 -> the policy's outputs
 //! ```
 
@@ -37,7 +37,8 @@ pub(super) const VALUE_HIDDEN: usize = ROWS * SUMS;
 pub(super) const POLICY_HIDDEN: usize = VALUE_HIDDEN + (PRODUCTS + 1) * HIDDEN;
 pub(super) const POLICY: usize = POLICY_HIDDEN + (PRODUCTS + 1) * HIDDEN;
 pub(super) const VALUE: usize = POLICY + (HIDDEN + 1) * OUTPUTS;
-pub(super) const NUMBERS: usize = VALUE + HIDDEN + 1;
+pub(super) const DOUBT: usize = VALUE + HIDDEN + 1;
+pub(super) const NUMBERS: usize = DOUBT + HIDDEN + 1;
 
 /// The integer for 1 in the number at `index`.
 pub(super) fn scale_of(index: usize) -> f32 {
@@ -54,7 +55,7 @@ pub(super) struct Aligned<const N: usize>(pub(super) [i16; N]);
 
 /// A dense layer, laid out for multiplying by two inputs at a time.
 pub(super) struct Dense {
-    /// For each group of sixteen outputs and each pair of inputs, each output's two weights.
+    /// For each group of 32 outputs, each pair of inputs and each half of the group, each output's two weights.
     pub(super) pairs: Vec<Aligned<32>>,
     pub(super) biases: Vec<i32>,
 }
@@ -66,8 +67,8 @@ impl Dense {
         let sources = Vec::from_iter((0..outputs).map(source));
         let weight = |input: usize, output: usize| numbers[input * outputs + sources[output]];
         let block = |at: usize| {
-            let (group, pair) = (at / (inputs / 2), at % (inputs / 2));
-            Aligned(std::array::from_fn(|lane| weight(2 * pair + lane % 2, 16 * group + lane / 2)))
+            let (first, pair) = (at / inputs * 32 + at % 2 * 16, at % inputs / 2);
+            Aligned(std::array::from_fn(|lane| weight(2 * pair + lane % 2, first + lane / 2)))
         };
         Dense {
             pairs: (0..outputs / 16 * inputs / 2).map(block).collect(),
@@ -78,6 +79,19 @@ impl Dense {
     }
 }
 
+/// A layer with one output.
+pub(super) struct Head {
+    pub(super) weights: [i16; HIDDEN],
+    pub(super) bias: i32,
+}
+
+impl Head {
+    fn new(numbers: &[i16]) -> Head {
+        let weights = std::array::from_fn(|unit| numbers[unit]);
+        Head { weights, bias: i32::from(numbers[HIDDEN]) * UNIT_ONE }
+    }
+}
+
 /// A network's numbers, laid out for inference.
 pub(super) struct Weights {
     pub(super) rows: Vec<Aligned<SUMS>>,
@@ -85,15 +99,17 @@ pub(super) struct Weights {
     pub(super) policy_hidden: Dense,
     /// For each view, with the outputs moved to where their moves are on the board.
     pub(super) policies: [Dense; 4],
-    pub(super) value: ([i16; HIDDEN], i32),
+    pub(super) value: Head,
+    pub(super) doubt: Head,
 }
 
 impl Weights {
-    /// From [`NUMBERS`] numbers.
-    pub(super) fn new(numbers: &[i16]) -> Weights {
+    /// From the numbers of its `rows`, and those of the `layers` from [`VALUE_HIDDEN`] on.
+    pub(super) fn new(rows: &[i16], layers: &[i16]) -> Weights {
+        let layer = |start: usize, end: usize| &layers[start - VALUE_HIDDEN..end - VALUE_HIDDEN];
         let hidden = |layer: &[i16]| Dense::new(layer, HIDDEN, |output| output);
         let policy = |view: View| {
-            Dense::new(&numbers[POLICY..VALUE], OUTPUTS, |output| {
+            Dense::new(layer(POLICY, VALUE), OUTPUTS, |output| {
                 let wall = wall_of(output).filter(|_| output < WALL_LANES);
                 let step = STEPS.into_iter().find(|&it| View::PLAIN.step_output(it) == output);
                 let moved = wall.map(|it| view.wall_output(it));
@@ -101,14 +117,12 @@ impl Weights {
             })
         };
         Weights {
-            rows: numbers[..VALUE_HIDDEN].as_chunks().0.iter().copied().map(Aligned).collect(),
-            value_hidden: hidden(&numbers[VALUE_HIDDEN..POLICY_HIDDEN]),
-            policy_hidden: hidden(&numbers[POLICY_HIDDEN..POLICY]),
+            rows: rows.as_chunks().0.iter().copied().map(Aligned).collect(),
+            value_hidden: hidden(layer(VALUE_HIDDEN, POLICY_HIDDEN)),
+            policy_hidden: hidden(layer(POLICY_HIDDEN, POLICY)),
             policies: View::ALL.map(policy),
-            value: (
-                std::array::from_fn(|unit| numbers[VALUE + unit]),
-                i32::from(numbers[VALUE + HIDDEN]) * UNIT_ONE,
-            ),
+            value: Head::new(layer(VALUE, DOUBT)),
+            doubt: Head::new(layer(DOUBT, NUMBERS)),
         }
     }
 }

@@ -7,7 +7,7 @@ use qfarm_rules::{Board, ByPlayer, Move, Player, Position};
 
 use super::openings::plausible_move;
 use super::{ScoredGame, ScoredMove};
-use crate::network::{POLICY_ONE, SCORE_PER_LOGIT};
+use crate::network::{POLICY_ONE, SCORE_PER_LOGIT, Shape};
 use crate::search::{Evaluation, History, Search};
 use crate::{Control, InstructionSet};
 
@@ -18,6 +18,11 @@ const OPENING_PLIES: u32 = 12;
 /// Of a hundred later moves, so many are by chance: if the mover is behind, if the game is even, and if
 /// the mover is ahead. That keeps games close, and close games teach the most.
 const STRAYS: [u8; 3] = [1, 5, 14];
+/// A network of the second shape knows its openings so well that half of its games would start like
+/// another. So its last move of the opening, and each later one by chance, is never its favourite; and
+/// up to this ply, so many more of a hundred are by chance.
+const RESTLESS_PLIES: usize = 18;
+const RESTLESS_STRAYS: u8 = 10;
 /// A move by the policy is half as likely for each so much of its gap.
 const HALVING_GAP: i32 = POLICY_ONE;
 /// A game is broken off at this length, or when a position comes for the third time.
@@ -64,18 +69,23 @@ impl SelfPlay {
         let opening =
             random.u32(1..=OPENING_PLIES * u32::from(start.board().height()) / 9) as usize;
         let is_wild = random.bool();
+        let is_restless = matches!(&self.evaluation, Evaluation::Network(network) if network.shape() != Shape::First);
         while game.plies.len() < LONGEST
             && history.position().winner().is_none()
             && history.repetitions() < 2
         {
             let position = *history.position();
-            let strays =
-                STRAYS[usize::from(lead > -SCORE_PER_LOGIT) + usize::from(lead > SCORE_PER_LOGIT)];
+            let strays = STRAYS
+                [usize::from(lead > -SCORE_PER_LOGIT) + usize::from(lead > SCORE_PER_LOGIT)]
+                + RESTLESS_STRAYS * u8::from(is_restless && game.plies.len() < RESTLESS_PLIES);
             let has_walls = Player::ALL.iter().any(|&player| position.walls_in_hand(player) > 0);
             let is_opening = game.plies.len() < opening;
             let ply = if is_opening || has_walls && random.u8(..100) < strays {
                 let is_wild = if is_opening { is_wild } else { random.u8(..4) == 0 };
-                let likely = (!is_wild).then(|| self.likely_move(&position, &mut random)).flatten();
+                let deviates = is_restless && game.plies.len() + 1 >= opening;
+                let likely = (!is_wild)
+                    .then(|| self.likely_move(&position, deviates, &mut random))
+                    .flatten();
                 lead = 0;
                 likely
                     .or_else(|| plausible_move(&position, &mut random))
@@ -94,13 +104,18 @@ impl SelfPlay {
         Ok(Some((game, nodes)))
     }
 
-    /// A legal move drawn from a flattened policy, if there is a network.
-    fn likely_move(&self, position: &Position, random: &mut Rng) -> Option<Move> {
+    /// A legal move drawn from a flattened policy, if there is a network. One that `deviates` is not the favourite.
+    fn likely_move(&self, position: &Position, deviates: bool, random: &mut Rng) -> Option<Move> {
         let weight = |gap: i16| {
             let (halvings, rest) = (i32::from(gap) / HALVING_GAP, i32::from(gap) % HALVING_GAP);
             (((2 * HALVING_GAP - rest) << 12) as u32).unbounded_shr(halvings as u32)
         };
-        let gaps = self.evaluation.gaps(position);
+        let mut gaps = self.evaluation.gaps(position);
+        if deviates {
+            gaps.retain(|&mut (_, gap)| gap > 0);
+            let least = gaps.iter().map(|&(_, gap)| gap).min()?;
+            gaps.iter_mut().for_each(|(_, gap)| *gap -= least);
+        }
         let total: u32 = gaps.iter().map(|it| weight(it.1)).sum();
         let mut left = random.u32(..total.max(1));
         let is_drawn = |it: &&(Move, i16)| {

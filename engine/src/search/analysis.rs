@@ -10,14 +10,14 @@ use super::choices::{Class, reduction};
 use super::contest::{Contest, Entrant};
 use super::evaluation::Evaluation;
 use super::exact_pass::settle_race;
-use super::guide::{Guide, Outlook};
+use super::guide::Outlook;
 use super::history::History;
+use super::margins::Margins;
 use super::probe::{Aim, Batch, Finding, Probe};
 use super::race::{Race, is_race};
 use super::round::{Address, Pasts, Round};
 use super::score::Score;
 use super::standing::{Line, Standing};
-use crate::network::Inference;
 
 /// A batch takes this share of the nodes so far, within limits: finer ones lose more than they gain.
 const BATCHES_PER_ROUND: u64 = 12;
@@ -390,8 +390,11 @@ impl Analysis {
         }
         let class = if standing.ground > 0 { Class::Cut } else { Class::Corridor };
         let outlook = Outlook { depth, is_principal: true };
-        let late = match standing.gap {
-            Some(gap) => Inference::reduction(outlook, place as u32, gap, standing.ground),
+        let late = match self.options.evaluation.network(self.history.position()).zip(standing.gap)
+        {
+            Some((network, gap)) => {
+                Margins::of(network).reduction(outlook, place as u32, gap, standing.ground)
+            }
             None => reduction(depth, place as u32, class, standing.ground, true),
         };
         (late + (shortfall / SHORTFALL_PER_PLY).clamp(0, 3)).min(depth - 1) as u32

@@ -4,15 +4,14 @@ use qfarm_rules::{Board, Move, Player, Position};
 
 use super::VERSION;
 use super::choices::Merits;
-use super::guide::{Guide, Outlook};
+use super::guide::{Candidate, Guide, Hints, Outlook};
 use super::handwritten::Routes;
+use super::learnt::Learnt;
 use super::score::Score;
 use crate::InstructionSet;
 use crate::network::{Gaps, Inference, Network};
 use crate::terrain::Terrain;
 
-/// Names the search that a network guides. It changes whenever a finding could.
-const NETWORK_SEARCH: &str = "network-1";
 /// The network has seen no game with more walls for each player.
 const MOST_WALLS: u8 = 10;
 
@@ -40,12 +39,13 @@ impl Evaluation {
         }
     }
 
-    /// The evaluation that comes with this release and has that [`version`](Evaluation::version).
+    /// The evaluation that comes with this or an earlier release and has that [`version`](Evaluation::version).
     #[doc(hidden)]
     pub fn of_version(version: &str) -> Option<Evaluation> {
         match version {
             VERSION => Some(Evaluation::Routes),
-            _ => Some(Evaluation::Network(Network::built_in()))
+            _ => Network::released(version.rsplit('-').next()?)
+                .map(Evaluation::Network)
                 .filter(|network| network.version() == version),
         }
     }
@@ -54,16 +54,19 @@ impl Evaluation {
     pub fn version(&self) -> String {
         match self {
             Evaluation::Routes => VERSION.to_owned(),
-            Evaluation::Network(network) => format!("{NETWORK_SEARCH}-{}", network.name()),
+            // Each shape has margins of its own.
+            Evaluation::Network(network) => {
+                format!("network-{}-{}", network.shape() as u8, network.name())
+            }
         }
     }
 
     /// The worth of a position in which nobody has won, without any search.
     pub fn score(&self, position: &Position) -> Score {
         let terrain = &Terrain::new(position, &mut [0; _]);
-        Score(match self.inference(position) {
-            Some(mut inference) => inference.evaluate(position, terrain),
-            None => Routes.evaluate(position, terrain),
+        Score(match self.learnt(position) {
+            Some(mut learnt) => learnt.evaluate(position, terrain).score,
+            None => Routes.evaluate(position, terrain).score,
         })
     }
 
@@ -77,14 +80,15 @@ impl Evaluation {
     /// How far a network's policy puts each move below its favourite. Some walls may be illegal.
     pub(crate) fn gaps(&self, position: &Position) -> Gaps {
         let (mut gaps, terrain) = (Gaps::new(), Terrain::new(position, &mut [0; _]));
-        if let Some(mut inference) = self.inference(position) {
+        if let Some(network) = self.network(position) {
+            let mut inference = Inference::new(network.clone(), InstructionSet::PORTABLE);
             inference.rank(position, &terrain, i16::MAX, &mut gaps);
         }
         gaps
     }
 
-    fn inference(&self, position: &Position) -> Option<Inference> {
-        Some(Inference::new(self.network(position)?.clone(), InstructionSet::PORTABLE))
+    fn learnt(&self, position: &Position) -> Option<Learnt> {
+        Some(Learnt::new(self.network(position)?, 0, InstructionSet::PORTABLE))
     }
 
     /// The legal moves that a node would search, in order, each with its reduction.
@@ -94,8 +98,8 @@ impl Evaluation {
         first: Option<Move>,
         outlook: Option<Outlook>,
     ) -> Vec<(Move, u32)> {
-        match self.inference(position) {
-            Some(inference) => plan(inference, position, first, outlook),
+        match self.learnt(position) {
+            Some(learnt) => plan(learnt, position, first, outlook),
             None => plan(Routes, position, first, outlook),
         }
     }
@@ -109,16 +113,21 @@ fn plan<G: Guide>(
 ) -> Vec<(Move, u32)> {
     let (mut moves, mut layers) = (Vec::new(), [0; _]);
     let terrain = Terrain::new(position, &mut layers);
-    let mut choices = G::choices(position, &terrain, first, outlook);
+    let mut choices =
+        guide.choices(position, &terrain, Hints { first, ..Hints::default() }, outlook);
     // Nothing is known of their scores, so all that a lost node would try are there.
     while let Some((mv, rank)) = guide.next(&mut choices, (position, &terrain), &Merits::NONE, true)
     {
         let Some(next) = terrain.after(position, mv, &mut layers) else { continue };
-        let (tried, ground) = (moves.len() as u32, next.ground_gained(&terrain, position.turn()));
-        moves.push((
-            mv,
-            outlook.map_or(0, |outlook| G::reduction(outlook, tried, rank, ground) as u32),
-        ));
+        let candidate = Candidate {
+            rank,
+            tried: moves.len() as u32,
+            ground: next.ground_gained(&terrain, position.turn()),
+            position: &position.after(mv),
+            terrain: &next,
+            alpha: None,
+        };
+        moves.push((mv, outlook.map_or(0, |outlook| guide.reduction(outlook, &candidate) as u32)));
     }
     moves
 }

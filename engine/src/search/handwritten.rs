@@ -3,8 +3,9 @@
 use qfarm_rules::{Move, Player, Position};
 
 use super::choices::{Choices, Class, Merits, reduction};
-use super::guide::{Guide, Outlook};
+use super::guide::{Candidate, Guide, Hints, Outlook};
 use super::score::UNPROVEN;
+use crate::network::Judgement;
 use crate::terrain::Terrain;
 
 const STEP: i32 = 100;
@@ -35,9 +36,12 @@ impl Guide for Routes {
     const QUIET_PLIES: i32 = 2;
 
     #[inline(always)]
-    fn evaluate(&mut self, position: &Position, terrain: &Terrain) -> i32 {
-        evaluate(position, terrain)
+    fn evaluate(&mut self, position: &Position, terrain: &Terrain) -> Judgement {
+        Judgement { score: evaluate(position, terrain), doubt: 0 }
     }
+
+    #[inline(always)]
+    fn prefetch(&self, _: u64) {}
 
     #[inline(always)]
     fn foregone(_: &Position, _: &Terrain) -> Option<i32> {
@@ -45,18 +49,24 @@ impl Guide for Routes {
     }
 
     #[inline(always)]
-    fn futile_margin(depth: i32) -> Option<i32> {
+    fn futile_margin(&self, depth: i32, _: i32) -> Option<i32> {
         (depth <= FUTILE_DEPTH).then_some(FUTILE_MARGIN * depth)
     }
 
     #[inline(always)]
+    fn hopeless_margin(&self, _: i32, _: i32) -> Option<i32> {
+        None
+    }
+
+    #[inline(always)]
     fn choices(
+        &self,
         position: &Position,
         terrain: &Terrain,
-        first: Option<Move>,
+        hints: Hints,
         outlook: Option<Outlook>,
     ) -> Choices {
-        let mut choices = Choices::all(position, terrain, first);
+        let mut choices = Choices::all(position, terrain, hints.first);
         if let Some(Outlook { depth, is_principal }) = outlook {
             choices.narrow(depth, is_principal);
         }
@@ -75,8 +85,9 @@ impl Guide for Routes {
     }
 
     #[inline(always)]
-    fn reduction(outlook: Outlook, tried: u32, class: Class, ground: i32) -> i32 {
-        reduction(outlook.depth, tried, class, ground, outlook.is_principal)
+    fn reduction(&mut self, outlook: Outlook, candidate: &Candidate<'_, Class>) -> i32 {
+        let &Candidate { rank, tried, ground, .. } = candidate;
+        reduction(outlook.depth, tried, rank, ground, outlook.is_principal)
     }
 
     #[inline(always)]

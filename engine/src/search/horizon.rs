@@ -65,7 +65,7 @@ impl<S: Simd, G: Guide> Negamax<'_, S, G> {
         {
             return WIN - ply - 1;
         }
-        let standing = self.guide.evaluate(position, terrain);
+        let standing = self.guide.evaluate(position, terrain).score;
         if G::QUIET_PLIES == 0
             || standing >= beta
             || plies <= 0

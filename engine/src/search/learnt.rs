@@ -4,31 +4,66 @@
 use qfarm_rules::{Move, Position};
 
 use super::choices::{Merits, playable};
-use super::guide::{Guide, Outlook};
+use super::guide::{Candidate, Guide, Hints, Outlook};
+use super::margins::Margins;
+use super::memo::Memo;
 use super::race::foregone;
-use super::score::UNPROVEN;
+use super::score::{DECISIVE, UNPROVEN};
+use crate::InstructionSet;
 use crate::grid::Slots;
-use crate::network::{Gaps, Inference, POLICY_ONE};
+use crate::network::{Gaps, Inference, Judgement, Network, POLICY_ONE};
 use crate::terrain::Terrain;
 
-// A move's gap is how far its logit is below the greatest, in 64ths. These are all in that unit.
-/// A node searches the moves within this gap, and so much more for each ply and on the main line.
-const REACH: i32 = 105;
-const REACH_PER_PLY: i32 = 65;
-const PRINCIPAL_REACH: i32 = 160;
-/// A move loses a ply for each so much of its gap.
-const GAP_PER_PLY: i32 = 80;
-/// Its gap counts as wider for being late in a deep node, and as narrower for each step that it gains,
-/// for being on the main line, and for the greatest merit.
-const LATENESS: i32 = 16;
-const GROUND: i32 = 28;
-const PRINCIPAL: i32 = 64;
-const MERIT: i32 = 220;
+/// A reach that no lack of merit brings down to any gap.
+const EVERY_GAP: i32 = 1 << 16;
 
-/// A node this far above beta, and so much more for each ply that is left, is not searched.
-const FUTILE_MARGIN: i32 = 35;
-const FUTILE_MARGIN_PER_PLY: i32 = 25;
-const FUTILE_DEPTH: i32 = 8;
+/// One thread's guide.
+pub(super) struct Learnt {
+    inference: Inference,
+    memo: Memo,
+    margins: Margins,
+}
+
+impl Learnt {
+    /// For a search whose table has `memory` bytes.
+    pub(super) fn new(network: &Network, memory: usize, instructions: InstructionSet) -> Learnt {
+        Learnt {
+            inference: Inference::new(network.clone(), instructions),
+            memo: Memo::new(memory),
+            margins: Margins::of(network),
+        }
+    }
+
+    /// Lists the moves within reach, but for the first, with their gaps as the search sees them.
+    #[inline(always)]
+    fn list_likely(
+        &mut self,
+        ranking: &mut Ranking,
+        position: &Position,
+        terrain: &Terrain,
+        merits: &Merits,
+    ) {
+        let (margins, hints, reach) = (&self.margins, ranking.hints, ranking.reach);
+        let widest = (reach + margins.stretch).min(i16::MAX.into()) as i16;
+        self.inference.rank(position, terrain, widest, &mut ranking.gaps);
+        let (gaps, mut kept) = (&mut ranking.gaps, 0);
+        for at in 0..gaps.len() {
+            let (mv, gap) = gaps[at];
+            let credit = merits.scaled(position, mv, margins.merit)
+                + margins.killer * i32::from(hints.killer == Some(mv))
+                + margins.counter * i32::from(hints.counter == Some(mv));
+            let is_near =
+                i32::from(gap) <= reach + credit.max(-margins.stretch).min(margins.stretch);
+            let credit = credit + margins.wall * i32::from(matches!(mv, Move::Wall(_)));
+            gaps[kept] = (mv, gap.saturating_sub(credit as i16));
+            // Without a branch, which would be hard to foresee.
+            kept += usize::from(
+                (is_near | advances(position, terrain, mv)) & (Some(mv) != hints.first),
+            );
+        }
+        gaps.truncate(kept);
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -40,7 +75,7 @@ enum Stage {
 }
 
 pub(super) struct Ranking {
-    first: Option<Move>,
+    hints: Hints,
     /// The one that is next to be made.
     stage: Stage,
     reach: i32,
@@ -65,15 +100,23 @@ impl Ranking {
     }
 }
 
-impl Guide for Inference {
+impl Guide for Learnt {
     type Choices = Ranking;
     type Rank = i32;
 
     const QUIET_PLIES: i32 = 0;
 
     #[inline(always)]
-    fn evaluate(&mut self, position: &Position, terrain: &Terrain) -> i32 {
-        self.score(position, terrain).clamp(1 - UNPROVEN, UNPROVEN - 1)
+    fn evaluate(&mut self, position: &Position, terrain: &Terrain) -> Judgement {
+        self.memo.recall(position.key(), || {
+            let Judgement { score, doubt } = self.inference.judge(position, terrain);
+            Judgement { score: score.clamp(1 - UNPROVEN, UNPROVEN - 1), doubt }
+        })
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, key: u64) {
+        self.memo.prefetch(key);
     }
 
     #[inline(always)]
@@ -82,22 +125,27 @@ impl Guide for Inference {
     }
 
     #[inline(always)]
-    fn futile_margin(depth: i32) -> Option<i32> {
-        (depth <= FUTILE_DEPTH).then_some(FUTILE_MARGIN + FUTILE_MARGIN_PER_PLY * depth)
+    fn futile_margin(&self, depth: i32, doubt: i32) -> Option<i32> {
+        self.margins.futile.at(depth, doubt)
+    }
+
+    #[inline(always)]
+    fn hopeless_margin(&self, depth: i32, doubt: i32) -> Option<i32> {
+        self.margins.hopeless.at(depth, doubt)
     }
 
     #[inline(always)]
     fn choices(
+        &self,
         position: &Position,
         terrain: &Terrain,
-        first: Option<Move>,
+        hints: Hints,
         outlook: Option<Outlook>,
     ) -> Ranking {
-        let reach = outlook.map_or(i16::MAX.into(), |Outlook { depth, is_principal }| {
-            REACH + REACH_PER_PLY * depth + PRINCIPAL_REACH * i32::from(is_principal)
-        });
-        let first = first.filter(|&mv| playable(position, terrain, mv));
-        Ranking { first, stage: Stage::First, reach, gaps: Gaps::new(), offered: Slots::default() }
+        let reach = outlook.map_or(EVERY_GAP, |outlook| self.margins.reach(outlook));
+        let first = hints.first.filter(|&mv| playable(position, terrain, mv));
+        let hints = Hints { first, ..hints };
+        Ranking { hints, stage: Stage::First, reach, gaps: Gaps::new(), offered: Slots::default() }
     }
 
     #[inline(always)]
@@ -108,7 +156,7 @@ impl Guide for Inference {
         merits: &Merits,
         is_lost: bool,
     ) -> Option<(Move, i32)> {
-        let (mover, first, reach) = (position.turn(), ranking.first, ranking.reach);
+        let (mover, first, reach) = (position.turn(), ranking.hints.first, ranking.reach);
         while ranking.gaps.is_empty() {
             ranking.stage = match ranking.stage {
                 Stage::First => {
@@ -116,19 +164,15 @@ impl Guide for Inference {
                     Stage::Likely
                 }
                 Stage::Likely => {
-                    self.rank(position, terrain, reach as i16, &mut ranking.gaps);
-                    ranking.gaps.retain(|(mv, gap)| {
-                        let is_near = i32::from(*gap) <= reach || advances(position, terrain, *mv);
-                        *gap = gap.saturating_sub(merits.scaled(position, *mv, MERIT) as i16);
-                        is_near && Some(*mv) != first
-                    });
+                    self.list_likely(ranking, position, terrain, merits);
                     Stage::Desperate
                 }
                 Stage::Desperate if is_lost && position.walls_in_hand(mover) > 0 => {
+                    let gap = reach.min(i16::MAX.into()) as i16;
                     let blows = terrain.spanning(terrain.routes[mover.opponent()].cells);
-                    ranking.gaps.extend(
-                        (blows - ranking.offered).map(|wall| (Move::Wall(wall), reach as i16)),
-                    );
+                    ranking
+                        .gaps
+                        .extend((blows - ranking.offered).map(|wall| (Move::Wall(wall), gap)));
                     Stage::Over
                 }
                 Stage::Desperate | Stage::Over => return None,
@@ -138,18 +182,20 @@ impl Guide for Inference {
     }
 
     #[inline(always)]
-    fn reduction(
-        Outlook { depth, is_principal }: Outlook,
-        tried: u32,
-        gap: i32,
-        ground: i32,
-    ) -> i32 {
-        if depth < 2 || tried == 0 {
-            return 0;
+    fn reduction(&mut self, outlook: Outlook, candidate: &Candidate<'_, i32>) -> i32 {
+        let &Candidate { rank: mut gap, tried, ground, position, terrain, alpha } = candidate;
+        // The search of the move would evaluate its position next, and then finds that in the memo.
+        if self.margins.shortfall > 0
+            && outlook.depth > 1
+            && tried > 0
+            && let Some(alpha) = alpha.filter(|alpha| alpha.abs() < DECISIVE)
+            && terrain.routes[position.turn().opponent()].length > 0
+            && foregone(position, terrain).is_none()
+        {
+            let reply = self.evaluate(position, terrain);
+            gap += self.margins.shortfall_of(reply, alpha);
         }
-        let late = LATENESS * (log2_in_quarters(depth as u32) * log2_in_quarters(tried + 1)) / 16;
-        let gap = gap + late - GROUND * ground.clamp(0, 4) - PRINCIPAL * i32::from(is_principal);
-        (gap / GAP_PER_PLY).clamp(0, depth - 1)
+        self.margins.reduction(outlook, tried, gap, ground)
     }
 
     #[inline(always)]
@@ -165,10 +211,4 @@ fn advances(position: &Position, terrain: &Terrain, mv: Move) -> bool {
     let (mover, Move::Pawn(to)) = (position.turn(), mv) else { return false };
     let (cells, other) = (terrain.routes[mover].cells, position.pawn(mover.opponent()));
     cells >> to.index() & 1 == 1 || position.pawn(mover).direction_to(other).is_some()
-}
-
-#[inline(always)]
-fn log2_in_quarters(number: u32) -> i32 {
-    let whole = number.ilog2();
-    (4 * whole + (number << 2 >> whole) % 4) as i32
 }

@@ -29,6 +29,8 @@ mod handwritten;
 mod history;
 mod horizon;
 mod learnt;
+mod margins;
+mod memo;
 mod negamax;
 mod probe;
 mod race;
@@ -53,6 +55,7 @@ pub use self::evaluation::Evaluation;
 use self::guide::Guide;
 use self::handwritten::Routes;
 pub use self::history::History;
+use self::learnt::Learnt;
 use self::negamax::{Negamax, Scratch};
 pub use self::probe::{Aim, Batch, Finding, Probe};
 pub(crate) use self::race::foregone;
@@ -60,7 +63,6 @@ pub use self::score::Score;
 pub use self::standing::Line;
 use self::table::Table;
 use crate::dispatch::dispatch_scalar;
-use crate::network::Inference;
 use crate::terrain::Terrain;
 use crate::{Control, InstructionSet};
 
@@ -90,10 +92,11 @@ pub enum SearchError {
 /// Runs an [`Analysis`], with one table for all threads and all calls.
 pub struct Search {
     table: Table,
+    memory: usize,
     instructions: InstructionSet,
     prunes: bool,
     evaluation: Evaluation,
-    spare: Mutex<Vec<(Scratch, Option<Box<Inference>>)>>,
+    spare: Mutex<Vec<(Scratch, Option<Box<Learnt>>)>>,
 }
 
 /// The [score](Evaluation::score) by [`Evaluation::Routes`].
@@ -111,6 +114,7 @@ impl Search {
     pub fn new(memory: usize, instructions: InstructionSet) -> io::Result<Search> {
         Ok(Search {
             table: Table::new(memory)?,
+            memory,
             instructions,
             prunes: true,
             evaluation: Evaluation::Routes,
@@ -178,12 +182,12 @@ impl Search {
     /// Has the calling thread run an errand from the position of `history`.
     fn do_errand<E: Errand>(&self, history: &History, errand: E, control: &Control) -> E::Result {
         let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mut scratch, mut inference) = spare().pop().unwrap_or_else(|| (Scratch::new(), None));
+        let (mut scratch, mut learnt) = spare().pop().unwrap_or_else(|| (Scratch::new(), None));
         let Search { table, prunes, .. } = self;
         let result = match self.evaluation.network(history.position()) {
             Some(network) => {
-                let guide = inference.get_or_insert_with(|| {
-                    Inference::new(network.clone(), self.instructions).into()
+                let guide = learnt.get_or_insert_with(|| {
+                    Learnt::new(network, self.memory, self.instructions).into()
                 });
                 dispatch_scalar!(self.instructions, simd => {
                     errand.run(Negamax::new(simd, &mut **guide, table, &mut scratch, control, history, *prunes))
@@ -193,7 +197,7 @@ impl Search {
                 errand.run(Negamax::new(simd, &mut Routes, table, &mut scratch, control, history, *prunes))
             }),
         };
-        spare().push((scratch, inference));
+        spare().push((scratch, learnt));
         result
     }
 }

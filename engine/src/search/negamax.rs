@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 use qfarm_rules::{Move, Player, Position};
 
 use super::choices::Merits;
-use super::guide::{Guide, Outlook};
+use super::guide::{Candidate, Guide, Hints, Outlook};
 use super::history::History;
 use super::race::Races;
 use super::score::{DECISIVE, INFINITE, WIN, from_node, from_root};
@@ -14,6 +14,8 @@ use super::tally::{INDEPENDENT, Tally, Verdict};
 use super::team::Member;
 use super::{MAX_DEPTH, MAX_VARIATION};
 use crate::control::{Control, Lookups};
+use crate::grid::code;
+use crate::network::Judgement;
 use crate::terrain::{Layers, Terrain};
 
 /// The control is asked, and the table told of its writes, once in so many nodes.
@@ -26,6 +28,9 @@ const OVERRUN: u64 = 4;
 /// What a thread keeps from one search to the next.
 pub(super) struct Scratch {
     pub(super) merits: Merits,
+    /// The last refutation at each ply; and by the player, of each move's [`code`].
+    killers: [Option<Move>; MAX_VARIATION + 2],
+    counters: [[Option<Move>; 256]; 2],
     pub(super) races: Races,
     pub(super) layers: Layers,
     /// By the pawns and the turn, the index in the game and the line at which they last stood so.
@@ -39,6 +44,8 @@ impl Scratch {
     pub(super) fn new() -> Scratch {
         Scratch {
             merits: Merits::NONE,
+            killers: [None; _],
+            counters: [[None; _]; _],
             races: Races::default(),
             layers: [0; _],
             seen: vec![0; 2 * 81 * 81],
@@ -62,13 +69,16 @@ pub(super) struct Place {
     pub(super) index: u32,
     /// The index of the first position after the last wall.
     pub(super) since: u32,
+    /// The [`code`] of the move that led to it.
+    last_move: u8,
 }
 
 impl Place {
     #[inline(always)]
     pub(super) fn after(self, mv: Move) -> Place {
         let (ply, index) = (self.ply + 1, self.index + 1);
-        Place { ply, index, since: if matches!(mv, Move::Wall(_)) { index } else { self.since } }
+        let since = if matches!(mv, Move::Wall(_)) { index } else { self.since };
+        Place { ply, index, since, last_move: code(mv) as u8 }
     }
 }
 
@@ -110,7 +120,7 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
             scratch.seen[placing(&earlier)] = index;
             scratch.marked.push(placing(&earlier));
         }
-        let root = Place { ply: 0, index, since: 1 };
+        let root = Place { ply: 0, index, since: 1, last_move: 0 };
         Negamax {
             simd,
             guide,
@@ -305,13 +315,22 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
             }
         }
 
-        // 5. A position far above beta is unlikely to fall below it in the few plies that are left.
-        let standing = self.guide.evaluate(&self.position, terrain);
-        let is_calm = beta.abs() < DECISIVE && terrain.routes[mover.opponent()].length > 2;
-        if let Some(margin) = G::futile_margin(depth).filter(|_| may_prune && is_calm)
-            && standing - margin >= beta
+        // 5. A position far outside the window is unlikely to cross it in the plies that are left.
+        let Judgement { score, doubt } = self.guide.evaluate(&self.position, terrain);
+        let is_calm = |player: Player| {
+            may_prune && beta.abs() < DECISIVE && terrain.routes[player].length > 2
+        };
+        if let Some(margin) = self.guide.futile_margin(depth, doubt)
+            && score - margin >= beta
+            && is_calm(mover.opponent())
         {
-            return (standing - margin, INDEPENDENT);
+            return (score - margin, INDEPENDENT);
+        }
+        if let Some(margin) = self.guide.hopeless_margin(depth, doubt)
+            && score + margin <= alpha
+            && is_calm(mover)
+        {
+            return (score + margin, INDEPENDENT);
         }
 
         if !self.cancelled
@@ -323,7 +342,12 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
         // 6. The moves. A wall's legality is found out only when it is tried.
         let outlook = Outlook { depth, is_principal };
         let (first, narrows) = (entry.and_then(|entry| entry.best), self.prunes && ply + depth > 1);
-        let mut choices = G::choices(&self.position, terrain, first, narrows.then_some(outlook));
+        let mut choices = self.guide.choices(
+            &self.position,
+            terrain,
+            self.hints(first, place),
+            narrows.then_some(outlook),
+        );
         let mut tally = Tally::new(alpha, beta);
         while let Some((mv, rank)) = self.guide.next(
             &mut choices,
@@ -334,6 +358,7 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
             let Tally { alpha, ref tried, .. } = tally;
             let before = self.position;
             let undo = self.position.make(mv);
+            self.guide.prefetch(self.position.key());
             if depth > 1 {
                 self.table.prefetch(self.position.key());
             }
@@ -343,12 +368,16 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
             };
 
             // 7. Late moves get a null window and less depth, and more only if they surprise.
-            let (place, ground) = (place.after(mv), next.ground_gained(terrain, mover));
-            let less = if self.prunes {
-                G::reduction(outlook, tried.len() as u32, rank, ground)
-            } else {
-                0
+            let (place, here) = (place.after(mv), place);
+            let candidate = Candidate {
+                rank,
+                tried: tried.len() as u32,
+                ground: next.ground_gained(terrain, mover),
+                position: &self.position,
+                terrain: &next,
+                alpha: Some(alpha),
             };
+            let less = if self.prunes { self.guide.reduction(outlook, &candidate) } else { 0 };
             let mut reply = (-INFINITE, INDEPENDENT);
             if less > 0 {
                 reply = self.search(&next, depth - 1 - less, -alpha - 1, -alpha, place);
@@ -368,6 +397,7 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
                 self.extend_variation(ply as usize, mv);
             }
             if tally.is_refuted() {
+                self.note_refutation(mv, here);
                 if !G::is_obvious(rank) || depth > 1 {
                     self.reward(mv, &tally.tried, depth);
                 }
@@ -413,6 +443,23 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
             own.clear();
             own.extend(std::iter::once(mv).chain(next.iter().copied()).take(MAX_VARIATION));
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn hints(&self, first: Option<Move>, place: Place) -> Hints {
+        let counters = &self.scratch.counters[self.position.turn() as usize];
+        Hints {
+            first,
+            killer: self.scratch.killers[place.ply as usize],
+            counter: counters[usize::from(place.last_move)],
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn note_refutation(&mut self, mv: Move, place: Place) {
+        let counters = &mut self.scratch.counters[self.position.turn() as usize];
+        counters[usize::from(place.last_move)] = Some(mv);
+        self.scratch.killers[place.ply as usize] = Some(mv);
     }
 
     #[inline(always)]

@@ -56,19 +56,19 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "N", default_value = "20000", value_parser = from_one_to(MAX_GAMES))]
     games: u32,
     /// Search each of their moves for about this many nodes
-    #[arg(long, value_name = "N", default_value = "1000", value_parser = parse_nodes)]
+    #[arg(long, value_name = "N", default_value = "700", value_parser = parse_nodes)]
     nodes: u64,
     /// A candidate studies the games of so many rounds
     #[arg(long, value_name = "ROUNDS", default_value = "6", value_parser = from_one_to(MAX_PASSES))]
     window: u32,
     /// How often it studies each position
-    #[arg(long, value_name = "N", default_value = "2", value_parser = from_one_to(MAX_PASSES))]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = from_one_to(MAX_PASSES))]
     epochs: u32,
     /// The greatest rate of learning, above 0 and at most 0.1
-    #[arg(long, default_value = "0.001", value_parser = parse_rate)]
+    #[arg(long, default_value = "0.004", value_parser = parse_rate)]
     rate: f32,
     /// The most games of a trial; it ends sooner once it is decided
-    #[arg(long, value_name = "N", default_value = "1000", value_parser = from_one_to(2 * MAX_TRIAL_PAIRS))]
+    #[arg(long, value_name = "N", default_value = "400", value_parser = from_one_to(2 * MAX_TRIAL_PAIRS))]
     trial_games: u32,
     /// The nodes for each of their moves
     #[arg(long, value_name = "N", default_value = "3000", value_parser = parse_nodes)]

@@ -9,22 +9,24 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 pub use self::lessons::Lesson;
-use super::Network;
-use super::features::{COUNTING_GROUPS, GROUP_STARTS};
+use super::detours::Detours;
+use super::features::{COUNTING_GROUPS, PAWN_STARTS};
 use super::weights::{NUMBERS, POLICY, SUMS, VALUE_HIDDEN, WEIGHT_LIMIT, scale_of};
+use super::{Network, Shape, first_shape};
 use crate::InstructionSet;
 use crate::dispatch::dispatch_vector;
+use crate::terrain::Terrain;
 
 /// A step is taken for so many lessons, which are studied in so many shares. Neither depends on the
 /// threads, and so the network does not.
-const BATCH: usize = 2048;
+const BATCH: usize = 4096;
 const SHARES: usize = 4;
 /// How much of the mean gradient and of its mean square is kept at each step.
 const MEAN_KEPT: f32 = 0.9;
 const SQUARE_KEPT: f32 = 0.995;
-const WEIGHT_DECAY: f32 = 0.02;
+const WEIGHT_DECAY: f32 = 0.1;
 /// The rate rises over so many steps, and then falls evenly to nothing.
-const WARM_UP: f32 = 200.0;
+const WARM_UP: f32 = 50.0;
 
 /// How far a network is from some lessons.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -93,9 +95,13 @@ impl Training {
         instructions: InstructionSet,
     ) -> Training {
         let mut random = Rng::with_seed(seed);
-        let as_float = |(index, &number): (usize, &i16)| f32::from(number) / scale_of(index);
-        let numbers = match from {
-            Some(network) => network.0.numbers.iter().enumerate().map(as_float).collect(),
+        let as_floats = |numbers: &[i16]| {
+            let numbers = numbers.iter().enumerate();
+            numbers.map(|(index, &number)| f32::from(number) / scale_of(index)).collect()
+        };
+        let numbers = match from.map(|network| (network.shape(), &network.0.numbers)) {
+            Some((Shape::First, numbers)) => as_floats(&first_shape::renewed(numbers)),
+            Some((Shape::Second, numbers)) => as_floats(numbers),
             None => untrained(&mut random),
         };
         Training {
@@ -168,7 +174,7 @@ impl Training {
     /// The network as it is now, rounded to integers.
     pub fn network(&self) -> Network {
         let rounded = |(index, number): (usize, &f32)| (number * scale_of(index)).round() as i16;
-        Network::of(self.numbers.iter().enumerate().map(rounded).collect())
+        Network::of(Shape::LATEST, self.numbers.iter().enumerate().map(rounded).collect())
     }
 
     fn step(&mut self, lessons: usize) {
@@ -202,10 +208,12 @@ fn study(
     mut gradient: Option<&mut [f32]>,
     instructions: InstructionSet,
 ) -> Loss {
-    dispatch_vector!(instructions, _simd => {
-        let (mut loss, mut layers) = (Loss::default(), [0; _]);
+    dispatch_vector!(instructions, simd => {
+        let (mut loss, mut layers, mut detours) = (Loss::default(), [0; _], Detours::NONE);
         for lesson in lessons {
-            loss = loss + pass::study(numbers, lesson, gradient.as_deref_mut(), &mut layers);
+            let terrain = Terrain::new(&lesson.position, &mut layers);
+            detours.find(simd, &lesson.position, &terrain);
+            loss = loss + pass::study(numbers, lesson, &terrain, &detours, gradient.as_deref_mut());
         }
         loss
     })
@@ -222,12 +230,14 @@ fn untrained(random: &mut Rng) -> Vec<f32> {
         })
         .collect();
     // The rows of a count start on a line, so that rare counts begin near their neighbours.
-    for group in COUNTING_GROUPS {
-        let rows = &mut numbers[GROUP_STARTS[group] * SUMS..GROUP_STARTS[group + 1] * SUMS];
+    let groups =
+        PAWN_STARTS.map(|starts| COUNTING_GROUPS.map(|group| starts[group]..starts[group + 1]));
+    for group in groups.into_iter().flatten() {
+        let rows = &mut numbers[group.start * SUMS..group.end * SUMS];
         for sum in 0..SUMS {
-            let slope = within(0.02);
+            let slope = within(0.5) / group.len() as f32;
             for (count, row) in rows.chunks_exact_mut(SUMS).enumerate() {
-                row[sum] = slope * (count as f32 - 5.0);
+                row[sum] = slope * (count as f32 - group.len() as f32 / 3.0);
             }
         }
     }

@@ -8,17 +8,21 @@ use qfarm_rules::{Move, MoveSet, Position};
 use super::Loss;
 use super::lessons::Lesson;
 use crate::network::cues::{
-    CUES, FIRST_CUE, OUTPUTS, WALL_LANES, lanes, step_cues, wall_cues, wall_of,
+    OUTPUTS, WALL_CUES, WALL_LANES, detour_cues, lanes_of, step_cues, wall_cues, wall_of,
 };
+use crate::network::detours::Detours;
 use crate::network::features::Features;
 use crate::network::view::View;
 use crate::network::weights::{
-    HIDDEN, HIDDEN_LIMIT, POLICY, POLICY_HIDDEN, PRODUCTS, SUMS, VALUE, VALUE_HIDDEN,
+    DOUBT, HIDDEN, HIDDEN_LIMIT, POLICY, POLICY_HIDDEN, PRODUCTS, SUMS, VALUE, VALUE_HIDDEN,
 };
-use crate::terrain::{Layers, Terrain};
+use crate::terrain::Terrain;
 
-/// How much the policy's loss counts beside the score's.
+/// How much the losses of the policy and of the doubt count beside the score's.
 const POLICY_WEIGHT: f32 = 0.1;
+const DOUBT_WEIGHT: f32 = 0.02;
+/// No miss counts for the doubt as more logits than this.
+const GREATEST_MISS: f32 = 3.0;
 
 #[inline(always)]
 fn row<const N: usize>(numbers: &[f32], index: usize) -> &[f32; N] {
@@ -104,17 +108,25 @@ fn exp(x: f32) -> f32 {
     (0..6).fold(1.0 + small * (1.0 + small * (0.5 + small / 6.0)), |power, _| power * power)
 }
 
+/// About how many logits `chance` is from `chance + miss`. A logarithm would differ between machines.
+#[inline(always)]
+fn in_logits(miss: f32, chance: f32) -> f32 {
+    let middle = chance + miss / 2.0;
+    (miss.abs() / (middle * (1.0 - middle) + 0.01)).min(GREATEST_MISS)
+}
+
 /// The loss of `lesson`. Its gradient is added to `gradient`, if there is one.
 #[inline(always)]
 pub(super) fn study(
     numbers: &[f32],
     lesson: &Lesson,
+    terrain: &Terrain,
+    detours: &Detours,
     gradient: Option<&mut [f32]>,
-    layers: &mut Layers,
 ) -> Loss {
-    let (position, terrain) = (&lesson.position, &Terrain::new(&lesson.position, layers));
+    let position = &lesson.position;
     let mut rows = ArrayVec::<u16, 256>::new();
-    Features::of(position, terrain).each_row(|row| rows.push(row));
+    Features::of(position, terrain, detours).each_row(|row| rows.push(row));
     let mut sums = [0.0; SUMS];
     for (half, sums) in sums.as_chunks_mut::<64>().0.iter_mut().enumerate() {
         let mut tile = [0.0; 64];
@@ -128,8 +140,9 @@ pub(super) fn study(
     (0..PRODUCTS).for_each(|at| products[at] = sums[at] * sums[PRODUCTS + at]);
 
     let value_units = hidden(&numbers[VALUE_HIDDEN..], &products);
-    let value_weights: &[f32; HIDDEN] = row(&numbers[VALUE..], 0);
-    let logit = dot(&value_units, value_weights) + numbers[VALUE + HIDDEN];
+    let head =
+        |start: usize| dot(&value_units, row(&numbers[start..], 0)) + numbers[start + HIDDEN];
+    let (logit, doubt) = (head(VALUE), head(DOUBT));
     let lesser = exp(-logit.abs()) / (1.0 + exp(-logit.abs()));
     let miss = if logit > 0.0 { 1.0 - lesser } else { lesser } - lesson.chance;
     let mut loss = Loss { lessons: 1, score: f64::from(miss * miss), ..Loss::default() };
@@ -138,16 +151,19 @@ pub(super) fn study(
         |best| {
             let units = hidden(&numbers[POLICY_HIDDEN..], &products);
             let outputs = forward(&numbers[POLICY..], &units);
-            (units, policy_errors(position, terrain, &outputs, best, &mut loss))
+            (units, policy_errors(position, terrain, detours, &outputs, best, &mut loss))
         },
     );
     let Some(gradient) = gradient else { return loss };
 
     let mut product_errors = [0.0; PRODUCTS];
-    add_scaled(&mut gradient[VALUE..].as_chunks_mut().0[0], &value_units, miss);
-    gradient[VALUE + HIDDEN] += miss;
     let mut errors = [0.0; HIDDEN];
-    add_scaled(&mut errors, value_weights, miss);
+    let overdoubt = DOUBT_WEIGHT * (doubt - in_logits(miss, lesson.chance));
+    for (start, error) in [(VALUE, miss), (DOUBT, overdoubt)] {
+        add_scaled(&mut gradient[start..].as_chunks_mut().0[0], &value_units, error);
+        gradient[start + HIDDEN] += error;
+        add_scaled(&mut errors, row(&numbers[start..], 0), error);
+    }
     let layer = (&numbers[VALUE_HIDDEN..], &mut gradient[VALUE_HIDDEN..]);
     backward(layer, &products, &unclipped(&value_units, errors), &mut product_errors);
     if let Some((units, output_errors)) = policy {
@@ -178,6 +194,7 @@ pub(super) fn study(
 fn policy_errors(
     position: &Position,
     terrain: &Terrain,
+    detours: &Detours,
     outputs: &[f32; OUTPUTS],
     best: Move,
     loss: &mut Loss,
@@ -186,17 +203,19 @@ fn policy_errors(
     let (view, from) = (View::of(position), position.pawn(position.turn()));
     // The walls' lanes as on the board, and then the pawn's moves.
     let mut logits = [f32::MIN; WALL_LANES + STEPS.next_multiple_of(8)];
-    let mut fits = [[0.0; WALL_LANES]; CUES];
+    let mut fits = [[0.0; WALL_LANES]; WALL_CUES.len()];
     let has_walls = position.walls_in_hand(position.turn()) > 0;
     let walls = || terrain.free.take_while(|_| has_walls);
     if has_walls {
         let mut bonuses = [0.0; WALL_LANES];
-        for (cue, slots) in wall_cues(position, terrain).into_iter().enumerate() {
+        let threats =
+            detour_cues(position.turn(), detours, |lane, cue| bonuses[lane] += outputs[cue]);
+        for (cue, slots) in wall_cues(position, terrain, threats).into_iter().enumerate() {
             for (chunk, fits) in fits[cue].as_chunks_mut::<16>().0.iter_mut().enumerate() {
-                let bits = u32::from(lanes(slots, chunk));
+                let bits = lanes_of(slots)[chunk / 2] >> (chunk % 2 * 16);
                 (0..16).for_each(|lane| fits[lane] = if bits & 1 << lane != 0 { 1.0 } else { 0.0 });
             }
-            add_scaled(&mut bonuses, &fits[cue], outputs[FIRST_CUE + cue]);
+            add_scaled(&mut bonuses, &fits[cue], outputs[WALL_CUES[cue]]);
         }
         for wall in walls() {
             let lane = View::PLAIN.wall_output(wall);
@@ -230,7 +249,10 @@ fn policy_errors(
         for (lane, &miss) in misses[..WALL_LANES].iter().enumerate() {
             wall_of(lane).into_iter().for_each(|wall| errors[view.wall_output(wall)] = miss);
         }
-        (0..CUES).for_each(|cue| errors[FIRST_CUE + cue] = dot(&fits[cue], row(&misses, 0)));
+        for (cue, fits) in WALL_CUES.into_iter().zip(&fits) {
+            errors[cue] = dot(fits, row(&misses, 0));
+        }
+        detour_cues(position.turn(), detours, |lane, cue| errors[cue] += misses[lane]);
     }
     for (at, &to) in steps.iter().enumerate() {
         outputs_of(to).for_each(|output| errors[output] += misses[WALL_LANES + at]);

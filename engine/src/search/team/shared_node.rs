@@ -12,7 +12,7 @@ use fearless_simd::Simd;
 use super::claims::Claim;
 use super::member::Frame;
 use super::steps::{Attempt, Open, Picking, Role, Step, Window};
-use crate::search::guide::{Guide, Outlook};
+use crate::search::guide::{Candidate, Guide, Outlook};
 use crate::search::negamax::{Negamax, Place, placing};
 use crate::search::score::{DECISIVE, from_root};
 use crate::search::table::{Bound, Entry};
@@ -65,8 +65,8 @@ impl<S: Simd, G: Guide> Negamax<'_, S, G> {
         place: Place,
     ) -> Verdict {
         let mut node = self.open_node(terrain, depth, Window { alpha, beta }, place);
-        let first = node.entry.and_then(|entry| entry.best);
-        let mut choices = G::choices(&self.position, terrain, first, Some(node.outlook()));
+        let hints = self.hints(node.entry.and_then(|entry| entry.best), node.place);
+        let mut choices = self.guide.choices(&self.position, terrain, hints, Some(node.outlook()));
         let mut listed = 0;
         let verdict = loop {
             let is_wide_open = node.is_wide_open(self.member().is_bold);
@@ -131,8 +131,9 @@ impl<S: Simd, G: Guide> Negamax<'_, S, G> {
 
     /// Opens the node's first move, if all must wait for that; or else all its moves, and says so.
     fn list_for_visit(&mut self, node: &mut Node<'_>) -> bool {
-        let first = node.entry.and_then(|entry| entry.best);
-        let mut choices = G::choices(&self.position, node.terrain, first, Some(node.outlook()));
+        let hints = self.hints(node.entry.and_then(|entry| entry.best), node.place);
+        let mut choices =
+            self.guide.choices(&self.position, node.terrain, hints, Some(node.outlook()));
         let list = (node.frame.key, node.frame.depth, node.outlook().is_principal);
         if let Some(attempts) = self.member().listed(list) {
             node.open.extend(attempts.iter().copied().map(Open::new));
@@ -188,12 +189,19 @@ impl<S: Simd, G: Guide> Negamax<'_, S, G> {
                 let (mv, rank) = self.guide.next(choices, at, &self.scratch.merits, is_lost)?;
                 if let Some(next) = node.terrain.after(&self.position, mv, &mut self.scratch.layers)
                 {
-                    let ground = next.ground_gained(node.terrain, self.position.turn());
+                    let candidate = Candidate {
+                        rank,
+                        tried: listed,
+                        ground: next.ground_gained(node.terrain, self.position.turn()),
+                        position: &self.position.after(mv),
+                        terrain: &next,
+                        alpha: Some(node.tally.alpha),
+                    };
                     return Some(Attempt {
                         mv,
-                        key: self.position.after(mv).key(),
+                        key: candidate.position.key(),
                         depth: node.frame.depth,
-                        reduction: G::reduction(node.outlook(), listed, rank, ground),
+                        reduction: self.guide.reduction(node.outlook(), &candidate),
                         is_eldest: listed == 0,
                     });
                 }
@@ -219,6 +227,7 @@ impl<S: Simd, G: Guide> Negamax<'_, S, G> {
                 self.extend_variation(node.place.ply as usize, mv);
             }
             if node.tally.is_refuted() {
+                self.note_refutation(mv, node.place);
                 self.reward(mv, &node.tally.tried, node.frame.depth);
                 return ControlFlow::Break(self.close_node(node));
             }

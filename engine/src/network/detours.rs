@@ -1,0 +1,315 @@
+//! How far each of many walls would send a pawn round, by floods in the lanes of vectors.
+//!
+//! A step always changes the colour of a pawn's cell, as on a chessboard. So a flood's front has one
+//! colour, whose 41 cells fit a lane: bit `n` is cell `2n` among the even ones, and `2n + 1` among the odd.
+
+use fearless_simd::prelude::*;
+use qfarm_rules::{ByPlayer, Player, Position};
+
+use crate::grid::{Slots, rectangle};
+use crate::terrain::Terrain;
+
+/// The detour of a wall that leaves the pawn no route.
+pub(super) const NO_ROUTE: u8 = u8::MAX;
+/// So many vectors flood side by side, as each step must wait for the last.
+const VECTORS: usize = 3;
+/// Room for every wall against both pawns, and for the rest of the last vectors.
+const MOST_LANES: usize = 2 * 128 + 8 * VECTORS;
+/// A bit that is no cell.
+const NOWHERE: u8 = 63;
+
+/// For east, west, north and south, the even cells that have an open passage that way.
+type Exits<T> = [T; 4];
+
+/// By [`Wall::index`](qfarm_rules::Wall::index), the even cell whose exit it closes in each direction.
+static CLOSED: [Exits<u8>; 128] = {
+    let (mut closed, mut index) = ([[NOWHERE; 4]; 128], 0);
+    while index < 128 {
+        let cell = (index / 8 % 8 * 9 + index % 8) as u8;
+        closed[index] = match (index < 64, cell % 2) {
+            (true, _) => [NOWHERE, NOWHERE, cell.div_ceil(2), cell / 2 + 5],
+            (false, 0) => [cell / 2, cell / 2 + 5, NOWHERE, NOWHERE],
+            (false, _) => [cell / 2 + 5, cell / 2 + 1, NOWHERE, NOWHERE],
+        };
+        index += 1;
+    }
+    closed
+};
+
+/// The same as sets of cells.
+static CLOSED_CELLS: [Exits<u64>; 128] = {
+    let (mut cells, mut at) = ([[0; 4]; 128], 0);
+    while at < 4 * 128 {
+        cells[at / 4][at % 4] = 1 << CLOSED[at / 4][at % 4];
+        at += 1;
+    }
+    cells
+};
+
+/// Those of `cells` whose index has that `parity`.
+const fn of_colour(cells: u128, parity: usize) -> u64 {
+    let (mut bits, mut at) = (0, 0);
+    while at < 41 {
+        bits |= ((cells >> (2 * at + parity)) as u64 & 1) << at;
+        at += 1;
+    }
+    bits
+}
+
+const EMPTY_BOARD: Exits<u64> = [
+    of_colour(rectangle(8, 9), 0),
+    of_colour(rectangle(8, 9) << 1, 0),
+    of_colour(rectangle(9, 8), 0),
+    of_colour(rectangle(9, 8) << 9, 0),
+];
+/// By player and parity.
+const GOALS: [[u64; 2]; 2] = [
+    [of_colour(0x1ff << 72, 0), of_colour(0x1ff << 72, 1)],
+    [of_colour(0x1ff, 0), of_colour(0x1ff, 1)],
+];
+
+/// The walls that could lengthen each pawn's route in a game on 9x9, with the steps that they add.
+///
+/// They are those that cross a shortest route and touch something, if the opponent has a wall left.
+pub(super) struct Detours {
+    /// The four bytes of [`CLOSED`], a byte for the player, and one for the wall's index. A flood
+    /// replaces the first byte by the detour.
+    lanes: [u64; MOST_LANES],
+    /// Where each player's lanes end.
+    ends: [usize; 2],
+}
+
+const PLAYER_SHIFT: u32 = 32;
+const WALL_SHIFT: u32 = 40;
+
+impl Detours {
+    pub(super) const NONE: Detours = Detours { lanes: [0; _], ends: [0; 2] };
+
+    /// Each wall's [index](qfarm_rules::Wall::index) and its detour.
+    #[inline(always)]
+    pub(super) fn against(&self, player: Player) -> impl Iterator<Item = (usize, u8)> {
+        let start = if player == Player::One { 0 } else { self.ends[0] };
+        let lanes = self.lanes[start..self.ends[player as usize]].iter();
+        lanes.map(|&lane| ((lane >> WALL_SHIFT) as usize % 128, lane as u8))
+    }
+
+    #[inline(always)]
+    pub(super) fn find<S: Simd>(&mut self, simd: S, position: &Position, terrain: &Terrain) {
+        let (anchored, mut len) = (terrain.anchored(), 0);
+        for player in Player::ALL {
+            let walls = match position.walls_in_hand(player.opponent()) {
+                0 => Slots::default(),
+                _ => terrain.across(terrain.routes[player].cells) & anchored,
+            };
+            let mut indices = walls.by_index();
+            while indices != 0 {
+                let index = indices.trailing_zeros() as usize % 128;
+                self.lanes[len] = u64::from(u32::from_le_bytes(CLOSED[index]))
+                    | (player as u64) << PLAYER_SHIFT
+                    | (index as u64) << WALL_SHIFT;
+                (indices, len) = (indices & (indices - 1), len + 1);
+            }
+            self.ends[player as usize] = len;
+        }
+        let (course, width) = (Course::new(position, terrain), VECTORS * S::u64s::LEN);
+        for start in (0..len).step_by(width) {
+            course.flood(simd, &mut self.lanes[start..][..width], len - start);
+        }
+    }
+}
+
+/// What all lanes have in common.
+struct Course {
+    exits: Exits<u64>,
+    /// The cell of each pawn.
+    pawns: ByPlayer<usize>,
+    lengths: ByPlayer<u64>,
+}
+
+/// One vector's floods.
+#[derive(Clone, Copy)]
+struct Flood<S: Simd> {
+    exits: Exits<S::u64s>,
+    /// By parity.
+    goals: [S::u64s; 2],
+    odd: S::u64s,
+    /// Not 0 once it has come to the goal.
+    arrivals: S::u64s,
+    /// The steps so far, less those of the shortest route.
+    detour: S::u64s,
+}
+
+impl Course {
+    #[inline(always)]
+    fn new(position: &Position, terrain: &Terrain) -> Course {
+        let mut exits = EMPTY_BOARD;
+        for wall in position.walls() {
+            for (exits, closed) in exits.iter_mut().zip(CLOSED_CELLS[wall.index()]) {
+                *exits &= !closed;
+            }
+        }
+        let players = ByPlayer::new(Player::One, Player::Two);
+        Course {
+            exits,
+            pawns: players.map(|player| position.pawn(player).index()),
+            lengths: players.map(|player| terrain.routes[player].length as u64),
+        }
+    }
+
+    /// Finds the detours of `lanes`, of which the first `used` mean something.
+    #[inline(always)]
+    fn flood<S: Simd>(&self, simd: S, lanes: &mut [u64], used: usize) {
+        let width = S::u64s::LEN;
+        let mut floods = [self.start(simd, &lanes[..width], used); VECTORS];
+        for at in 1..VECTORS {
+            let used = used.saturating_sub(at * width);
+            floods[at] = self.start(simd, &lanes[at * width..][..width], used);
+        }
+        loop {
+            let mut gains = S::u64s::splat(simd, 0);
+            for flood in &mut floods {
+                gains |= flood.step_twice(simd);
+            }
+            if gains.simd_eq(0).all_true() {
+                break;
+            }
+        }
+        for (flood, lanes) in floods.iter().zip(lanes.chunks_exact_mut(width)) {
+            let no_route = S::u64s::splat(simd, NO_ROUTE.into());
+            let detour = flood.arrivals.simd_eq(0).select(no_route, flood.detour & 0xff);
+            (S::u64s::from_slice(simd, lanes) & !0xff | detour).store_slice(lanes);
+        }
+    }
+
+    /// A pawn on an even cell has taken its first step.
+    #[inline(always)]
+    fn start<S: Simd>(&self, simd: S, lanes: &[u64], used: usize) -> Flood<S> {
+        let (lanes, one) = (S::u64s::from_slice(simd, lanes), S::u64s::splat(simd, 1));
+        let is_first = (lanes & 1 << PLAYER_SHIFT).simd_eq(0);
+        let mut exits = [one; 4];
+        for (way, exits) in exits.iter_mut().enumerate() {
+            *exits = !(one << (lanes >> (8 * way as u32) & 63)) & self.exits[way];
+        }
+        let mut own = [[0; 2]; 5];
+        for player in Player::ALL {
+            let (cell, goals) = (self.pawns[player], GOALS[player as usize]);
+            let (bit, is_even) = (1 << (cell / 2), u64::from(cell % 2 == 0));
+            let detour = is_even.wrapping_sub(self.lengths[player]);
+            let values = [bit * is_even, bit * (1 - is_even), goals[0], goals[1], detour];
+            for (own, value) in own.iter_mut().zip(values) {
+                own[player as usize] = value;
+            }
+        }
+        let mut chosen = [one; 5];
+        for (chosen, [first, second]) in chosen.iter_mut().zip(own) {
+            *chosen = is_first.select(S::u64s::splat(simd, first), S::u64s::splat(simd, second));
+        }
+        let [even, odd, even_goal, odd_goal, detour] = chosen;
+        let is_used = S::u64s::from_fn(simd, |lane| lane as u64).simd_lt(used as u64);
+        Flood {
+            exits,
+            goals: [even_goal, odd_goal],
+            odd: odd | to_odd::<S>(even, &exits),
+            arrivals: is_used.select(one ^ one, one),
+            detour,
+        }
+    }
+}
+
+impl<S: Simd> Flood<S> {
+    /// The cells that it gains in the lanes which have not arrived.
+    #[inline(always)]
+    fn step_twice(&mut self, simd: S) -> S::u64s {
+        let even = to_even::<S>(self.odd, &self.exits);
+        self.count(self.odd & self.goals[1]);
+        self.count(even & self.goals[0]);
+        let before = std::mem::replace(&mut self.odd, to_odd::<S>(even, &self.exits));
+        self.arrivals.simd_eq(0).select(self.odd ^ before, S::u64s::splat(simd, 0))
+    }
+
+    #[inline(always)]
+    fn count(&mut self, arrivals: S::u64s) {
+        self.arrivals |= arrivals;
+        self.detour = self.arrivals.simd_eq(0).select(self.detour + 1, self.detour);
+    }
+}
+
+#[inline(always)]
+fn to_even<S: Simd>(odd: S::u64s, &[east, west, north, south]: &Exits<S::u64s>) -> S::u64s {
+    odd & east | odd << 1 & west | odd >> 4 & north | odd << 5 & south
+}
+
+#[inline(always)]
+fn to_odd<S: Simd>(even: S::u64s, &[east, west, north, south]: &Exits<S::u64s>) -> S::u64s {
+    even & east | (even & west) >> 1 | (even & north) << 4 | (even & south) >> 5
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+    use qfarm_rules::{Move, Wall};
+
+    use super::*;
+    use crate::InstructionSet;
+
+    /// The rules' own search, cell by cell, with a wall that they might refuse.
+    fn plain_distance(position: &Position, player: Player, wall: Wall) -> Option<u8> {
+        let (file, rank) = (usize::from(wall.file()), usize::from(wall.rank()));
+        let corner = 9 * rank + file;
+        let closed = match wall.index() {
+            ..64 => [(corner, corner + 9), (corner + 1, corner + 10)],
+            _ => [(corner, corner + 1), (corner + 9, corner + 10)],
+        };
+        let mut reached = vec![(position.pawn(player), 0)];
+        for at in 0.. {
+            let &(cell, steps) = reached.get(at)?;
+            if cell.rank() == position.board().goal_rank(player) {
+                return Some(steps);
+            }
+            for next in qfarm_rules::Direction::ALL.map(|way| position.step(cell, way)) {
+                let Some(next) = next else { continue };
+                let passage = (cell.index().min(next.index()), cell.index().max(next.index()));
+                if !closed.contains(&passage) && reached.iter().all(|&(known, _)| known != next) {
+                    reached.push((next, steps + 1));
+                }
+            }
+        }
+        None
+    }
+
+    #[test]
+    fn each_detour_is_that_of_a_plain_search_with_every_instruction_set() {
+        let (mut random, mut seen) = (fastrand::Rng::with_seed(1), [0; 256]);
+        let mut detours = Detours::NONE;
+        for _ in 0..40 {
+            let mut position = Position::start(qfarm_rules::Board::STANDARD, 20).unwrap();
+            for _ in 0..70 {
+                let is_step = random.bool();
+                let moves = position.legal_moves().into_iter();
+                let moves = moves.filter(|mv| matches!(mv, Move::Pawn(_)) == is_step);
+                let Some(mv) = random.choice(Vec::from_iter(moves)) else { continue };
+                position.make(mv);
+                if position.winner().is_some() {
+                    break;
+                }
+                let terrain = Terrain::new(&position, &mut [0; _]);
+                let expected = Player::ALL.map(|player| {
+                    let walls = terrain.across(terrain.routes[player].cells) & terrain.anchored();
+                    let walls = walls.filter(|_| position.walls_in_hand(player.opponent()) > 0);
+                    Vec::from_iter(walls.map(|wall| {
+                        let distance = plain_distance(&position, player, wall);
+                        let detour = distance.map(|steps| steps - position.distance(player) as u8);
+                        (wall.index(), detour.unwrap_or(NO_ROUTE))
+                    }))
+                });
+                for instructions in InstructionSet::available() {
+                    dispatch!(instructions.level, simd => detours.find(simd, &position, &terrain));
+                    let found = Player::ALL.map(|player| Vec::from_iter(detours.against(player)));
+                    assert_eq!(found, expected, "{instructions}, {position:?}");
+                }
+                expected.iter().flatten().for_each(|&(_, detour)| seen[usize::from(detour)] += 1);
+            }
+        }
+        assert!(seen[..12].iter().chain(&seen[255..]).all(|&times| times > 20), "{seen:?}");
+    }
+}
