@@ -147,13 +147,17 @@ impl Drop for Coordinator {
     }
 }
 
+/// Room for a tournament in which each engine has a network of its own.
+const MOST_REQUEST_BYTES: usize = 48 << 20;
+
 fn routes(services: Services, tokens: Option<Tokens>) -> Routes {
     let gate = |admits_workers| Gate { tokens: tokens.clone(), admits_workers };
     let blobs = BlobsServer::new(services.clone()).max_decoding_message_size(MOST_BLOB_BYTES);
+    let jobs = JobsServer::new(services.clone()).max_decoding_message_size(MOST_REQUEST_BYTES);
     Routes::new(WorkServer::with_interceptor(services.clone(), gate(true)))
         .add_service(InterceptedService::new(blobs, gate(true)))
         .add_service(KeptServer::with_interceptor(services.clone(), gate(false)))
-        .add_service(JobsServer::with_interceptor(services.clone(), gate(false)))
+        .add_service(InterceptedService::new(jobs, gate(false)))
         .add_service(BooksServer::with_interceptor(services.clone(), gate(false)))
         .add_service(UpkeepServer::with_interceptor(services, gate(false)))
         .prepare()

@@ -194,3 +194,16 @@ pub(crate) fn move_of(code: u8) -> Option<Move> {
     let orientation = if code < 192 { Orientation::Horizontal } else { Orientation::Vertical };
     Wall::new(code & 7, code >> 3 & 7, orientation).map(Move::Wall)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_wall_goes_to_its_index_and_back() {
+        for wall in Passages::new(&Position::default()).free {
+            assert_eq!(Slots::of(wall).by_index(), 1 << wall.index());
+            assert!(Slots::from_indices(1 << wall.index()) == Slots::of(wall), "{wall}");
+        }
+    }
+}

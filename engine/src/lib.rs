@@ -23,6 +23,7 @@
 //!
 //! What cuts a computation into pieces for other machines is public too, but left out of these pages.
 
+mod chequers;
 mod control;
 mod dispatch;
 mod forced_win;

@@ -4,10 +4,11 @@ use std::ops::Deref;
 
 use qfarm_rules::{ByPlayer, Move, Player, Position, Square};
 
+use crate::chequers::{Exits, joined, rank_from};
 use crate::grid::{Passages, Slots, bit};
 
-/// Room for the cells within 0, 1, 2… steps of a pawn.
-pub(crate) type Layers = [u128; 128];
+/// Room for the cells that a pawn can be on after 0, 1, 2… steps, which have one colour each.
+pub(crate) type Layers = [u64; 128];
 
 /// All of one pawn's shortest routes, with the other pawn ignored.
 #[derive(Clone, Copy, Default)]
@@ -22,6 +23,8 @@ pub(crate) struct Route {
 #[derive(Clone, Copy)]
 pub(crate) struct Terrain {
     passages: Passages,
+    /// The same, for floods.
+    pub(crate) exits: Exits,
     pub(crate) routes: ByPlayer<Route>,
 }
 
@@ -36,8 +39,9 @@ impl Deref for Terrain {
 
 impl Terrain {
     pub(crate) fn new(position: &Position, layers: &mut Layers) -> Terrain {
+        let passages = Passages::new(position);
         let mut terrain =
-            Terrain { passages: Passages::new(position), routes: ByPlayer::default() };
+            Terrain { passages, exits: Exits::new(&passages), routes: ByPlayer::default() };
         for player in Player::ALL {
             terrain.routes[player] =
                 terrain.route(position, player, position.pawn(player), layers).unwrap_or_default();
@@ -58,6 +62,7 @@ impl Terrain {
         match mv {
             Move::Pawn(to) => next.routes[mover] = self.route(position, mover, to, layers)?,
             Move::Wall(wall) => {
+                next.exits.place(wall.index());
                 let wall = Slots::of(wall);
                 next.passages.place(wall);
                 for player in [mover.opponent(), mover] {
@@ -80,24 +85,38 @@ impl Terrain {
         from: Square,
         layers: &mut Layers,
     ) -> Option<Route> {
-        let goal = 0x1ff << (9 * position.board().goal_rank(player));
-        let (mut reached, mut length) = (bit(from), 0);
-        while reached & goal == 0 {
-            layers[length % 128] = reached;
-            let wider = self.spread(reached);
-            if wider == reached {
+        // The cells are numbered so that the pawn's is even.
+        let offset = from.index() % 2;
+        let exits = [self.exits, self.exits.renumbered()][offset];
+        let goals = rank_from(9 * usize::from(position.board().goal_rank(player)) + offset);
+        let layers = layers.as_chunks_mut::<2>().0;
+        let (mut even, mut rounds) = (1 << from.index().div_ceil(2), 0);
+        let odd = loop {
+            let odd = exits.step_from_even(even);
+            if even & goals[0] | odd & goals[1] != 0 {
+                break odd;
+            }
+            layers[rounds % 64] = [even, odd];
+            let wider = exits.step_from_odd(odd);
+            if wider == even {
                 return None;
             }
-            (reached, length) = (wider, length + 1);
+            (even, rounds) = (wider, rounds + 1);
+        };
+        let ends_odd = even & goals[0] == 0;
+        let last = if ends_odd { odd & goals[1] } else { 0 };
+        let mut front = even & (goals[0] | exits.step_from_odd(last));
+        let is_narrow = |front: u64| i32::from(front & front.wrapping_sub(1) == 0);
+        let (mut evens, mut odds) = (front, last);
+        let mut narrows = i32::from(ends_odd) * is_narrow(last);
+        for &[even, odd] in layers[..rounds % 64].iter().rev() {
+            let between = exits.step_from_even(front) & odd;
+            narrows += is_narrow(front) + is_narrow(between);
+            front = exits.step_from_odd(between) & even;
+            (evens, odds) = (evens | front, odds | between);
         }
-        let mut front = reached & goal;
-        let mut route = Route { cells: front, length: length as i32, narrows: 0 };
-        for &layer in layers[..length % 128].iter().rev() {
-            route.narrows += i32::from(front & front.wrapping_sub(1) == 0);
-            front = self.spread(front) & layer;
-            route.cells |= front;
-        }
-        Some(route)
+        let length = 2 * rounds as i32 + i32::from(ends_odd);
+        Some(Route { cells: joined(evens, odds) >> offset, length, narrows })
     }
 
     /// The points between cells that no wall touches: all four passages round them are open.

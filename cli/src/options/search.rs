@@ -17,8 +17,8 @@ pub(crate) fn check_output(path: &Path) -> Result<()> {
 
 #[derive(Args, Clone)]
 pub(crate) struct EvaluationOption {
-    /// What guides the search: auto, routes (handwritten), network (built in, for 9x9), or a file
-    /// from `qfarm train`
+    /// What guides the search: auto, routes (handwritten), network (built in, for 9x9), a file from
+    /// `qfarm evolve` or `qfarm train`, or the version of an earlier release's network
     #[arg(long, value_name = "NAME", default_value = "auto")]
     pub(crate) evaluation: Choice,
 }

@@ -6,7 +6,7 @@ use std::fs;
 use qfarm_rules::Position;
 use serde_json::Value;
 
-use crate::harness::{Sandbox, eventually};
+use crate::harness::{FIRST_NETWORK, Sandbox, eventually};
 
 const MIDGAME: &str = "e2 g1v e3 g3h f1h e8 c2h e7 b1v d3v";
 const GAME: &str = "e2 e8 e3 e7 e4 e6 e3v d6h e5 e4 h3h c2v";
@@ -168,6 +168,16 @@ fn the_answers_of_two_evaluations_never_mix() {
     assert_eq!(network["lines"], analyse("--no-store --threads 1")["lines"]);
     assert_eq!(analyse(&format!("--evaluation network {}", farm.at))["job"], network["job"]);
     assert_eq!(sandbox.json("analyze --depth 2 --board 7x7")["version"], "routes-1");
+}
+
+/// The figures are what the release c5cc76c prints.
+#[test]
+fn an_earlier_built_in_network_is_named_by_its_version_and_does_as_it_did() {
+    let (sandbox, first) = (Sandbox::new(), format!("--evaluation {FIRST_NETWORK}"));
+    let analysis = sandbox.json(&format!("analyze e2 e8 --depth 6 --verify {first}"));
+    let best = &analysis["lines"][0];
+    assert_eq!([&best["score"], &best["complexity"]], [40, 85], "{analysis}");
+    assert_eq!(sandbox.json(&format!("selfplay 2 --nodes 100 --seed 5 {first}"))["plies"], 146);
 }
 
 #[test]

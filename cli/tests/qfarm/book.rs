@@ -147,7 +147,7 @@ fn a_solve_outranks_scores_and_is_passed_up() {
 fn an_export_is_played_from_and_merges_into_another_store() {
     let sandbox = Sandbox::new();
     sandbox.json("book grow --positions 80 --nodes 500 --store one");
-    sandbox.json("book grow a3h --positions 20 --nodes 500 --store two");
+    sandbox.json("book grow a8v --positions 20 --nodes 500 --store two");
     assert_eq!(sandbox.json("book export my.book --store one")["positions"], 80);
     assert_eq!(sandbox.json("book import my.book --store two")["added"], 80);
     assert_eq!(sandbox.json("book import my.book --store two")["added"], 0);

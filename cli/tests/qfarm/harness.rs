@@ -4,12 +4,16 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
+use qfarm_engine::InstructionSet;
+use qfarm_engine::network::Training;
 use serde_json::Value;
 use tempfile::TempDir;
 
 pub(crate) const PERFT_5: &str = "28837934502";
 pub(crate) const PERFT_6: &str = "3257436276501";
 pub(crate) const QFARM: &str = env!("CARGO_BIN_EXE_qfarm");
+/// For a test that rests on a network's opinions, which the built-in one may change.
+pub(crate) const FIRST_NETWORK: &str = "network-1-0a25e2464c95f5d5";
 /// Only a test that is failing anyway waits this long.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(150);
 
@@ -33,6 +37,11 @@ pub(crate) fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) ->
 impl Sandbox {
     pub(crate) fn new() -> Sandbox {
         Sandbox { folder: TempDir::new().unwrap(), logs: AtomicU32::new(0) }
+    }
+
+    pub(crate) fn write_untrained_network(&self, name: &str, seed: u64) {
+        let network = Training::new(None, 1, 0.001, seed, InstructionSet::best()).network();
+        fs::write(self.path(name), network.to_bytes()).unwrap();
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {

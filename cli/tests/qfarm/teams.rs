@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::harness::{Sandbox, eventually};
+use crate::harness::{FIRST_NETWORK, Sandbox, eventually};
 
 const OPENING: &str = "e2 e8 e3 g6h g7v f8";
 
@@ -143,7 +143,7 @@ fn a_child_that_refutes_the_only_line_has_its_parent_searched_again() {
     let sandbox = Sandbox::new();
     let analyze = |more: &str| {
         sandbox.json(&format!(
-            "analyze --lines 1 --threads 1 e2 e8 e3 e7 e4 e6 e3h e6h c3h c6h {more}"
+            "analyze --lines 1 --threads 1 --evaluation {FIRST_NETWORK} e2 e8 e3 e7 e4 e6 e3h e6h c3h c6h {more}"
         ))
     };
     let score = |analysis: &Value| analysis["lines"][0]["score"].as_i64().unwrap();

@@ -221,3 +221,17 @@ fn an_arena_engine_and_one_of_ugi_play_by_their_clocks() {
         sandbox.run(&format!("match qfarm {line}")).refused(2, reason);
     }
 }
+
+#[test]
+fn each_engine_may_have_a_network_of_its_own() {
+    let sandbox = Sandbox::new();
+    let farm = sandbox.coordinator("");
+    let _worker = sandbox.worker(&farm, "a");
+    let engines = (0..4).map(|seed| {
+        sandbox.write_untrained_network(&format!("{seed}.net"), seed);
+        format!("'qfarm --evaluation {seed}.net'")
+    });
+    let engines = Vec::from_iter(engines).join(" ");
+    let limits = "--depth 1 --games 2 --max-plies 14 --gauntlet";
+    assert_eq!(sandbox.json(&format!("match {engines} {limits} {}", farm.at))["games"], 6);
+}

@@ -114,13 +114,15 @@ fn self_play_on_any_board_gives_a_row_for_each_position() {
 #[test]
 fn a_training_gives_one_network_through_kills_and_on_a_farm() {
     let sandbox = Sandbox::new();
-    // From nothing, the first candidate is hopeless; from the built-in network, each is about even.
+    // From nothing, the first candidate is hopeless; beside a network that knows nothing, it is not.
     let small = "--games 24 --nodes 30 --trial-games 8 --trial-nodes 30 --seed 3";
     let hopeless =
         sandbox.run(&format!("evolve --from routes --rounds 1 {small} --out none.net --no-store"));
     hopeless.refused(3, "no network has beaten the routes yet");
     assert!(hopeless.out.contains("rejected") && !sandbox.path("none.net").exists());
 
+    sandbox.write_untrained_network("blank.net", 0);
+    let small = format!("{small} --from blank.net");
     let command = format!("evolve --rounds 4 --rate 0.05 {small}");
     for units in [2, 7, 15] {
         let mut run = sandbox.start(&format!("{command} --threads 1 --out broken.net"));

@@ -1,12 +1,10 @@
 //! How far each of many walls would send a pawn round, by floods in the lanes of vectors.
-//!
-//! A step always changes the colour of a pawn's cell, as on a chessboard. So a flood's front has one
-//! colour, whose 41 cells fit a lane: bit `n` is cell `2n` among the even ones, and `2n + 1` among the odd.
 
 use fearless_simd::prelude::*;
 use qfarm_rules::{ByPlayer, Player, Position};
 
-use crate::grid::{Slots, rectangle};
+use crate::chequers::{CLOSED, Exits, rank_from};
+use crate::grid::Slots;
 use crate::terrain::Terrain;
 
 /// The detour of a wall that leaves the pawn no route.
@@ -15,58 +13,6 @@ pub(super) const NO_ROUTE: u8 = u8::MAX;
 const VECTORS: usize = 3;
 /// Room for every wall against both pawns, and for the rest of the last vectors.
 const MOST_LANES: usize = 2 * 128 + 8 * VECTORS;
-/// A bit that is no cell.
-const NOWHERE: u8 = 63;
-
-/// For east, west, north and south, the even cells that have an open passage that way.
-type Exits<T> = [T; 4];
-
-/// By [`Wall::index`](qfarm_rules::Wall::index), the even cell whose exit it closes in each direction.
-static CLOSED: [Exits<u8>; 128] = {
-    let (mut closed, mut index) = ([[NOWHERE; 4]; 128], 0);
-    while index < 128 {
-        let cell = (index / 8 % 8 * 9 + index % 8) as u8;
-        closed[index] = match (index < 64, cell % 2) {
-            (true, _) => [NOWHERE, NOWHERE, cell.div_ceil(2), cell / 2 + 5],
-            (false, 0) => [cell / 2, cell / 2 + 5, NOWHERE, NOWHERE],
-            (false, _) => [cell / 2 + 5, cell / 2 + 1, NOWHERE, NOWHERE],
-        };
-        index += 1;
-    }
-    closed
-};
-
-/// The same as sets of cells.
-static CLOSED_CELLS: [Exits<u64>; 128] = {
-    let (mut cells, mut at) = ([[0; 4]; 128], 0);
-    while at < 4 * 128 {
-        cells[at / 4][at % 4] = 1 << CLOSED[at / 4][at % 4];
-        at += 1;
-    }
-    cells
-};
-
-/// Those of `cells` whose index has that `parity`.
-const fn of_colour(cells: u128, parity: usize) -> u64 {
-    let (mut bits, mut at) = (0, 0);
-    while at < 41 {
-        bits |= ((cells >> (2 * at + parity)) as u64 & 1) << at;
-        at += 1;
-    }
-    bits
-}
-
-const EMPTY_BOARD: Exits<u64> = [
-    of_colour(rectangle(8, 9), 0),
-    of_colour(rectangle(8, 9) << 1, 0),
-    of_colour(rectangle(9, 8), 0),
-    of_colour(rectangle(9, 8) << 9, 0),
-];
-/// By player and parity.
-const GOALS: [[u64; 2]; 2] = [
-    [of_colour(0x1ff << 72, 0), of_colour(0x1ff << 72, 1)],
-    [of_colour(0x1ff, 0), of_colour(0x1ff, 1)],
-];
 
 /// The walls that could lengthen each pawn's route in a game on 9x9, with the steps that they add.
 ///
@@ -120,7 +66,7 @@ impl Detours {
 
 /// What all lanes have in common.
 struct Course {
-    exits: Exits<u64>,
+    exits: Exits,
     /// The cell of each pawn.
     pawns: ByPlayer<usize>,
     lengths: ByPlayer<u64>,
@@ -142,15 +88,9 @@ struct Flood<S: Simd> {
 impl Course {
     #[inline(always)]
     fn new(position: &Position, terrain: &Terrain) -> Course {
-        let mut exits = EMPTY_BOARD;
-        for wall in position.walls() {
-            for (exits, closed) in exits.iter_mut().zip(CLOSED_CELLS[wall.index()]) {
-                *exits &= !closed;
-            }
-        }
         let players = ByPlayer::new(Player::One, Player::Two);
         Course {
-            exits,
+            exits: terrain.exits,
             pawns: players.map(|player| position.pawn(player).index()),
             lengths: players.map(|player| terrain.routes[player].length as u64),
         }
@@ -186,13 +126,13 @@ impl Course {
     fn start<S: Simd>(&self, simd: S, lanes: &[u64], used: usize) -> Flood<S> {
         let (lanes, one) = (S::u64s::from_slice(simd, lanes), S::u64s::splat(simd, 1));
         let is_first = (lanes & 1 << PLAYER_SHIFT).simd_eq(0);
-        let mut exits = [one; 4];
-        for (way, exits) in exits.iter_mut().enumerate() {
-            *exits = !(one << (lanes >> (8 * way as u32) & 63)) & self.exits[way];
+        let mut exits = Exits([one; 4]);
+        for (way, exits) in exits.0.iter_mut().enumerate() {
+            *exits = !(one << (lanes >> (8 * way as u32) & 63)) & self.exits.0[way];
         }
         let mut own = [[0; 2]; 5];
         for player in Player::ALL {
-            let (cell, goals) = (self.pawns[player], GOALS[player as usize]);
+            let (cell, goals) = (self.pawns[player], rank_from([72, 0][player as usize]));
             let (bit, is_even) = (1 << (cell / 2), u64::from(cell % 2 == 0));
             let detour = is_even.wrapping_sub(self.lengths[player]);
             let values = [bit * is_even, bit * (1 - is_even), goals[0], goals[1], detour];
@@ -209,8 +149,8 @@ impl Course {
         Flood {
             exits,
             goals: [even_goal, odd_goal],
-            odd: odd | to_odd::<S>(even, &exits),
-            arrivals: is_used.select(one ^ one, one),
+            odd: odd | exits.step_from_even(even),
+            arrivals: is_used.select(S::u64s::splat(simd, 0), one),
             detour,
         }
     }
@@ -220,10 +160,10 @@ impl<S: Simd> Flood<S> {
     /// The cells that it gains in the lanes which have not arrived.
     #[inline(always)]
     fn step_twice(&mut self, simd: S) -> S::u64s {
-        let even = to_even::<S>(self.odd, &self.exits);
+        let even = self.exits.step_from_odd(self.odd);
         self.count(self.odd & self.goals[1]);
         self.count(even & self.goals[0]);
-        let before = std::mem::replace(&mut self.odd, to_odd::<S>(even, &self.exits));
+        let before = std::mem::replace(&mut self.odd, self.exits.step_from_even(even));
         self.arrivals.simd_eq(0).select(self.odd ^ before, S::u64s::splat(simd, 0))
     }
 
@@ -234,16 +174,6 @@ impl<S: Simd> Flood<S> {
     }
 }
 
-#[inline(always)]
-fn to_even<S: Simd>(odd: S::u64s, &[east, west, north, south]: &Exits<S::u64s>) -> S::u64s {
-    odd & east | odd << 1 & west | odd >> 4 & north | odd << 5 & south
-}
-
-#[inline(always)]
-fn to_odd<S: Simd>(even: S::u64s, &[east, west, north, south]: &Exits<S::u64s>) -> S::u64s {
-    even & east | (even & west) >> 1 | (even & north) << 4 | (even & south) >> 5
-}
-
 #[cfg(test)]
 mod tests {
     use fearless_simd::dispatch;
@@ -252,7 +182,7 @@ mod tests {
     use super::*;
     use crate::InstructionSet;
 
-    /// The rules' own search, cell by cell, with a wall that they might refuse.
+    /// Cell by cell, with a wall that the rules might refuse.
     fn plain_distance(position: &Position, player: Player, wall: Wall) -> Option<u8> {
         let (file, rank) = (usize::from(wall.file()), usize::from(wall.rank()));
         let corner = 9 * rank + file;

@@ -62,6 +62,9 @@ impl Learnt {
             );
         }
         gaps.truncate(kept);
+        for &(mv, _) in gaps.iter() {
+            self.memo.prefetch(position.after(mv).key());
+        }
     }
 }
 

@@ -54,10 +54,19 @@ fn openings_differ_from_each_other_and_by_seed() {
 /// By nodes, so it is the same on every machine.
 #[test]
 fn the_network_beats_the_handwritten_evaluation_that_has_more_nodes() {
+    assert_network_beats(&Evaluation::Routes, 6000);
+}
+
+#[test]
+fn the_network_beats_the_first_one_that_has_more_nodes() {
+    assert_network_beats(&Evaluation::of_version("network-1-0a25e2464c95f5d5").unwrap(), 3000);
+}
+
+fn assert_network_beats(rival: &Evaluation, nodes: u64) {
     let side = |is_network: bool| -> Box<dyn Contestant> {
         let (mut style, mut limits) = (Style::default(), Limits::default());
-        style.evaluation = (!is_network).then_some(Evaluation::Routes);
-        limits.nodes = if is_network { 1500 } else { 6000 };
+        style.evaluation = (!is_network).then(|| rival.clone());
+        limits.nodes = if is_network { 1500 } else { nodes };
         Box::new((Thinker::new(style), limits))
     };
     let mut wins = 0;

@@ -11,10 +11,26 @@ fn built_in() -> Evaluation {
     Evaluation::Network(Network::built_in())
 }
 
+/// The built-in one of the release c5cc76c.
+fn first() -> Network {
+    Network::from_bytes(include_bytes!("../../networks/first.net")).unwrap()
+}
+
 fn self_play(evaluation: Evaluation, nodes: u64, games: u64) -> Vec<ScoredGame> {
     let rules = SelfPlay { evaluation, nodes, seed: 5 };
     let game = |number| rules.game(number, InstructionSet::best(), &Control::new());
     (0..games).map(|number| game(number).unwrap().unwrap().0).collect()
+}
+
+/// Lessons from so many of its `games`, with the chances that it gives without a search.
+fn own_opinions(evaluation: &Evaluation, games: u64) -> Vec<Lesson> {
+    let games = self_play(evaluation.clone(), 50, games);
+    let mut lessons = Vec::from_iter(games.iter().flat_map(Lesson::all_of));
+    for lesson in &mut lessons {
+        let logit = evaluation.score(&lesson.position).value() as f32 / 200.0;
+        lesson.chance = 1.0 / (1.0 + (-logit).exp());
+    }
+    lessons
 }
 
 /// The search updates its sums with vectors, and `score` computes them from nothing, one at a time.
@@ -49,26 +65,51 @@ fn without_pruning_the_search_is_minimax_with_every_instruction_set() {
 
 #[test]
 fn a_pruned_search_is_the_same_with_every_instruction_set() {
-    let run = |instructions| {
+    let run = |evaluation: &Evaluation, instructions| {
         let mut options = options(11, 3);
-        (options.splits, options.evaluation) = (true, built_in());
+        (options.splits, options.evaluation) = (true, evaluation.clone());
         let history = game("9x9", "", "e2 g1v e3 g3h f1h e8 c2h e7 b1v d3v");
         let mut analysis = Analysis::new(history, options).unwrap();
         while !analysis.has_ended() {
             for (number, batch) in analysis.take_batches() {
-                let search = Search::repeatable(instructions).unwrap().with(built_in());
+                let search = Search::repeatable(instructions).unwrap().with(evaluation.clone());
                 analysis.absorb(number, search.answer(&batch, &Control::new()).unwrap());
             }
         }
         analysis.report().unwrap().clone()
     };
-    let reports: Vec<_> = InstructionSet::available().into_iter().map(run).collect();
-    assert!(reports.iter().all(|report| *report == reports[0]));
-    // The signature of the search's behaviour. When it changes, so must the version.
-    assert_eq!(
-        (built_in().version().as_str(), reports[0].nodes),
-        ("network-1-0a25e2464c95f5d5", 108_262)
-    );
+    // The signatures of the searches' behaviour. When one changes, so must its version.
+    for (evaluation, signature) in [
+        (Evaluation::Network(first()), ("network-1-0a25e2464c95f5d5", 108_262)),
+        (built_in(), ("network-2-0", 0)),
+    ] {
+        let sets = InstructionSet::available().into_iter();
+        let reports = Vec::from_iter(sets.map(|instructions| run(&evaluation, instructions)));
+        assert!(reports.iter().all(|report| *report == reports[0]));
+        assert_eq!((evaluation.version().as_str(), reports[0].nodes), signature);
+        assert_eq!(Evaluation::of_version(signature.0), Some(evaluation));
+    }
+}
+
+#[test]
+fn a_network_of_the_first_shape_keeps_its_file_and_can_be_trained_on() {
+    assert!(first().to_bytes() == include_bytes!("../../networks/first.net"));
+    let lessons = own_opinions(&Evaluation::Network(first()), 30);
+    let [renewed, untrained] =
+        [Some(&first()), None].map(|from| Training::new(from, 1, 0.001, 0, InstructionSet::best()));
+    let (kept, none) = (renewed.loss(&lessons), untrained.loss(&lessons));
+    assert!(kept.score_error() < 0.5 * none.score_error(), "{kept:?} {none:?}");
+    assert!(kept.move_hits() > 0.5 && none.move_hits() < 0.2, "{kept:?} {none:?}");
+    assert!(Evaluation::Network(renewed.network()).version().starts_with("network-2-"));
+}
+
+#[test]
+fn few_games_of_self_play_start_like_another() {
+    let start = |game: &ScoredGame| Vec::from_iter(game.plies.iter().take(16).map(|ply| ply.mv));
+    let mut starts = Vec::from_iter(self_play(built_in(), 20, 400).iter().map(start));
+    starts.sort();
+    starts.dedup();
+    assert!(starts.len() >= 380, "{}", starts.len());
 }
 
 #[test]
@@ -86,12 +127,7 @@ fn a_mirror_image_has_the_same_score() {
 
 #[test]
 fn rounding_to_integers_changes_little() {
-    let mut lessons: Vec<_> =
-        self_play(built_in(), 50, 10).iter().flat_map(Lesson::all_of).collect();
-    for lesson in &mut lessons {
-        let logit = built_in().score(&lesson.position).value() as f32 / 200.0;
-        lesson.chance = 1.0 / (1.0 + (-logit).exp());
-    }
+    let lessons = own_opinions(&built_in(), 10);
     let floating = Training::new(Some(&Network::built_in()), 1, 0.001, 0, InstructionSet::best());
     assert!(lessons.len() > 200 && floating.loss(&lessons).score_error() < 0.01);
     assert_eq!(floating.network(), Network::built_in());
@@ -167,7 +203,7 @@ fn a_damaged_file_is_refused() {
         Network::from_bytes(&file)
     };
     assert_eq!(changed(0), Err(NetworkError::Foreign));
-    assert_eq!(changed(15), Err(NetworkError::Shape(3)));
+    assert_eq!(changed(15), Err(NetworkError::Shape(0)));
     assert_eq!(changed(99_999), Err(NetworkError::Damaged));
     for length in [15, 16, file.len() - 1] {
         assert_eq!(Network::from_bytes(&file[..length]), Err(NetworkError::Damaged));
