@@ -84,6 +84,7 @@ fn the_next_move_starts_warm_until_the_positions_are_pruned() {
 #[test]
 fn a_line_of_pawn_moves_or_through_twins_starts_the_next_move_warm_too() {
     for game in ["e2 d8h e3 f9 d6v f8", "e2 e8 e3 e7"] {
+        let game = format!("--evaluation {FIRST_NETWORK} {game}");
         let sandbox = Sandbox::new();
         let analyze =
             |more: &str| sandbox.json(&format!("analyze --lines 1 --threads 1 {game} {more}"));

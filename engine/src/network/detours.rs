@@ -67,9 +67,16 @@ impl Detours {
 /// What all lanes have in common.
 struct Course {
     exits: Exits,
-    /// The cell of each pawn.
-    pawns: ByPlayer<usize>,
-    lengths: ByPlayer<u64>,
+    runners: ByPlayer<Runner>,
+}
+
+/// Where a pawn's floods start and end. The sets of cells are by parity.
+#[derive(Clone, Copy, Default)]
+struct Runner {
+    cell: [u64; 2],
+    goals: [u64; 2],
+    /// As in a [`Flood`], once a pawn on an even cell has taken its first step.
+    detour: u64,
 }
 
 /// One vector's floods.
@@ -88,12 +95,17 @@ struct Flood<S: Simd> {
 impl Course {
     #[inline(always)]
     fn new(position: &Position, terrain: &Terrain) -> Course {
-        let players = ByPlayer::new(Player::One, Player::Two);
-        Course {
-            exits: terrain.exits,
-            pawns: players.map(|player| position.pawn(player).index()),
-            lengths: players.map(|player| terrain.routes[player].length as u64),
+        let mut runners = ByPlayer::<Runner>::default();
+        for player in Player::ALL {
+            let cell = position.pawn(player).index();
+            let (bit, is_even) = (1 << (cell / 2), u64::from(cell.is_multiple_of(2)));
+            runners[player] = Runner {
+                cell: [bit * is_even, bit * (1 - is_even)],
+                goals: rank_from(9 * usize::from(position.board().goal_rank(player))),
+                detour: is_even.wrapping_sub(terrain.routes[player].length as u64),
+            };
         }
+        Course { exits: terrain.exits, runners }
     }
 
     /// Finds the detours of `lanes`, of which the first `used` mean something.
@@ -121,7 +133,6 @@ impl Course {
         }
     }
 
-    /// A pawn on an even cell has taken its first step.
     #[inline(always)]
     fn start<S: Simd>(&self, simd: S, lanes: &[u64], used: usize) -> Flood<S> {
         let (lanes, one) = (S::u64s::from_slice(simd, lanes), S::u64s::splat(simd, 1));
@@ -130,30 +141,28 @@ impl Course {
         for (way, exits) in exits.0.iter_mut().enumerate() {
             *exits = !(one << (lanes >> (8 * way as u32) & 63)) & self.exits.0[way];
         }
-        let mut own = [[0; 2]; 5];
-        for player in Player::ALL {
-            let (cell, goals) = (self.pawns[player], rank_from([72, 0][player as usize]));
-            let (bit, is_even) = (1 << (cell / 2), u64::from(cell % 2 == 0));
-            let detour = is_even.wrapping_sub(self.lengths[player]);
-            let values = [bit * is_even, bit * (1 - is_even), goals[0], goals[1], detour];
-            for (own, value) in own.iter_mut().zip(values) {
-                own[player as usize] = value;
-            }
-        }
-        let mut chosen = [one; 5];
-        for (chosen, [first, second]) in chosen.iter_mut().zip(own) {
-            *chosen = is_first.select(S::u64s::splat(simd, first), S::u64s::splat(simd, second));
-        }
-        let [even, odd, even_goal, odd_goal, detour] = chosen;
+        let [first, second] = Player::ALL.map(|player| self.runners[player]);
+        let [even, odd] = [
+            either(simd, is_first, first.cell[0], second.cell[0]),
+            either(simd, is_first, first.cell[1], second.cell[1]),
+        ];
         let is_used = S::u64s::from_fn(simd, |lane| lane as u64).simd_lt(used as u64);
         Flood {
             exits,
-            goals: [even_goal, odd_goal],
+            goals: [
+                either(simd, is_first, first.goals[0], second.goals[0]),
+                either(simd, is_first, first.goals[1], second.goals[1]),
+            ],
             odd: odd | exits.step_from_even(even),
             arrivals: is_used.select(S::u64s::splat(simd, 0), one),
-            detour,
+            detour: either(simd, is_first, first.detour, second.detour),
         }
     }
+}
+
+#[inline(always)]
+fn either<S: Simd>(simd: S, is_first: S::mask64s, first: u64, second: u64) -> S::u64s {
+    is_first.select(S::u64s::splat(simd, first), S::u64s::splat(simd, second))
 }
 
 impl<S: Simd> Flood<S> {

@@ -81,7 +81,7 @@ fn a_pruned_search_is_the_same_with_every_instruction_set() {
     // The signatures of the searches' behaviour. When one changes, so must its version.
     for (evaluation, signature) in [
         (Evaluation::Network(first()), ("network-1-0a25e2464c95f5d5", 108_262)),
-        (built_in(), ("network-2-0", 0)),
+        (built_in(), ("network-2-100b04448dac2263", 65_069)),
     ] {
         let sets = InstructionSet::available().into_iter();
         let reports = Vec::from_iter(sets.map(|instructions| run(&evaluation, instructions)));
