@@ -3,7 +3,7 @@
 use qfarm_rules::{Move, Orientation, Player, Position, Square, Wall};
 
 use super::detours::{Detours, NO_ROUTE};
-use super::features::SEVERE;
+use super::peril::SEVERE;
 use crate::grid::{Slots, bit};
 use crate::terrain::Terrain;
 
@@ -46,13 +46,8 @@ pub(super) fn detour_cues(
 ) -> Threats {
     // A wall that leaves no route comes round to 0.
     let size = |detour: u8| usize::from(detour.wrapping_add(1));
-    let mut worst = [size(1); 2];
-    for (worst, player) in worst.iter_mut().zip([mover.opponent(), mover]) {
-        for (_, detour) in detours.against(player) {
-            *worst = size(detour).max(*worst);
-        }
-    }
-    let [worst_blow, worst_harm] = worst;
+    let worst = |player: Player| size(detours.peril(player).worst(0).0.max(1));
+    let (worst_blow, worst_harm) = (worst(mover.opponent()), worst(mover));
     for (wall, detour) in detours.against(mover.opponent()) {
         each(lane_of(wall), BLOW_CUES + [0, 1, 2, 3, 4, 4, 5, 5, 6][size(detour).min(8)]);
         if size(detour) == worst_blow {

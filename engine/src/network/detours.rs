@@ -3,14 +3,16 @@
 use fearless_simd::prelude::*;
 use qfarm_rules::{ByPlayer, Player, Position};
 
+use super::peril::{DETOUR_SHIFT, PLAYER_BIT, Peril};
+use super::view::View;
 use crate::chequers::{CLOSED, Exits, rank_from};
-use crate::grid::Slots;
 use crate::terrain::Terrain;
 
 /// The detour of a wall that leaves the pawn no route.
 pub(super) const NO_ROUTE: u8 = u8::MAX;
-/// So many vectors flood side by side, as each step must wait for the last.
+/// Up to so many vectors flood side by side, as each step must wait for the last.
 const VECTORS: usize = 3;
+const LISTED_AT_ONCE: usize = 8;
 /// Room for every wall against both pawns, and for the rest of the last vectors.
 const MOST_LANES: usize = 2 * 128 + 8 * VECTORS;
 
@@ -18,25 +20,44 @@ const MOST_LANES: usize = 2 * 128 + 8 * VECTORS;
 ///
 /// They are those that cross a shortest route and touch something, if the opponent has a wall left.
 pub(super) struct Detours {
-    /// The four bytes of [`CLOSED`], a byte for the player, and one for the wall's index. A flood
-    /// replaces the first byte by the detour.
+    /// The four bytes of [`CLOSED`], and above them a [blow](super::peril), whose detour a flood fills in.
     lanes: [u64; MOST_LANES],
     /// Where each player's lanes end.
     ends: [usize; 2],
+    /// The blows alone. Those of one flood share a vector.
+    blows: [u64; MOST_LANES / VECTORS],
+    perils: [Peril; 2],
 }
 
-const PLAYER_SHIFT: u32 = 32;
-const WALL_SHIFT: u32 = 40;
+const BLOW_SHIFT: u32 = 48;
+
+/// By a wall's index, its lane against the first player.
+static LANES: [u64; 128] = {
+    let (mut lanes, mut index) = ([0; 128], 0);
+    while index < 128 {
+        lanes[index] = u32::from_le_bytes(CLOSED[index]) as u64 | (index as u64) << BLOW_SHIFT;
+        index += 1;
+    }
+    lanes
+};
+const SECOND_PLAYER: u64 = (PLAYER_BIT as u64) << BLOW_SHIFT;
 
 impl Detours {
-    pub(super) const NONE: Detours = Detours { lanes: [0; _], ends: [0; 2] };
+    pub(super) const NONE: Detours =
+        Detours { lanes: [0; _], ends: [0; 2], blows: [0; _], perils: [Peril::NONE; 2] };
 
     /// Each wall's [index](qfarm_rules::Wall::index) and its detour.
     #[inline(always)]
     pub(super) fn against(&self, player: Player) -> impl Iterator<Item = (usize, u8)> {
         let start = if player == Player::One { 0 } else { self.ends[0] };
-        let lanes = self.lanes[start..self.ends[player as usize]].iter();
-        lanes.map(|&lane| ((lane >> WALL_SHIFT) as usize % 128, lane as u8))
+        let blows =
+            self.lanes[start..self.ends[player as usize]].iter().map(|lane| lane >> BLOW_SHIFT);
+        blows.map(|blow| (blow as usize % 128, (blow >> DETOUR_SHIFT) as u8))
+    }
+
+    #[inline(always)]
+    pub(super) fn peril(&self, player: Player) -> &Peril {
+        &self.perils[player as usize]
     }
 
     #[inline(always)]
@@ -44,22 +65,47 @@ impl Detours {
         let (anchored, mut len) = (terrain.anchored(), 0);
         for player in Player::ALL {
             let walls = match position.walls_in_hand(player.opponent()) {
-                0 => Slots::default(),
-                _ => terrain.across(terrain.routes[player].cells) & anchored,
+                0 => 0,
+                _ => (terrain.across(terrain.routes[player].cells) & anchored).by_index(),
             };
-            let mut indices = walls.by_index();
-            while indices != 0 {
-                let index = indices.trailing_zeros() as usize % 128;
-                self.lanes[len] = u64::from(u32::from_le_bytes(CLOSED[index]))
-                    | (player as u64) << PLAYER_SHIFT
-                    | (index as u64) << WALL_SHIFT;
-                (indices, len) = (indices & (indices - 1), len + 1);
+            for (half, lanes) in LANES.as_chunks().0.iter().enumerate() {
+                len = self.list(len, (walls >> (64 * half)) as u64, lanes, player);
             }
             self.ends[player as usize] = len;
         }
-        let (course, width) = (Course::new(position, terrain), VECTORS * S::u64s::LEN);
-        for start in (0..len).step_by(width) {
-            course.flood(simd, &mut self.lanes[start..][..width], len - start);
+        let (course, width) = (Course::new(position, terrain), S::u64s::LEN);
+        let floods = len.div_ceil(VECTORS * width);
+        for at in 0..floods {
+            let start = at * VECTORS * width;
+            let (lanes, used) = (&mut self.lanes[start..], len - start);
+            let blows = match used.div_ceil(width) {
+                1 => course.flood::<S, 1>(simd, lanes, used),
+                2 => course.flood::<S, 2>(simd, lanes, used),
+                _ => course.flood::<S, VECTORS>(simd, lanes, used),
+            };
+            blows.store_slice(&mut self.blows[at * width..][..width]);
+        }
+        let blows = bytemuck::cast_slice(&self.blows[..floods * width]);
+        for player in Player::ALL {
+            self.perils[player as usize] = Peril::of(simd, player, View::of(position), blows);
+        }
+    }
+
+    /// Puts those of the `lanes` that `walls` has after the first `len`, and gives the new length.
+    #[inline(always)]
+    fn list(&mut self, len: usize, mut walls: u64, lanes: &[u64; 64], player: Player) -> usize {
+        let (end, mut at) = (len + walls.count_ones() as usize, len);
+        // To write past the last is cheaper than a branch that is hard to foresee.
+        loop {
+            for lane in &mut self.lanes[at..][..LISTED_AT_ONCE] {
+                *lane =
+                    lanes[walls.trailing_zeros() as usize % 64] | (SECOND_PLAYER * player as u64);
+                walls &= walls.wrapping_sub(1);
+            }
+            at += LISTED_AT_ONCE;
+            if walls == 0 {
+                return end;
+            }
         }
     }
 }
@@ -82,6 +128,7 @@ struct Runner {
 /// One vector's floods.
 #[derive(Clone, Copy)]
 struct Flood<S: Simd> {
+    is_used: S::mask64s,
     exits: Exits<S::u64s>,
     /// By parity.
     goals: [S::u64s; 2],
@@ -108,12 +155,12 @@ impl Course {
         Course { exits: terrain.exits, runners }
     }
 
-    /// Finds the detours of `lanes`, of which the first `used` mean something.
+    /// Finds the detours of the first `used` of `lanes`, up to `N` vectors of them, and gives their blows.
     #[inline(always)]
-    fn flood<S: Simd>(&self, simd: S, lanes: &mut [u64], used: usize) {
+    fn flood<S: Simd, const N: usize>(&self, simd: S, lanes: &mut [u64], used: usize) -> S::u64s {
         let width = S::u64s::LEN;
-        let mut floods = [self.start(simd, &lanes[..width], used); VECTORS];
-        for at in 1..VECTORS {
+        let mut floods = [self.start(simd, &lanes[..width], used); N];
+        for at in 1..N {
             let used = used.saturating_sub(at * width);
             floods[at] = self.start(simd, &lanes[at * width..][..width], used);
         }
@@ -126,17 +173,21 @@ impl Course {
                 break;
             }
         }
+        let (none, no_route) = (S::u64s::splat(simd, 0), S::u64s::splat(simd, NO_ROUTE.into()));
+        let mut blows = none;
         for (flood, lanes) in floods.iter().zip(lanes.chunks_exact_mut(width)) {
-            let no_route = S::u64s::splat(simd, NO_ROUTE.into());
-            let detour = flood.arrivals.simd_eq(0).select(no_route, flood.detour & 0xff);
-            (S::u64s::from_slice(simd, lanes) & !0xff | detour).store_slice(lanes);
+            let detour = flood.arrivals.simd_eq(0).select(no_route, flood.detour);
+            let done = S::u64s::from_slice(simd, lanes) | detour << (BLOW_SHIFT + DETOUR_SHIFT);
+            done.store_slice(lanes);
+            blows = blows << u16::BITS | flood.is_used.select(done >> BLOW_SHIFT, none);
         }
+        blows
     }
 
     #[inline(always)]
     fn start<S: Simd>(&self, simd: S, lanes: &[u64], used: usize) -> Flood<S> {
         let (lanes, one) = (S::u64s::from_slice(simd, lanes), S::u64s::splat(simd, 1));
-        let is_first = (lanes & 1 << PLAYER_SHIFT).simd_eq(0);
+        let is_first = (lanes & SECOND_PLAYER).simd_eq(0);
         let mut exits = Exits([one; 4]);
         for (way, exits) in exits.0.iter_mut().enumerate() {
             *exits = !(one << (lanes >> (8 * way as u32) & 63)) & self.exits.0[way];
@@ -148,6 +199,7 @@ impl Course {
         ];
         let is_used = S::u64s::from_fn(simd, |lane| lane as u64).simd_lt(used as u64);
         Flood {
+            is_used,
             exits,
             goals: [
                 either(simd, is_first, first.goals[0], second.goals[0]),
@@ -216,6 +268,17 @@ mod tests {
         None
     }
 
+    fn check_peril(peril: &Peril, walls: &[(usize, u8)], view: View) {
+        let open = walls.iter().filter(|&&(_, detour)| detour != NO_ROUTE);
+        let mut open = Vec::from_iter(open.map(|&(wall, detour)| (detour, view.wall(wall))));
+        assert_eq!(peril.barred, walls.len() - open.len());
+        assert_eq!(peril.severe, open.iter().filter(|&&(detour, _)| detour >= 3).count());
+        open.sort();
+        let harms = |&(detour, _): &(u8, usize)| detour > 0;
+        let found = Vec::from_iter((0..3).map(|place| peril.worst(place)).filter(harms));
+        assert_eq!(found, Vec::from_iter(open.into_iter().rev().take(3).filter(harms)));
+    }
+
     #[test]
     fn each_detour_is_that_of_a_plain_search_with_every_instruction_set() {
         let (mut random, mut seen) = (fastrand::Rng::with_seed(1), [0; 256]);
@@ -245,6 +308,9 @@ mod tests {
                     dispatch!(instructions.level, simd => detours.find(simd, &position, &terrain));
                     let found = Player::ALL.map(|player| Vec::from_iter(detours.against(player)));
                     assert_eq!(found, expected, "{instructions}, {position:?}");
+                    for (player, walls) in Player::ALL.into_iter().zip(&expected) {
+                        check_peril(detours.peril(player), walls, View::of(&position));
+                    }
                 }
                 expected.iter().flatten().for_each(|&(_, detour)| seen[usize::from(detour)] += 1);
             }

@@ -2,7 +2,8 @@
 
 use qfarm_rules::{Player, Position};
 
-use super::detours::{Detours, NO_ROUTE};
+use super::detours::Detours;
+use super::peril::{Peril, WORST_WALLS};
 use super::view::View;
 use crate::grid::bit;
 use crate::terrain::Terrain;
@@ -29,10 +30,7 @@ pub(super) const ROWS: usize = PAIR_STARTS[PAIR_GROUPS.len()];
 /// The groups of a pawn whose rows stand for 0, 1, 2… of something.
 pub(super) const COUNTING_GROUPS: [usize; 3] = [2, 3, 5];
 
-/// The next worst walls have rows in the worst one's group, up to so many in all.
-const WORST_WALLS: usize = 3;
-/// A detour of so many steps is severe.
-pub(super) const SEVERE: u8 = 3;
+/// The next worst walls have rows in the worst one's group.
 const PAWN_SINGLES: usize = PAWN_GROUPS.len() - 1 + WORST_WALLS;
 const SINGLES: usize = 2 * PAWN_SINGLES + PAIR_GROUPS.len();
 /// With room to fill whole vectors.
@@ -83,8 +81,7 @@ impl Features {
         let (view, singles) = (features.view, &mut features.singles);
         for (side, player) in [position.turn(), position.turn().opponent()].into_iter().enumerate()
         {
-            let values =
-                pawn_values(position, terrain, view, player, &Peril::of(player, view, detours));
+            let values = pawn_values(position, terrain, view, player, detours.peril(player));
             for at in 0..PAWN_SINGLES {
                 let start = PAWN_STARTS[side][at.min(PAWN_GROUPS.len() - 1)];
                 singles[side * PAWN_SINGLES + at] = (start + values[at]) as u16;
@@ -107,55 +104,35 @@ impl Features {
         Features { view: View::of(position), planes, singles: [0; _] }
     }
 
-    /// Calls `each` with the row of every bit in `bits`, which are of that `plane`, and with the bit.
+    /// The row of every bit in `bits`, which are of that `plane`, with the bit.
     #[inline(always)]
-    pub(super) fn rows_of(&self, plane: usize, mut bits: u128, mut each: impl FnMut(u16, u128)) {
-        while bits != 0 {
-            let row = ROW_OF_BIT[self.view.index()][plane][bits.trailing_zeros() as usize % 128];
-            let rest = bits & (bits - 1);
-            each(row, bits ^ rest);
+    pub(super) fn rows_of(
+        &self,
+        plane: usize,
+        mut bits: u128,
+    ) -> impl Iterator<Item = (u16, u128)> {
+        let rows = &ROW_OF_BIT[self.view.index()][plane];
+        std::iter::from_fn(move || {
+            let rest = bits & bits.checked_sub(1)?;
+            let next = (rows[bits.trailing_zeros() as usize % 128], bits ^ rest);
             bits = rest;
-        }
+            Some(next)
+        })
     }
 
     #[inline(always)]
     pub(super) fn each_row(&self, mut each: impl FnMut(u16)) {
-        (0..3).for_each(|plane| self.rows_of(plane, self.planes[plane], |row, _| each(row)));
+        for plane in 0..3 {
+            self.rows_of(plane, self.planes[plane]).for_each(|(row, _)| each(row));
+        }
         self.singles.into_iter().take_while(|&row| row > 0).for_each(each);
     }
 }
 
-/// What one wall can do to a pawn.
-struct Peril {
-    /// The worst first, each as its detour and then seven bits for its slot in the view.
-    worst: [usize; WORST_WALLS],
-    severe: usize,
-    /// The walls that would leave it no route.
-    barred: usize,
-}
-
-impl Peril {
-    #[inline(always)]
-    fn of(player: Player, view: View, detours: &Detours) -> Peril {
-        let mut peril = Peril { worst: [0; _], severe: 0, barred: 0 };
-        for (wall, detour) in detours.against(player) {
-            peril.barred += usize::from(detour == NO_ROUTE);
-            let detour = if detour == NO_ROUTE { 0 } else { detour };
-            peril.severe += usize::from(detour >= SEVERE);
-            let mut rank = usize::from(detour) << 7 | view.wall(wall);
-            for worse in &mut peril.worst {
-                (*worse, rank) = (rank.max(*worse), rank.min(*worse));
-            }
-        }
-        peril
-    }
-
-    /// One of the worst walls by its slot and one of four sizes of detour, or the value after those for none.
-    #[inline(always)]
-    fn wall_at(&self, place: usize) -> usize {
-        let (detour, slot) = (self.worst[place] >> 7, self.worst[place] % 128);
-        (128 * [4, 0, 1, 2, 2, 3][detour.min(5)] + slot).min(4 * 128)
-    }
+/// A wall by its slot and one of four sizes of detour, or the value after those for none.
+#[inline(always)]
+fn wall_value((detour, slot): (u8, usize)) -> usize {
+    (128 * [4, 0, 1, 2, 2, 3][usize::from(detour).min(5)] + slot).min(4 * 128)
 }
 
 #[inline(always)]
@@ -188,7 +165,7 @@ fn pawn_values(
         exit(east >> 9, along >> 10),
         exit(east >> 8, along >> 8),
     ]);
-    let worst = peril.worst[0] >> 7;
+    let worst = usize::from(peril.worst(0).0);
     [
         view.cell(cell),
         ahead + 3 * behind + 9 * right + 27 * left,
@@ -196,9 +173,9 @@ fn pawn_values(
         worst.min(19),
         peril.barred.min(3) * 6 + peril.severe.min(5),
         within(15, terrain.lead(player) - worst as i32),
-        peril.wall_at(0),
-        peril.wall_at(1),
-        peril.wall_at(2),
+        wall_value(peril.worst(0)),
+        wall_value(peril.worst(1)),
+        wall_value(peril.worst(2)),
     ]
 }
 

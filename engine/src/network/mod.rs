@@ -15,6 +15,7 @@ mod detours;
 mod features;
 mod first_shape;
 mod inference;
+mod peril;
 mod sums;
 mod training;
 mod view;

@@ -89,13 +89,9 @@ pub(super) struct Ranking {
 impl Ranking {
     #[inline(always)]
     fn take_best(&mut self) -> Option<(Move, i32)> {
-        let mut best = 0;
-        for at in 1..self.gaps.len() {
-            if self.gaps[at].1 < self.gaps[best].1 {
-                best = at;
-            }
-        }
-        let (mv, gap) = self.gaps.swap_pop(best)?;
+        // As one number each, so that the least is found without a branch.
+        let ranks = self.gaps.iter().zip(0..).map(|(&(_, gap), at)| i32::from(gap) << 8 | at);
+        let (mv, gap) = self.gaps.swap_remove(ranks.min()? as u8 as usize);
         if let Move::Wall(wall) = mv {
             self.offered = self.offered | Slots::of(wall);
         }

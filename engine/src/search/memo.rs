@@ -9,9 +9,14 @@ const DOUBT_SHIFT: u32 = 16;
 const KEY_SHIFT: u32 = 22;
 const DOUBT_STEP: i32 = 8;
 const MOST_DOUBT: i32 = DOUBT_STEP * ((1 << (KEY_SHIFT - DOUBT_SHIFT)) - 1);
-/// It has an entry for so many bytes of the search's table, up to the second figure.
-const TABLE_BYTES_PER_ENTRY: usize = 128;
-const MOST_ENTRIES: usize = 1 << 17;
+/// Every thread has a memo, so that beside a large table it takes a smaller share.
+const BESIDE_SMALL_TABLE: Share = Share { table_bytes_per_entry: 128, most_entries: 1 << 17 };
+const BESIDE_LARGE_TABLE: Share = Share { table_bytes_per_entry: 1024, most_entries: 1 << 19 };
+
+struct Share {
+    table_bytes_per_entry: usize,
+    most_entries: usize,
+}
 
 /// What it gives is the same whether it remembers or not.
 pub(super) struct Memo(Vec<u64>);
@@ -19,7 +24,9 @@ pub(super) struct Memo(Vec<u64>);
 impl Memo {
     /// For one thread of a search that has a table of `memory` bytes.
     pub(super) fn new(memory: usize) -> Memo {
-        Memo(vec![0; (memory / TABLE_BYTES_PER_ENTRY).clamp(1, MOST_ENTRIES).next_power_of_two()])
+        let entries = |share: Share| (memory / share.table_bytes_per_entry).min(share.most_entries);
+        let entries = entries(BESIDE_SMALL_TABLE).max(entries(BESIDE_LARGE_TABLE));
+        Memo(vec![0; entries.next_power_of_two()])
     }
 
     #[inline(always)]
