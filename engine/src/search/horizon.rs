@@ -30,7 +30,9 @@ impl<S: Simd, G: Guide> Negamax<'_, S, G> {
         }
         let mover = self.position.turn();
         let half_steps_ahead = 2 * terrain.lead(mover) + 1;
-        let score = if is_principal || ply == 1 && half_steps_ahead.abs() < CLEAR_LEAD {
+        // A race's table takes as long as hundreds of nodes, and each place for a last wall needs one.
+        let is_close = half_steps_ahead.abs() < CLEAR_LEAD;
+        let score = if is_principal || ply == 1 && is_close && !self.is_late() {
             let race = self.scratch.races.of(&self.position);
             let score = race.score(&self.position);
             let plies = score.plies().map_or(2, |plies| MAX_VARIATION.min(plies as usize));

@@ -204,6 +204,15 @@ impl<'a, S: Simd, G: Guide> Negamax<'a, S, G> {
         }
     }
 
+    /// Whether the search is to end as soon as it can. It ends here, unless it is of a first depth.
+    pub(super) fn is_late(&mut self) -> bool {
+        let is_late = !self.control.proceed();
+        if is_late {
+            self.poll();
+        }
+        is_late
+    }
+
     #[inline(never)]
     fn poll(&mut self) {
         if self.member.is_none() || self.writes >= NODES_PER_POLL as usize / 4 {

@@ -155,7 +155,8 @@ impl Race {
 pub(super) struct Races(VecDeque<Race>);
 
 impl Races {
-    const KEPT: usize = 16;
+    /// Enough for every place of a last wall, which each depth and each later move tries again.
+    const KEPT: usize = 128 + 16;
 
     pub(super) fn of(&mut self, position: &Position) -> &Race {
         let at = self.0.iter().position(|race| race.covers(position)).unwrap_or_else(|| {
@@ -164,5 +165,34 @@ impl Races {
             0
         });
         &self.0[at]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::search::{Analysis, Evaluation, History, Options, Search};
+    use crate::{Control, InstructionSet};
+
+    /// How many races a first depth leaves, where one wall is left and most places for it keep the game close.
+    fn races_kept(control: &Control) -> usize {
+        let fen = "b1d1b3d3h3a4f4d5c6 / e2a3f3g4e5b6d7e7b8f8 / b1 d8 / 1 0 / 1";
+        let position = Position::from_fen(Board::STANDARD, fen).unwrap();
+        let evaluation = Evaluation::best_for(&position);
+        let search = Search::new(1 << 20, InstructionSet::best()).unwrap().with(evaluation.clone());
+        let options =
+            Options { depth: 1, keeps_unfinished: true, evaluation, ..Options::default() };
+        let mut analysis = Analysis::new(History::new(position), options).unwrap();
+        search.run(&mut analysis, 1, control, |_| {});
+        assert_eq!(analysis.report().unwrap().lines[0].mv, "c1".parse().unwrap());
+        search.spare.lock().unwrap()[0].0.races.0.len()
+    }
+
+    #[test]
+    fn the_races_after_a_last_wall_are_all_kept_and_a_late_search_does_without_most() {
+        let late = Control::new();
+        late.cancel();
+        let (in_time, late) = (races_kept(&Control::new()), races_kept(&late));
+        assert!(in_time > 30 && late < 5, "{in_time} and {late}");
     }
 }

@@ -86,9 +86,10 @@ impl Search {
         most_nodes: u64,
         control: &Control,
     ) -> Result<Vec<Finding>, SearchError> {
-        self.answer_on(rayon::current_num_threads(), crew, batch, most_nodes, control)
+        self.answer_on(rayon::current_num_threads(), crew, batch, most_nodes, control, true)
     }
 
+    /// Unless it `may_stop`, a cancelled `control` only hurries it.
     fn answer_on(
         &self,
         threads: usize,
@@ -96,6 +97,7 @@ impl Search {
         batch: &Batch,
         most_nodes: u64,
         control: &Control,
+        may_stop: bool,
     ) -> Result<Vec<Finding>, SearchError> {
         let Some(trials) = trials_of(batch) else { return self.answer(batch, control) };
         let began = crew.nodes_so_far();
@@ -105,7 +107,7 @@ impl Search {
             let pace = RealTime(|| {
                 answer.get().is_none()
                     && crew.nodes_so_far() - began < most_nodes
-                    && control.proceed()
+                    && (!may_stop || control.proceed())
             });
             let member = Member::new(crew, number, threads, deepest(&trials), &pace);
             let joining = Joining { member, trials: &trials, kept: &kept };
@@ -139,11 +141,9 @@ impl Search {
         let pool = (threads > 1)
             .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok());
         let crew = Crew::new(0, false);
-        let uncancelled = Control::new();
-        drive(analysis, control, on_report, |batch, most_nodes, control| {
+        drive(analysis, control, on_report, |batch, most_nodes, stop| {
             let answer = |threads| {
-                self.answer_on(threads, &crew, batch, most_nodes, control.unwrap_or(&uncancelled))
-                    .ok()
+                self.answer_on(threads, &crew, batch, most_nodes, control, stop.is_some()).ok()
             };
             match &pool {
                 Some(Some(pool)) => pool.install(|| answer(threads)),
