@@ -14,6 +14,7 @@ mod cues;
 mod detours;
 mod features;
 mod first_shape;
+mod floods;
 mod inference;
 mod peril;
 mod sums;
