@@ -184,7 +184,11 @@ mod tests {
             Options { depth: 1, keeps_unfinished: true, evaluation, ..Options::default() };
         let mut analysis = Analysis::new(History::new(position), options).unwrap();
         search.run(&mut analysis, 1, control, |_| {});
-        assert_eq!(analysis.report().unwrap().lines[0].mv, "c1".parse().unwrap());
+        let gains = |&to: &Square| {
+            position.after(Move::Pawn(to)).distance(Player::One) < position.distance(Player::One)
+        };
+        let steps = Vec::from_iter(position.pawn_moves().into_iter().filter(gains).map(Move::Pawn));
+        assert_eq!(steps, [analysis.report().unwrap().lines[0].mv]);
         search.spare.lock().unwrap()[0].0.races.0.len()
     }
 
